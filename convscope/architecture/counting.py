@@ -1,0 +1,49 @@
+"""Measures a forward pass on the meta device, where tensors have shapes but no contents."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.flop_counter import flop_registry
+
+
+def _deformable_flops(x: Tensor, weight: Tensor, *_: Any, out_val: Tensor, **__: Any) -> int:
+    return 2 * out_val.numel() * weight[0].numel()
+
+
+FORMULAS: dict[str, Callable[..., int]] = {
+    **{str(operator): formula for operator, formula in flop_registry.items()},
+    "torchvision.deform_conv2d": _deformable_flops,
+}
+
+
+class CostCounter(TorchDispatchMode):
+    """Adds up multiply-accumulates with PyTorch's own formulas, and the values that ops create.
+
+    `FlopCounterMode` gives the same MACs, but it hooks every module in the process, which a
+    server with several threads cannot allow.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.macs = 0
+        self.values = 0
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        if formula := FORMULAS.get(str(func.overloadpacket)):
+            self.macs += formula(*args, **(kwargs or {}), out_val=result) // 2
+        first = result[0] if isinstance(result, tuple | list) and result else result
+        if isinstance(first, Tensor) and not func.is_view and not func._schema.is_mutable:
+            self.values += first.numel()
+        return result
+
+
+def meta_inputs(shapes: Sequence[Sequence[int]]) -> list[Tensor]:
+    return [torch.empty(1, *shape, device="meta") for shape in shapes]
+
+
+def count_parameters(module: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in module.parameters())

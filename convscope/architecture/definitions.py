@@ -1,0 +1,134 @@
+"""Blocks that are arrangements of other blocks: a file's own, and those in the catalogue."""
+
+import math
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from convscope import blocks
+from convscope.architecture.formulas import evaluate, is_formula
+from convscope.architecture.layers import FIELDS, Layer, find_entry, layer_data, read_layers
+from convscope.architecture.validation import FormatError, Frozen, located
+from convscope.architecture.yaml_reader import read_yaml
+from convscope.blocks import CATALOGUE, Entry, Family
+from convscope.blocks.activation import ActivationName
+from convscope.blocks.norm import NormName
+from convscope.blocks.options import COMMON, MAX_CHANNELS, Help, Option
+from convscope.errors import InputError
+
+MAX_BLOCKS = 2000
+MAX_NESTING = 8
+# Stands for `$in` when a definition is checked apart from any network.
+TYPICAL_CHANNELS = 64
+NAMED_TYPES = {"activation": ActivationName, "norm": NormName}
+
+
+class Definition(Frozen):
+    """`options` holds defaults. The layers stay as written, since they may hold formulas."""
+
+    about: str = Field("", max_length=300)
+    options: dict[str, bool | int | float | str] = {}
+    layers: tuple[Any, ...] = Field(min_length=1)
+
+    def entry(self, name: str) -> Entry:
+        sentence = self.about or "A block of your own."
+        return Entry(name, name, Family.OWN, sentence, "", self._options({}), None, self.layers)
+
+    def _options(self, helps: Mapping[str, Help]) -> dict[str, Option]:
+        options = {}
+        for key, default in self.options.items():
+            if not (key.isidentifier() and key.islower()) or key in (*FIELDS, "in"):
+                raise FormatError(f"An option cannot be called `{key}`.", ("options", key))
+            help = helps.get(key) or COMMON.get(key) or Help("", 0, MAX_CHANNELS)
+            options[key] = Option(key, NAMED_TYPES.get(key, type(default)), default, help)
+        return options
+
+
+class Arrangement(Definition):
+    """A catalogue block written in YAML."""
+
+    title: str
+    family: Family
+    paper: str = ""
+    help: dict[str, Help] = {}
+
+    def entry(self, name: str) -> Entry:
+        options = self._options(self.help)
+        return Entry(
+            name, self.title, self.family, self.about, self.paper, options, None, self.layers
+        )
+
+
+@cache
+def catalogue() -> dict[str, Entry]:
+    """Every block that ships, by family and then by title."""
+    entries = list(CATALOGUE.values())
+    for path in (Path(blocks.__file__).parent / "arrangements").glob("*.yaml"):
+        entries.append(read_yaml(path.read_bytes(), Arrangement.model_validate).entry(path.stem))
+    entries.sort(key=lambda entry: (list(Family).index(entry.family), entry.title.lower()))
+    return {entry.name: entry for entry in entries}
+
+
+def with_own(definitions: Mapping[str, Definition]) -> dict[str, Entry]:
+    """A file's own blocks win, so that a name which the catalogue gains later changes no file."""
+    entries = dict(catalogue())
+    for name, definition in definitions.items():
+        with located(name):
+            entries[name] = definition.entry(name)
+    return entries
+
+
+def scope_of(entry: Entry, entries: Mapping[str, Entry]) -> Mapping[str, Entry]:
+    """The blocks that an arrangement may use. Those that ship never see a file's own."""
+    return entries if entry.family is Family.OWN else catalogue()
+
+
+def settings(entry: Entry, layer: Layer, copy: int = 0) -> dict[str, Any]:
+    """Every option's value for one copy of a repeated layer. Only the first copy strides."""
+    values = {key: option.default for key, option in entry.options.items()} | dict(layer.options)
+    if copy and "stride" in values:
+        values["stride"] = 1
+    return values
+
+
+def expand(
+    entry: Entry, values: Mapping[str, Any], in_channels: int, entries: Mapping[str, Entry]
+) -> tuple[Layer, ...]:
+    """An arrangement's layers, with their formulas worked out."""
+    scope, names = scope_of(entry, entries), {**values, "in": in_channels}
+    datas = []
+    for index, item in enumerate(entry.layers):
+        with located(index):
+            data = layer_data(item)
+            options = find_entry(data["block"], scope).options
+            for key in [key for key, value in data.items() if is_formula(value)]:
+                value = evaluate(data[key], names)
+                whole = key == "repeat" or (key in options and options[key].kind is int)
+                if whole and isinstance(value, float) and math.isfinite(value):
+                    value = max(1, math.floor(value))
+                data[key] = value
+        datas.append(data)
+    return read_layers(datas, scope)
+
+
+def count_blocks(
+    layers: tuple[Layer, ...], entries: Mapping[str, Entry], inside: tuple[Entry, ...] = ()
+) -> int:
+    """How many blocks the layers unfold to. Refuses endless and absurd nesting early."""
+    total = 0
+    for layer in layers:
+        entry, size = entries[layer.block], 1
+        if entry.family is Family.OWN:
+            if entry in inside:
+                raise InputError(f"The block `{entry.name}` contains itself.")
+            if len(inside) == MAX_NESTING:
+                raise InputError(f"Blocks may be nested at most {MAX_NESTING} deep.")
+            inner = expand(entry, settings(entry, layer), TYPICAL_CHANNELS, entries)
+            size += count_blocks(inner, entries, (*inside, entry))
+        total += layer.repeat * size
+        if total > MAX_BLOCKS:
+            raise InputError(f"The network unfolds to more than the limit of {MAX_BLOCKS} blocks.")
+    return total

@@ -1,0 +1,92 @@
+"""Makes a network wider, deeper or sharper."""
+
+import math
+from typing import Any
+
+from convscope.architecture.definitions import settings
+from convscope.architecture.fitting import Step, fit
+from convscope.architecture.layers import MAX_REPEAT
+from convscope.architecture.schema import Architecture
+from convscope.errors import InputError
+from convscope.units import count_text
+
+# Tan and Le, "EfficientNet", 2019: together these about double the MACs.
+COMPOUND_DEPTH, COMPOUND_WIDTH, COMPOUND_RESOLUTION = 1.2, 1.1, 1.15
+NARROWEST, WIDEST = 1 / 32, 32
+
+
+def scale(
+    net: Architecture, width: float = 1, depth: float = 1, resolution: float = 1
+) -> Architecture:
+    """Multiplies channels, repeats and the input's sides.
+
+    Widths are rounded to the finest multiple at which the network still fits together.
+    """
+    steps = fit(net).require().steps
+    channels, *sides = net.input
+    shape = (channels, *(max(1, round(side * resolution)) for side in sides))
+    repeats = _repeats(steps, depth)
+    for multiple in (2, 4, 8, 16, 32, 64):
+        layers = [
+            step.layer.as_data() | _widths(step, width, multiple) | {"repeat": repeats[step.id]}
+            for step in steps
+        ]
+        scaled = net.replace(input=shape, layers=layers)
+        if not fit(scaled).problems:
+            break
+    return scaled
+
+
+def compound(net: Architecture, exponent: float) -> Architecture:
+    factors = (COMPOUND_WIDTH, COMPOUND_DEPTH, COMPOUND_RESOLUTION)
+    return scale(net, *(factor**exponent for factor in factors))
+
+
+def to_budget(net: Architecture, macs: int) -> Architecture:
+    """The widest version of the network that needs no more than `macs`."""
+    low, high = NARROWEST, float(WIDEST)
+    best = None
+    for _ in range(12):
+        width = math.sqrt(low * high)
+        try:
+            fitted = fit(scale(net, width)).require()
+        except InputError:  # past a limit on one side or the other
+            low, high = (width, high) if width < 1 else (low, width)
+            continue
+        if fitted.macs <= macs:
+            best, low = fitted.architecture, width
+        else:
+            high = width
+    if best is None:
+        raise InputError(f"No width brings `{net.name}` down to {count_text(macs)} MACs.")
+    return best
+
+
+def _widths(step: Step, factor: float, multiple: int) -> dict[str, Any]:
+    def rounded(width: int) -> int:
+        return max(multiple, round(width * factor / multiple) * multiple)
+
+    if factor == 1:
+        return {}
+    values = settings(step.entry, step.layer)
+    changes = {
+        key: tuple(map(rounded, value)) if isinstance(value, tuple) else rounded(value)
+        for key, value in values.items()
+        if step.entry.options[key].help.width and value
+    }
+    if values.get("groups", 1) > 1 and values["groups"] == values.get("channels"):
+        changes["groups"] = changes["channels"]  # depthwise stays depthwise
+    return changes
+
+
+def _repeats(steps: tuple[Step, ...], factor: float) -> dict[str, int]:
+    """New repeats. Rounding carries over, so that single layers also grow, a few of them."""
+    repeats, owed = {}, 0.0
+    for step in steps:
+        repeat = step.layer.repeat
+        if step.number > 1 and step.params and len(step.shape) == 3 and not step.entry.joins:
+            owed += repeat * factor
+            repeat = min(max(1, round(owed)), MAX_REPEAT) if len(step.out_shapes) == 1 else 1
+            owed -= repeat
+        repeats[step.id] = repeat
+    return repeats

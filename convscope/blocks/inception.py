@@ -1,0 +1,67 @@
+"""The Inception block of GoogLeNet."""
+
+import torch
+from torch import Tensor, nn
+
+from convscope.blocks.catalogue import Family, register
+from convscope.blocks.conv import ConvNormAct
+from convscope.blocks.options import Help
+
+
+class Branches(nn.ModuleList):
+    """Runs every member on the same input, and concatenates the results."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.cat([branch(x) for branch in self], dim=1)
+
+
+class Inception(nn.Module):
+    """Four views of the input side by side: 1×1, 3×3, 5×5 and pooled."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        channels: int = 32,
+        stride: int = 1,
+        kernel: int = 5,
+        widths: tuple[int, int, int, int, int, int] | None = None,
+    ) -> None:
+        super().__init__()
+        if widths is None:
+            if channels < 8:
+                raise ValueError(f"four branches need at least 8 channels, not {channels}")
+            # The proportions of GoogLeNet's first block.
+            half, eighth = channels // 2, channels // 8
+            rest = channels - half - 2 * eighth
+            widths = (rest, 3 * eighth, half, max(1, eighth // 2), eighth, eighth)
+        point, narrow_3, wide_3, narrow_5, wide_5, pooled = widths
+        self.shrink = nn.MaxPool2d(3, stride, 1) if stride > 1 else nn.Identity()
+        self.branches = Branches([
+            ConvNormAct(in_channels, point, 1),
+            nn.Sequential(ConvNormAct(in_channels, narrow_3, 1), ConvNormAct(narrow_3, wide_3, 3)),
+            nn.Sequential(
+                ConvNormAct(in_channels, narrow_5, 1), ConvNormAct(narrow_5, wide_5, kernel)
+            ),
+            nn.Sequential(nn.MaxPool2d(3, 1, 1), ConvNormAct(in_channels, pooled, 1)),
+        ])  # fmt: skip
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.branches(self.shrink(x))
+
+
+register(
+    Inception,
+    "inception",
+    "Inception",
+    Family.BRANCHED,
+    "Tries several kernel sizes at once, with 1×1 bottlenecks that keep the large ones cheap.",
+    paper='Szegedy et al., "Going Deeper with Convolutions", 2015',
+    options={
+        "stride": Help("The step of a max-pool in front of the branches.", high=32),
+        "kernel": Help("The kernel of the widest branch.", high=63),
+        "widths": Help(
+            "Six widths in place of `channels`: 1×1, before 3×3, 3×3, before 5×5, 5×5, pooled.",
+            width=True,
+        ),
+    },
+)
