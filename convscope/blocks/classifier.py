@@ -16,12 +16,20 @@ class Classifier(nn.Sequential):
         classes: int,
         pooling: Literal["average", "max", "none"] = "average",
         dropout: float = 0.0,
+        class_maps: bool = False,
     ) -> None:
         super().__init__()
         pools = pooling != "none" and len(in_shape) == 3
+        if class_maps:
+            if not pools:
+                raise ValueError(f"class maps need maps and pooling, which is `{pooling}` here")
+            self.dropout = nn.Dropout(dropout)
+            self.maps = nn.Sequential(nn.Conv2d(in_shape[0], classes, 1), nn.ReLU())
         if pools:
             self.pool = nn.AdaptiveAvgPool2d(1) if pooling == "average" else nn.AdaptiveMaxPool2d(1)
         self.flatten = nn.Flatten()
+        if class_maps:
+            return
         if dropout:
             self.dropout = nn.Dropout(dropout)
         self.linear = nn.Linear(in_shape[0] if pools else math.prod(in_shape), classes)
@@ -33,6 +41,9 @@ register(
     "Classifier",
     Family.WIRING,
     "Pools each map to one number, and scores every class with a linear layer.",
-    options={"pooling": Help("How a map becomes one number. With none, every pixel is an input.")},
+    options={
+        "pooling": Help("How a map becomes one number. With none, every pixel is an input."),
+        "class_maps": Help("Scores every pixel first and pools after, as NIN and SqueezeNet do."),
+    },
     flat=True,
 )

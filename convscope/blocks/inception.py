@@ -3,7 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from convscope.blocks.adapters import SHRINK_HELP, make_shrink
 from convscope.blocks.catalogue import Family, register
+from convscope.blocks.checks import require_odd
 from convscope.blocks.conv import ConvNormAct
 from convscope.blocks.options import Help
 
@@ -27,6 +29,7 @@ class Inception(nn.Module):
         widths: tuple[int, int, int, int, int, int] | None = None,
     ) -> None:
         super().__init__()
+        require_odd(kernel)
         if widths is None:
             if channels < 8:
                 raise ValueError(f"four branches need at least 8 channels, not {channels}")
@@ -35,7 +38,7 @@ class Inception(nn.Module):
             rest = channels - half - 2 * eighth
             widths = (rest, 3 * eighth, half, max(1, eighth // 2), eighth, eighth)
         point, narrow_3, wide_3, narrow_5, wide_5, pooled = widths
-        self.shrink = nn.MaxPool2d(3, stride, 1) if stride > 1 else nn.Identity()
+        self.shrink = make_shrink(stride)
         self.branches = Branches([
             ConvNormAct(in_channels, point, 1),
             nn.Sequential(ConvNormAct(in_channels, narrow_3, 1), ConvNormAct(narrow_3, wide_3, 3)),
@@ -57,7 +60,7 @@ register(
     "Tries several kernel sizes at once, with 1×1 bottlenecks that keep the large ones cheap.",
     paper='Szegedy et al., "Going Deeper with Convolutions", 2015',
     options={
-        "stride": Help("The step of a max-pool in front of the branches.", high=32),
+        "stride": SHRINK_HELP,
         "kernel": Help("The kernel of the widest branch.", high=63),
         "widths": Help(
             "Six widths in place of `channels`: 1×1, before 3×3, 3×3, before 5×5, 5×5, pooled.",

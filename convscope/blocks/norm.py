@@ -18,7 +18,9 @@ def make_norm(name: NormName, channels: int) -> nn.Module:
     if name == "layer":
         return LayerNorm2d(channels)
     if name == "group":
-        return nn.GroupNorm(math.gcd(channels, 32), channels)
+        # A group of one channel would erase that map's mean, and all of a 1×1 map.
+        groups = math.gcd(channels // 4, 32) if channels % 4 == 0 else 1
+        return nn.GroupNorm(groups, channels)
     return nn.Identity()
 
 

@@ -34,6 +34,10 @@ COMMON = {
     "reduction": Help("How many times narrower the hidden layer is.", high=256),
     "expansion": Help("How many times wider the hidden layer is.", 0.05, 32),
     "dropout": Help("The share of values zeroed while training.", 0, 0.95),
+    "drop_path": Help("The share of training images for which only the shortcut counts.", 0, 0.95),
+    "growth": Help("How many maps each step adds to those that it is given.", width=True),
+    "hidden": Help("The width of the hidden layer.", width=True),
+    "group_size": Help("How many channels make a group."),
 }
 
 

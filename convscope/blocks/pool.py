@@ -17,6 +17,8 @@ class Pool(nn.Sequential):
         padding: int = 0,
         ceil: bool = False,
     ) -> None:
+        if padding > kernel // 2:
+            raise ValueError(f"padding must be at most half the kernel of {kernel}, not {padding}")
         pool = nn.MaxPool2d if mode == "max" else nn.AvgPool2d
         super().__init__(pool(kernel, stride, padding, ceil_mode=ceil))
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from torch import Tensor, nn
+from torchvision.ops import StochasticDepth
 
 from convscope.blocks.activation import ActivationName, make_activation
 from convscope.blocks.catalogue import Family, register
@@ -19,7 +20,30 @@ def make_shortcut(in_channels: int, channels: int, stride: int, norm: NormName) 
     return ConvNormAct(in_channels, channels, 1, stride, norm=norm, activation="none")
 
 
-class Residual(nn.Module):
+class BodyAndShortcut(nn.Module):
+    """Activates the sum of a body and a shortcut, or the body alone if there is no shortcut."""
+
+    def __init__(
+        self,
+        body: nn.Sequential,
+        shortcut: nn.Module | None,
+        activation: ActivationName,
+        drop_path: float = 0.0,
+    ) -> None:
+        super().__init__()
+        if drop_path and shortcut is not None:
+            body.append(StochasticDepth(drop_path, "row"))
+        self.body = body
+        self.shortcut = shortcut
+        self.act = make_activation(activation)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.shortcut is None:
+            return self.act(self.body(x))
+        return self.act(self.body(x) + self.shortcut(x))
+
+
+class Residual(BodyAndShortcut):
     """Two 3×3 convolutions that learn a correction to their input."""
 
     def __init__(
@@ -31,20 +55,15 @@ class Residual(nn.Module):
         shortcut: bool = True,
         norm: NormName = "batch",
         activation: ActivationName = "relu",
+        drop_path: float = 0.0,
     ) -> None:
-        super().__init__()
-        self.body = nn.Sequential(
+        body = nn.Sequential(
             ConvNormAct(in_channels, channels, 3, stride, norm=norm, activation=activation),
             ConvNormAct(channels, channels, 3, norm=norm, activation="none"),
             *([SE(channels)] if attention == "se" else []),
         )
-        self.shortcut = make_shortcut(in_channels, channels, stride, norm) if shortcut else None
-        self.act = make_activation(activation)
-
-    def forward(self, x: Tensor) -> Tensor:
-        if self.shortcut is None:
-            return self.act(self.body(x))
-        return self.act(self.body(x) + self.shortcut(x))
+        link = make_shortcut(in_channels, channels, stride, norm) if shortcut else None
+        super().__init__(body, link, activation, drop_path)
 
 
 register(

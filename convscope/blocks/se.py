@@ -5,11 +5,16 @@ from torchvision.ops import SqueezeExcitation
 from convscope.blocks.catalogue import Family, register
 
 
+def squeezed_width(channels: int, reduction: int) -> int:
+    """A gate's hidden width. With fewer than four units, ReLU too often silences them all."""
+    return max(4, channels // reduction)
+
+
 class SE(SqueezeExcitation):
     """Scales each channel by a gate that is computed from the means of all channels."""
 
     def __init__(self, in_channels: int, reduction: int = 16) -> None:
-        super().__init__(in_channels, max(4, in_channels // reduction))
+        super().__init__(in_channels, squeezed_width(in_channels, reduction))
 
 
 register(

@@ -1,0 +1,7 @@
+title: Wide residual
+family: Residual and dense
+about: A pre-activation block with dropout between its convolutions, meant to be made wide instead of repeated often.
+paper: Zagoruyko and Komodakis, "Wide Residual Networks", 2016
+options: {channels: 64, stride: 1, dropout: 0.3}
+layers:
+  - {block: preact, channels: $channels, stride: $stride, dropout: $dropout, id: unit}
