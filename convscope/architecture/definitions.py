@@ -11,13 +11,13 @@ from pydantic import Field
 from convscope import blocks
 from convscope.architecture.formulas import evaluate, is_formula
 from convscope.architecture.layers import FIELDS, Layer, find_entry, layer_data, read_layers
-from convscope.architecture.validation import FormatError, Frozen, located
 from convscope.architecture.yaml_reader import read_yaml
 from convscope.blocks import CATALOGUE, Entry, Family
 from convscope.blocks.activation import ActivationName
 from convscope.blocks.norm import NormName
 from convscope.blocks.options import COMMON, MAX_CHANNELS, Help, Option
 from convscope.errors import InputError
+from convscope.validation import FormatError, Frozen, located
 
 MAX_BLOCKS = 2000
 MAX_NESTING = 8

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 from torch import fx, nn
 
-from convscope.architecture.validation import FormatError, Frozen, located
 from convscope.blocks import Entry
 from convscope.errors import InputError, suggestion
+from convscope.validation import FormatError, Frozen, located
 
 Shape = tuple[int, ...]
 INPUT, PREVIOUS = "input", "previous"

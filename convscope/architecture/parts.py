@@ -14,7 +14,6 @@ from convscope.blocks import Entry
 from convscope.errors import first_line
 from convscope.units import count_text
 
-
 MAX_COUNT = 2 * 10**9
 TOO_SMALL = ("Kernel size can't be greater", "Output size is too small", "Invalid computed output")
 

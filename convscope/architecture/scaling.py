@@ -84,7 +84,8 @@ def _repeats(steps: tuple[Step, ...], factor: float) -> dict[str, int]:
     repeats, owed = {}, 0.0
     for step in steps:
         repeat = step.layer.repeat
-        if step.number > 1 and step.params and len(step.shape) == 3 and not step.entry.joins:
+        on_maps = len(step.shape) == 3 and step.shape[1] <= step.in_shapes[0][1]
+        if step.number > 1 and step.params and on_maps and not step.entry.joins:
             owed += repeat * factor
             repeat = min(max(1, round(owed)), MAX_REPEAT) if len(step.out_shapes) == 1 else 1
             owed -= repeat

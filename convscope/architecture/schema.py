@@ -17,9 +17,9 @@ from convscope.architecture.definitions import (
     with_own,
 )
 from convscope.architecture.layers import Layer, read_layers
-from convscope.architecture.validation import FormatError, Frozen, located
 from convscope.blocks import Entry
 from convscope.errors import InputError, suggestion
+from convscope.validation import FormatError, Frozen, located
 
 FORMAT = 1
 MAX_SIDE = 4096

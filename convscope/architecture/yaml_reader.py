@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import yaml
 
-from convscope.architecture.validation import FormatError, Place
 from convscope.errors import InputError
+from convscope.validation import FormatError, Place
 
 MAX_BYTES = 128_000
 MAX_VALUES = 20_000

@@ -1,0 +1,1 @@
+"""What a network costs and sees, found without allocating its weights."""

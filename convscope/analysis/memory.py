@@ -1,0 +1,51 @@
+"""How much memory a network needs, to predict and to train."""
+
+import weakref
+from functools import lru_cache
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from convscope.analysis.summary import BYTES_A_VALUE, summarise
+from convscope.architecture.counting import meta_inputs
+from convscope.model import Blueprint
+
+# A weight is joined by its gradient, two optimiser states and a checkpoint's copies.
+COPIES_OF_WEIGHTS = 6
+
+
+def training_bytes(blueprint: Blueprint, batch: int) -> int:
+    """An estimate: the backward pass keeps about every activation of the batch."""
+    summary = summarise(blueprint)
+    return COPIES_OF_WEIGHTS * BYTES_A_VALUE * summary.params + batch * summary.activation_bytes
+
+
+@lru_cache(maxsize=32)
+def peak_bytes(blueprint: Blueprint) -> int:
+    """The weights, plus the most tensors that are alive at once while one image is predicted."""
+    network, inputs = blueprint.skeleton(), meta_inputs([blueprint.shape])
+    with torch.no_grad(), _Tracker() as tracker:
+        network(*inputs)
+    return tracker.peak + sum(tensor.nbytes for tensor in (*inputs, *network.state_dict().values()))
+
+
+class _Tracker(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.alive = self.peak = 0
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        if not func.is_view and not func._schema.is_mutable:
+            for tensor in tree_leaves(result):
+                if isinstance(tensor, Tensor):
+                    self._change(tensor.nbytes)
+                    weakref.finalize(tensor.untyped_storage(), self._change, -tensor.nbytes)
+        return result
+
+    def _change(self, size: int) -> None:
+        self.alive += size
+        self.peak = max(self.peak, self.alive)

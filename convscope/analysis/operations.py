@@ -1,0 +1,122 @@
+"""The tensor operations of a forward pass, as a graph. Netron and receptive fields use it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
+
+from convscope.architecture import Shape
+from convscope.architecture.build import build_part
+from convscope.architecture.counting import meta_inputs
+from convscope.architecture.fitting import Assembly
+from convscope.architecture.parts import Part
+
+WINDOW = ("kernel_size", "stride", "padding")
+# The names of arguments that are usually passed by position, after the tensors.
+POSITIONAL = {
+    "conv2d": ("input", "weight", "bias", "stride", "padding", "dilation", "groups"),
+    "max_pool2d": ("input", *WINDOW),
+    "avg_pool2d": ("input", *WINDOW),
+    "lp_pool2d": ("input", "norm_type", *WINDOW[:2]),
+    "unfold": ("input", "kernel_size", "dilation", "padding", "stride"),
+    "cat": ("tensors", "dim"),
+}
+
+
+@dataclass(frozen=True)
+class Value:
+    name: str
+    shape: Shape
+    stored: bool = False  # a weight or a buffer, where other values depend on the image
+
+
+@dataclass(frozen=True)
+class Operation:
+    kind: str
+    module: str
+    inputs: tuple[Value, ...]
+    outputs: tuple[Value, ...]
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Trace:
+    inputs: tuple[Value, ...]
+    operations: tuple[Operation, ...]
+    outputs: tuple[Value, ...]
+
+
+@lru_cache(maxsize=4096)
+def trace_part(part: Part | Assembly) -> Trace:
+    with torch.device("meta"):
+        module = build_part(part).eval()
+    return trace(module, part.in_shapes)
+
+
+def trace(module: nn.Module, shapes: Sequence[Shape]) -> Trace:
+    """Runs a module that is on the meta device, and that the caller will not use again."""
+    recorder, inputs = _Recorder(module), meta_inputs(shapes)
+    named = tuple(recorder.name(tensor, f"input{i}") for i, tensor in enumerate(inputs))
+    with torch.no_grad(), recorder:
+        result = module(*inputs)
+    outputs = tuple(recorder.values[id(tensor)] for tensor in _tensors(result))
+    return Trace(named, tuple(recorder.operations), outputs)
+
+
+def _tensors(nested: Any) -> list[Tensor]:
+    return [leaf for leaf in tree_leaves(nested) if isinstance(leaf, Tensor)]
+
+
+class _Recorder(TorchFunctionMode):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.operations: list[Operation] = []
+        self.values: dict[int, Value] = {}
+        self._alive: list[Tensor] = []  # so that no id is used twice
+        self._inside: list[str] = []
+        for name, tensor in (*network.named_parameters(), *network.named_buffers()):
+            self.name(tensor, name, stored=True)
+        for name, module in network.named_modules():
+            self._follow(name, module)
+
+    def _follow(self, name: str, module: nn.Module) -> None:
+        def leave(*_: Any) -> None:
+            self._inside.pop()
+
+        module.register_forward_pre_hook(lambda *_: self._inside.append(name))
+        module.register_forward_hook(leave)
+
+    def name(self, tensor: Tensor, name: str, stored: bool = False) -> Value:
+        self._alive.append(tensor)
+        self.values[id(tensor)] = Value(name, tuple(tensor.shape), stored)
+        return self.values[id(tensor)]
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        made = _tensors(result)
+        if not made or func.__name__ == "contiguous":
+            for tensor in made:
+                self._alive.append(tensor)
+                self.values[id(tensor)] = self.values.get(id(args[0]), Value("constant", (), True))
+            return result
+        known = (self.values.get(id(tensor)) for tensor in _tensors((args, kwargs)))
+        inputs = tuple(filter(None, known))
+        stored = all(value.stored for value in inputs)
+        kind = func.__name__.strip("_")
+        stem = inputs[0].name if stored and inputs else kind
+        outputs = tuple(self.name(t, f"{stem}_{len(self._alive)}", stored) for t in made)
+        if not stored:
+            given = dict(zip(POSITIONAL.get(kind, ()), args, strict=False)) | (kwargs or {})
+            settings = {key: value for key, value in given.items() if _is_plain(value)}
+            self.operations.append(Operation(kind, self._inside[-1], inputs, outputs, settings))
+        return result
+
+
+def _is_plain(value: Any) -> bool:
+    items = value if isinstance(value, tuple | list) else (value,)
+    return bool(items) and all(type(item) in (int, float, str) for item in items)

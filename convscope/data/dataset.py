@@ -1,0 +1,105 @@
+"""A data set in memory, or mapped from the cache."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from convscope.errors import InputError
+from convscope.files import new_folder
+from convscope.validation import Frozen
+
+SPLITS = ("train", "val", "test")
+VAL_SHARE, MAX_VAL = 0.1, 2500
+
+
+class Outline(Frozen):
+    """What must be known of a data set to queue a run, which needs no download."""
+
+    name: str
+    shape: tuple[int, int, int]  # channels, height, width
+    classes: tuple[str, ...]
+    flips: bool = True  # whether a mirrored image keeps its class
+    skipped: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Split:
+    images: np.ndarray  # uint8, N × H × W × C
+    labels: np.ndarray
+    boxes: np.ndarray | None = None  # left, top, right, bottom of the object, where it is known
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, which: np.ndarray | slice) -> "Split":
+        boxes = None if self.boxes is None else self.boxes[which]
+        return Split(self.images[which], self.labels[which], boxes)
+
+    def sample(self, count: int) -> "Split":
+        """Up to `count` images, always the same ones, whatever order the classes come in."""
+        if count >= len(self):
+            return self
+        return self.take(np.sort(np.random.default_rng(0).permutation(len(self))[:count]))
+
+    def batches(self, size: int) -> Iterator["Split"]:
+        return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
+
+
+@dataclass(frozen=True)
+class DataSet:
+    outline: Outline
+    splits: Mapping[str, Split]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: len(self.splits[name]) for name in SPLITS}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for name in SPLITS:
+            digest.update(np.ascontiguousarray(self.splits[name].images).data)
+            digest.update(self.splits[name].labels.astype("<i8").data)
+        return digest.hexdigest()[:16]
+
+    def save(self, folder: Path) -> None:
+        with new_folder(folder) as scratch:
+            for name, split in self.splits.items():
+                for field, array in vars(split).items():
+                    if array is not None:
+                        np.save(scratch / f"{name}-{field}.npy", array)
+            (scratch / "outline.json").write_bytes(self.outline.model_dump_json().encode())
+
+    @classmethod
+    def open(cls, folder: Path) -> "DataSet":
+        def split(name: str) -> Split:
+            paths = folder.glob(f"{name}-*.npy")
+            return Split(**{p.stem.split("-")[1]: np.load(p, mmap_mode="r") for p in paths})
+
+        outline = Outline.model_validate_json((folder / "outline.json").read_bytes())
+        return cls(outline, {name: split(name) for name in SPLITS})
+
+
+def with_validation(splits: Mapping[str, Split]) -> dict[str, Split]:
+    """Sets a tenth of each class aside, unless there is a validation split already.
+
+    Images are ranked by a hash of their pixels, so the choice does not depend on their order,
+    and exact copies stay on one side.
+    """
+    if "val" in splits:
+        return dict(splits)
+    train = splits["train"]
+    share = min(VAL_SHARE, MAX_VAL / len(train))
+    hashes = np.array([hashlib.sha256(image.tobytes()).digest()[:8] for image in train.images])
+    chosen = []
+    for label in np.unique(train.labels):
+        ranked = np.unique(hashes[train.labels == label])
+        chosen.append(ranked[: min(max(1, round(len(ranked) * share)), len(ranked) - 1)])
+    aside = np.isin(hashes, np.concatenate(chosen))
+    if aside.all() or not aside.any():
+        raise InputError("There are too few different training images to set some aside.")
+    return {"train": train.take(~aside), "val": train.take(aside), "test": splits["test"]}

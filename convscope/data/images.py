@@ -1,0 +1,57 @@
+"""The one image reader, which gives what a photo viewer shows."""
+
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+from pillow_heif import register_heif_opener
+
+from convscope.errors import InputError, first_line
+
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
+SUFFIXES = (
+    "jpg", "jpeg", "jfif", "png", "webp", "avif", "heic", "heif", "tif", "tiff", "bmp", "gif",
+)  # fmt: skip
+MAX_PIXELS = 210_000_000  # just above the largest phone cameras
+
+register_heif_opener()
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+
+def read_image(source: str | Path | bytes, name: str = "", min_side: int = 0) -> Image.Image:
+    """An upright RGB image. With `min_side`, a JPEG may be decoded smaller, which is faster."""
+    name = name or ("The file" if isinstance(source, bytes) else f"`{Path(source).name}`")
+    try:
+        with Image.open(
+            BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS
+        ) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            if min_side:
+                image.draft(None, (min_side, min_side))
+            image.load()
+            return as_shown(image)
+    except Image.DecompressionBombError:
+        raise InputError(f"{name} is past the limit of {MAX_PIXELS // 10**6} megapixels.") from None
+    except UnidentifiedImageError:
+        raise InputError(f"{name} is not an image. Use one of {', '.join(FORMATS)}.") from None
+    except FileNotFoundError:
+        raise InputError(f"{name} does not exist.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise InputError(f"{name} cannot be read: {first_line(error)}.") from None
+
+
+def as_shown(image: Image.Image) -> Image.Image:
+    """Settles orientation, depth and alpha. Plain `convert` makes deep images white, and
+    transparent ones black."""
+    image = ImageOps.exif_transpose(image)
+    if image.mode == "F" or image.mode.startswith("I"):
+        values = np.nan_to_num(np.asarray(image, dtype=np.float32))
+        white = max(1 if image.mode == "F" else 65535, values.max())
+        grey = (values.clip(0) * (255 / white)).round()
+        grey[values == image.info.get("transparency")] = 255
+        image = Image.fromarray(grey.astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")

@@ -1,0 +1,45 @@
+"""From an image to the tensor that a network takes."""
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from convscope.validation import Frozen
+
+
+class Preprocessing(Frozen):
+    """The whole image is resized to `shape`, so nothing is cropped and heatmaps line up."""
+
+    shape: tuple[int, int, int]
+    mean: tuple[float, ...] = (0.5,)
+    std: tuple[float, ...] = (0.25,)
+
+    def pixels(self, image: Image.Image) -> np.ndarray:
+        """The image as the network sees it: uint8, height × width × channels."""
+        channels, height, width = self.shape
+        small = image.resize((width, height), Image.Resampling.BILINEAR)
+        return np.atleast_3d(np.array(small.convert("L" if channels == 1 else "RGB")))
+
+    def tensor(self, image: Image.Image) -> Tensor:
+        return self.batch(self.pixels(image)[None])
+
+    def batch(self, images: np.ndarray) -> Tensor:
+        """A data set's uint8 images (N × H × W × C), of any size or depth, as N × C × H × W."""
+        channels, height, width = self.shape
+        if images.shape[1:3] != (height, width) or images.shape[3] > channels:
+            images = np.stack([self.pixels(to_image(image)) for image in images])
+        return self.normalise(torch.tensor(images).permute(0, 3, 1, 2))
+
+    def normalise(self, pixels: Tensor) -> Tensor:
+        """Values from 0 to 255, N × C × H × W. One channel is spread over three where needed."""
+        mean, std = (
+            torch.tensor(v, device=pixels.device).view(-1, 1, 1) for v in (self.mean, self.std)
+        )
+        spread = pixels.expand(-1, self.shape[0], -1, -1).float()
+        return torch.addcmul(-mean / std, spread, 1 / (255 * std))
+
+
+def to_image(pixels: np.ndarray) -> Image.Image:
+    """One of a data set's images, as `read_image` would give it."""
+    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).convert("RGB")

@@ -1,0 +1,169 @@
+"""A network with its weights, preprocessing and labels."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import safetensors.torch
+import torch
+from PIL import Image
+from pydantic import PlainSerializer, PlainValidator
+from torch import Tensor, nn
+
+from convscope import library
+from convscope.architecture import Architecture, build, fit
+from convscope.data.dataset import Outline
+from convscope.data.preprocessing import Preprocessing
+from convscope.errors import InputError
+from convscope.units import shape_text
+from convscope.validation import Frozen
+
+Source = Architecture | str  # a description of ours, or a library name
+MAX_TRAINING_SIDE = 224
+
+
+def _read_source(value: Any) -> Source:
+    if isinstance(value, str):
+        return library.check(value)
+    return value if isinstance(value, Architecture) else Architecture.from_data(value)
+
+
+def _write_source(source: Source) -> Any:
+    return source if isinstance(source, str) else source.as_data()
+
+
+class Blueprint(Frozen):
+    """All of a model but its weights."""
+
+    source: Annotated[Source, PlainValidator(_read_source), PlainSerializer(_write_source)]
+    preprocessing: Preprocessing
+    labels: tuple[str, ...]
+    task: Literal["classification"] = "classification"
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        shape: tuple[int, int, int] | None = None,
+        labels: tuple[str, ...] | int | None = None,
+    ) -> "Blueprint":
+        """The source at its own input shape and classes, unless others are given."""
+        if isinstance(labels, int):
+            labels = tuple(f"class {index}" for index in range(labels))
+        if isinstance(source, str):
+            own = library.preprocessing(source)
+            preprocessing = own.model_copy(update={"shape": shape or own.shape})
+            return cls(
+                source=source, preprocessing=preprocessing, labels=labels or library.labels(source)
+            )
+        if labels is None:
+            return cls.of(source, shape, source.classes)
+        source = source.replace(input=shape or source.input, classes=len(labels))
+        return cls(source=source, preprocessing=Preprocessing(shape=source.input), labels=labels)
+
+    @classmethod
+    def for_data(cls, source: Source, outline: Outline, size: int | None = None) -> "Blueprint":
+        """The source fitted to a data set, at the data's own size unless `size` gives a side."""
+        channels, height, width = outline.shape
+        shrink = min(1, MAX_TRAINING_SIDE / max(height, width))
+        sides = (size, size) if size else (round(height * shrink), round(width * shrink))
+        return cls.of(source, (3 if isinstance(source, str) else channels, *sides), outline.classes)
+
+    @property
+    def name(self) -> str:
+        return self.source if isinstance(self.source, str) else self.source.name
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.preprocessing.shape
+
+    @cached_property
+    def structure(self) -> str:
+        """A digest that is equal for two blueprints if they compute alike, whatever their names."""
+        source = self.source
+        plain = (
+            source if isinstance(source, str) else source.replace(name="-", about="", year=None).key
+        )
+        return hashlib.sha256(repr((plain, self.shape, len(self.labels))).encode()).hexdigest()[:12]
+
+    def build(self, *, training: bool = False, pretrained: bool = False) -> nn.Module:
+        if isinstance(self.source, str):
+            return library.create(self.source, len(self.labels), pretrained=pretrained)
+        return build(self.source, training=training)
+
+    def skeleton(self) -> nn.Module:
+        """The network on the meta device, where weights take no memory."""
+        with torch.device("meta"):
+            return self.build().to("meta").eval()
+
+    def require_classifier(self) -> None:
+        if isinstance(self.source, str):
+            return
+        fitted = fit(self.source).require()
+        for step in (fitted.step(head.layer) for head in self.source.heads):
+            if step.out_shapes != ((len(self.labels),),):
+                raise InputError(
+                    f"`{self.name}` ends in {shape_text(step.shape)} at `{step.id}`, not in one "
+                    f"score for each of {len(self.labels)} classes. Add a classifier."
+                )
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Its module is in evaluation mode and frozen, and is shared: never hook or change it."""
+
+    blueprint: Blueprint
+    module: nn.Module
+    trained: bool = True
+
+    def __post_init__(self) -> None:
+        self.module.eval().requires_grad_(False)
+
+    @classmethod
+    def from_weights(cls, blueprint: Blueprint, weights: bytes) -> "Model":
+        module, saved = blueprint.build(), safetensors.torch.load(weights)
+        module.load_state_dict({name: saved[name] for name in module.state_dict()})
+        return cls(blueprint, module)
+
+    @classmethod
+    def untrained(cls, blueprint: Blueprint) -> "Model":
+        with torch.random.fork_rng([]):
+            torch.manual_seed(0)
+            return cls(blueprint, blueprint.build(), trained=False)
+
+    @classmethod
+    def pretrained(cls, source: str) -> "Model":
+        blueprint = Blueprint.of(source)
+        if not blueprint.labels:
+            raise InputError(f"`{source}` was published without a classifier.")
+        return cls(blueprint, blueprint.build(pretrained=True))
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.blueprint.labels
+
+    @property
+    def preprocessing(self) -> Preprocessing:
+        return self.blueprint.preprocessing
+
+    def logits(self, batch: Tensor) -> Tensor:
+        with torch.no_grad():
+            return first_output(self.module(batch))
+
+    def probabilities(self, image: Image.Image) -> Tensor:
+        return self.logits(self.preprocessing.tensor(image))[0].softmax(0)
+
+
+def first_output(result: Tensor | tuple[Tensor, ...]) -> Tensor:
+    """The output that predicts, of a network that may have several."""
+    return result if isinstance(result, Tensor) else result[0]
+
+
+def weights_of(module: nn.Module) -> dict[str, Tensor]:
+    """A copy of the state in the form that safetensors takes."""
+    plain = torch.contiguous_format
+    return {
+        k: v.detach().to("cpu", copy=True, memory_format=plain)
+        for k, v in module.state_dict().items()
+    }
