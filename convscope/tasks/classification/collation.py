@@ -1,0 +1,85 @@
+"""Training batches, cut from images that stay in memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from convscope.data.augmentation import Augmentation
+from convscope.data.dataset import Split
+from convscope.data.preprocessing import Preprocessing
+
+MAX_BYTES_ON_DEVICE = 2 * 10**9
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Each image is `own` parts of class `labels`, and for the rest of class `others`."""
+
+    images: Tensor
+    labels: Tensor
+    others: Tensor
+    own: float = 1.0
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def shards(self, count: int) -> list["Batch"]:
+        parts = (tensor.tensor_split(count) for tensor in (self.images, self.labels, self.others))
+        return [Batch(a, b, c, self.own) for a, b, c in zip(*parts, strict=True)]
+
+
+class Batches:
+    """A step's batch depends only on the seed and the step, so a run resumes exactly."""
+
+    def __init__(
+        self,
+        split: Split,
+        preprocessing: Preprocessing,
+        augmentation: Augmentation,
+        size: int,
+        seed: int,
+        device: torch.device,
+    ) -> None:
+        self.split, self.preprocessing, self.augmentation = split, preprocessing, augmentation
+        self.size, self.seed, self.device = size, seed, device
+        self.per_epoch = len(split) // size
+        self._mirrored = np.random.default_rng(seed).random(len(split)) < 0.5
+        self._order = (-1, np.empty(0, int))
+        self._on_device = None
+        if device.type != "cpu" and split.images.nbytes <= MAX_BYTES_ON_DEVICE:
+            self._on_device = torch.tensor(split.images, device=device)
+
+    def at(self, step: int, sides: tuple[int, int]) -> Batch:
+        epoch, position = divmod(step, self.per_epoch)
+        if self._order[0] != epoch:
+            self._order = (
+                epoch,
+                np.random.default_rng([self.seed, epoch]).permutation(len(self.split)),
+            )
+        picked = self._order[1][position * self.size :][: self.size]
+        if self._on_device is None:
+            pixels = torch.from_numpy(self.split.images[picked]).to(self.device)
+        else:
+            pixels = self._on_device[torch.from_numpy(picked)]
+        pixels = resized(self.augmentation.pixels(pixels.permute(0, 3, 1, 2)), sides)
+        if self.augmentation.flip:
+            # Alternating shows both sides of every image in two epochs, which chance does not.
+            mirrored = torch.from_numpy(np.flatnonzero(self._mirrored[picked] ^ bool(epoch % 2)))
+            pixels[mirrored] = pixels[mirrored].flip(3)
+        random = np.random.default_rng([self.seed, epoch, position])
+        images, own = self.augmentation.blend(self.preprocessing.normalise(pixels), random)
+        labels = torch.from_numpy(self.split.labels[picked]).to(self.device)
+        return Batch(
+            images.contiguous(memory_format=torch.channels_last), labels, labels.roll(1), own
+        )
+
+
+def resized(pixels: Tensor, sides: tuple[int, int]) -> Tensor:
+    if pixels.shape[2:] == sides:
+        return pixels
+    # The CPU has a fast kernel for bytes; other devices resize only floats.
+    values = pixels if pixels.device.type == "cpu" else pixels.float()
+    return F.interpolate(values, sides, mode="bilinear", antialias=True)

@@ -1,0 +1,36 @@
+"""Cross-entropy, plain or focal."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from convscope.tasks.classification.collation import Batch
+
+# Cui et al., "Class-Balanced Loss Based on Effective Number of Samples", 2019.
+FOCUS, BALANCE = 2.0, 0.9999
+
+
+class Loss:
+    def __init__(self, labels: np.ndarray, classes: int, smoothing: float, focal: bool) -> None:
+        self.smoothing = smoothing
+        self.class_weights = balanced_weights(labels, classes) if focal else None
+
+    def __call__(self, logits: Tensor, batch: Batch) -> Tensor:
+        logits = logits.float()
+        loss = self._against(logits, batch.labels)
+        return loss if batch.own == 1 else self._against(logits, batch.others).lerp(loss, batch.own)
+
+    def _against(self, logits: Tensor, labels: Tensor) -> Tensor:
+        if self.class_weights is None:
+            return F.cross_entropy(logits, labels, label_smoothing=self.smoothing)
+        each = F.cross_entropy(logits, labels, label_smoothing=self.smoothing, reduction="none")
+        missed = 1 - logits.softmax(1).gather(1, labels[:, None])[:, 0]
+        return (self.class_weights.to(logits.device)[labels] * missed**FOCUS * each).mean()
+
+
+def balanced_weights(labels: np.ndarray, classes: int) -> Tensor:
+    """The inverse of each class's effective number of images, scaled to a mean of 1."""
+    counts = np.bincount(labels, minlength=classes).clip(1)
+    weights = (1 - BALANCE) / (1 - BALANCE**counts)
+    return torch.tensor(weights / weights.mean(), dtype=torch.float32)

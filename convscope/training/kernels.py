@@ -1,0 +1,53 @@
+"""Routes around two slow CPU kernels while training. The weights and their names are unchanged."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+NARROW = 16
+FOLDS = (15, 7, 5, 3)
+
+
+class FoldedBatchNorm(nn.BatchNorm2d):
+    """The kernel vectorises over channels, so a narrow layer leaves it up to nine times slower.
+
+    Here neighbouring pixels pose as further channels. Each then has statistics over a share of
+    the batch; an odd fold that is coprime with the map's area gives every share all positions.
+    """
+
+    def forward(self, x: Tensor) -> Tensor:
+        count, channels, height, width = x.shape
+        area = height * width
+        fold = next((k for k in FOLDS if count % k == 0 and math.gcd(k, area) == 1), 1)
+        if not self.training or fold == 1 or count * area < 64 * fold:
+            return super().forward(x)
+        assert self.running_mean is not None and self.running_var is not None
+        mean, variance = self.running_mean.repeat(fold), self.running_var.repeat(fold)
+        rows = x.permute(0, 2, 3, 1).reshape(-1, fold * channels)
+        scale, shift = self.weight.repeat(fold), self.bias.repeat(fold)
+        y = F.batch_norm(rows, mean, variance, scale, shift, True, self.momentum or 0.1, self.eps)
+        torch.mean(mean.view(fold, channels), 0, out=self.running_mean)
+        torch.mean(variance.view(fold, channels), 0, out=self.running_var)
+        return y.view(count, height, width, channels).permute(0, 3, 1, 2)
+
+
+class Float32Conv(nn.Conv2d):
+    """A strided depthwise convolution's backward pass is 20 to 70 times slower in bfloat16."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not torch.is_grad_enabled() or not self.weight.requires_grad:
+            return super().forward(x)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(x.float()).to(x.dtype)
+
+
+def use_fast_kernels(network: nn.Module) -> None:
+    for module in network.modules():
+        if type(module) is nn.BatchNorm2d and module.affine and module.num_features <= NARROW:
+            module.__class__ = FoldedBatchNorm
+        elif type(module) is nn.Conv2d and module.groups > 1:
+            depthwise = module.groups == module.in_channels
+            if depthwise and max(*module.stride, *module.dilation) > 1:
+                module.__class__ = Float32Conv

@@ -1,0 +1,177 @@
+"""How a network is trained. This module is light to import, so that listing runs is quick."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from convscope.data.augmentation_options import AugmentationOptions
+from convscope.errors import InputError, suggestion
+from convscope.validation import located
+
+DEFAULT_EPOCHS = 6
+
+
+class Recipe(AugmentationOptions):
+    name: str = "fast"
+    epochs: float = Field(
+        DEFAULT_EPOCHS, gt=0, le=10_000, description="Passes over the data. Fractions are allowed."
+    )
+    seconds: float | None = Field(
+        None, gt=0, le=10**7, description="A budget of time, in place of epochs."
+    )
+    batch: int = Field(240, ge=2, le=8192, description="Images a step; fewer if there are few.")
+    optimiser: Literal["muon", "sgd", "adam", "adamw", "rmsprop"] = Field(
+        "muon", description="Muon trains the convolutions, and leaves the rest to AdamW."
+    )
+    rate: float | None = Field(
+        None,
+        gt=0,
+        le=10**6,
+        description="The peak learning rate. Left empty, it suits the optimiser.",
+    )
+    momentum: float | None = Field(
+        None, ge=0, lt=1, description="Left empty, it suits the optimiser."
+    )
+    weight_decay: float = Field(0, ge=0, le=1, description="Pulls weights towards zero.")
+    schedule: Literal["linear", "cosine", "one-cycle", "step", "plateau", "constant"] = Field(
+        "linear", description="How the learning rate changes."
+    )
+    sam: float = Field(
+        0, ge=0, le=10, description="The radius of sharpness-aware minimisation. Doubles the work."
+    )
+    clipping: float = Field(
+        0,
+        ge=0,
+        le=10,
+        description="Adaptive clipping: a gradient's largest size relative to its weight.",
+    )
+    smoothing: float = Field(0.1, ge=0, lt=1, description="Label smoothing.")
+    loss: Literal["cross-entropy", "focal"] = Field(
+        "cross-entropy", description="The focal loss is class-balanced: it favours rare classes."
+    )
+    head_start: bool = Field(
+        True,
+        description="Starts convolutions near the identity, so that depth does not slow learning.",
+    )
+    progressive: bool = Field(
+        True,
+        description="Begins on small images, and stops training early layers once they settle.",
+    )
+    size: int | None = Field(
+        None, ge=8, le=1024, description="The images' side. Left empty, the data's."
+    )
+    test_size: int | None = Field(
+        None, ge=8, le=1024, description="Another side for testing and use."
+    )
+    precision: Literal["auto", "float32", "bfloat16"] = Field(
+        "auto", description="With auto, a short trial picks the faster."
+    )
+    threads: int | None = Field(None, ge=1, le=256, description="Left empty, runs share the cores.")
+    device: Literal["auto", "cpu", "cuda", "mps"] = Field(
+        "auto", description="With auto, a GPU if any."
+    )
+
+    @property
+    def budget(self) -> str:
+        if self.seconds:
+            return f"{self.seconds:g} s"
+        return f"{self.epochs:g} epoch{'' if self.epochs == 1 else 's'}"
+
+    @property
+    def departures(self) -> dict[str, Any]:
+        """The options that can change a result and differ from the preset, but for the budget."""
+        preset = PRESETS.get(self.name, PRESETS["fast"])[1]
+        ignored = ("name", "epochs", "seconds", "precision", "threads", "device")
+        return {k: v for k, v in self if k not in ignored and v != getattr(preset, k)}
+
+
+_PLAIN: dict[str, Any] = {"head_start": False, "progressive": False, "smoothing": 0}
+_SGD: dict[str, Any] = _PLAIN | {
+    "optimiser": "sgd",
+    "momentum": 0.9,
+    "weight_decay": 5e-4,
+    "crop": 4,
+}
+
+PRESETS: dict[str, tuple[str, Recipe]] = {
+    recipe.name: (about, recipe)
+    for about, recipe in (
+        ("Reaches a given accuracy soonest.", Recipe()),
+        (
+            "Classic SGD with momentum and a one-cycle schedule.",
+            Recipe(
+                **_SGD
+                | {
+                    "name": "sgd",
+                    "batch": 128,
+                    "rate": 0.2,
+                    "schedule": "one-cycle",
+                    "crop": 2,
+                    "smoothing": 0.1,
+                }
+            ),
+        ),
+        (
+            "GoogLe2Net's: SGD, halving the rate on a plateau.",
+            Recipe(**_SGD, name="google2net", batch=64, rate=0.01, schedule="plateau"),
+        ),
+        (
+            "PDNet's batch, rate and momentum.",
+            Recipe(**_SGD | {"name": "pdnet", "batch": 16, "rate": 0.01, "momentum": 0.937}),
+        ),
+        (
+            "CondenseNeXtV2's batch, focal loss and AutoAugment, with CondenseNet's cosine SGD.",
+            Recipe(
+                **_SGD
+                | {
+                    "name": "condensenext-v2",
+                    "batch": 64,
+                    "rate": 0.1,
+                    "weight_decay": 1e-4,
+                    "schedule": "cosine",
+                    "loss": "focal",
+                    "policy": "autoaugment",
+                }
+            ),
+        ),
+        (
+            "POSS-CNN states no settings, so this is plain Adam without augmentation.",
+            Recipe(
+                **_PLAIN,
+                name="poss-cnn",
+                batch=64,
+                optimiser="adam",
+                schedule="constant",
+                flip=False,
+            ),
+        ),
+        (
+            "The survey's most common settings: SGD, dividing the rate by ten twice.",
+            Recipe(
+                **_SGD
+                | {
+                    "name": "survey",
+                    "batch": 256,
+                    "rate": 0.1,
+                    "weight_decay": 1e-4,
+                    "schedule": "step",
+                }
+            ),
+        ),
+    )
+}
+
+
+def make_recipe(preset: "str | Recipe" = "fast", /, **options: Any) -> Recipe:
+    """A preset with some options changed. A new optimiser brings its own rate and momentum."""
+    if isinstance(preset, str):
+        if preset not in PRESETS:
+            raise InputError(f"There is no recipe `{preset}`.{suggestion(preset, PRESETS)}")
+        preset = PRESETS[preset][1]
+    for key in options.keys() - Recipe.model_fields.keys():
+        raise InputError(f"A recipe has no option `{key}`.{suggestion(key, Recipe.model_fields)}")
+    values = preset.model_dump()
+    if options.get("optimiser", preset.optimiser) != preset.optimiser:
+        values |= {"rate": None, "momentum": None}
+    with located():
+        return Recipe.model_validate(values | options)
