@@ -1,0 +1,29 @@
+"""The page list and the server's set-up."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from components.common.frame import show_page
+from components.common.guard import LoopbackOnly
+from components.common.server import lifespan
+
+PAGES = {
+    "build": "account_tree",
+    "inspect": "search_insights",
+    "data": "photo_library",
+    "train": "play_circle",
+    "compare": "scatter_plot",
+    "features": "grid_view",
+    "explain": "center_focus_strong",
+}
+
+
+def main() -> None:
+    show_page([
+        st.Page(f"pages/{name}.py", title=name.title(), icon=f":material/{icon}:")
+        for name, icon in PAGES.items()
+    ])  # fmt: skip
+
+
+# Given a function, Streamlit never runs a file in `pages/` without it, even on a deep link.
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(LoopbackOnly)])

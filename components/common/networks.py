@@ -1,0 +1,26 @@
+"""Choosing a network, trained or not."""
+
+from components.common.draft import draft
+from components.common.server import workspace
+from convscope.architecture import gallery
+from convscope.model import Source
+from convscope.workspace.lookup import find_source
+
+DRAFT = ":draft"
+LIBRARY_EXAMPLES = (
+    "timm:resnet18", "timm:resnet50", "timm:mobilenetv3_large_100", "timm:vit_tiny_patch16_224",
+    "torchvision:convnext_tiny", "torchvision:inception_v3",
+)  # fmt: skip
+TYPING_HELP = "You can also type any timm:NAME or torchvision:NAME."
+
+
+def network_names() -> list[str]:
+    return [DRAFT, *workspace().networks.all(), *gallery.names(), *LIBRARY_EXAMPLES]
+
+
+def network_label(name: str) -> str:
+    return f"{draft().network.name} (from Build)" if name == DRAFT else name
+
+
+def source_of(name: str) -> Source:
+    return draft().network if name == DRAFT else find_source(workspace(), name.strip())

@@ -1,0 +1,69 @@
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from convscope.data.builtin import DEFAULT
+from convscope.jobs.planning import plan_extension, plan_study
+from convscope.jobs.queue import Queue
+from convscope.training.recipe import Recipe, make_recipe
+from convscope.workspace import Run, Workspace
+from convscope.workspace.lookup import Name, find_source
+
+Watch = Callable[[list[Run]], object] | None
+
+
+def train(
+    models: Name | Sequence[Name],
+    data: str | Path = DEFAULT,
+    *,
+    recipe: str | Recipe = "fast",
+    seeds: int | Sequence[int] = 1,
+    ray: str | None = None,
+    watch: Watch = None,
+    workspace: Workspace | None = None,
+    **options: Any,
+) -> list[Run]:
+    """Trains every network with every seed, and returns the runs once they have ended.
+
+    `options` change the recipe, as in `epochs=2.5`. `watch` is shown the runs as they go.
+    """
+    workspace = workspace or Workspace()
+    names = models if isinstance(models, list | tuple) else [models]
+    planned = plan_study(
+        workspace,
+        [find_source(workspace, name) for name in names],
+        workspace.data.resolve(data),
+        make_recipe(recipe, **options),
+        range(seeds) if isinstance(seeds, int) else seeds,
+        local=ray is None,
+    )
+    with Queue(workspace, ray) as queue:
+        return queue.wait(queue.submit(planned), watch)
+
+
+def resume(
+    run_ids: str | Sequence[str],
+    *,
+    ray: str | None = None,
+    watch: Watch = None,
+    workspace: Workspace | None = None,
+) -> list[Run]:
+    """Goes on with stopped, interrupted or failed runs from their checkpoints."""
+    ids = [run_ids] if isinstance(run_ids, str) else run_ids
+    with Queue(workspace or Workspace(), ray) as queue:
+        return queue.wait([queue.resume(run_id) for run_id in ids], watch)
+
+
+def extend(
+    run_id: str,
+    epochs: float,
+    *,
+    ray: str | None = None,
+    watch: Watch = None,
+    workspace: Workspace | None = None,
+) -> Run:
+    """Trains a finished run further, and returns the new run."""
+    workspace = workspace or Workspace()
+    planned = plan_extension(workspace, workspace.runs.get(run_id), epochs)
+    with Queue(workspace, ray) as queue:
+        return queue.wait(queue.submit([planned]), watch)[0]

@@ -1,0 +1,37 @@
+"""The subcommands. They import the engine inside their handlers, so that `--help` is instant."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+MODEL_HELP = "a gallery or saved name, a YAML file, timm:NAME, torchvision:NAME or a run's id"
+
+
+@dataclass(frozen=True)
+class Result:
+    value: Any  # printed with --json
+    text: str
+    failure: str = ""  # set where only part of the work could be done
+
+
+@dataclass(frozen=True)
+class Commands:
+    add_parser: Callable[..., ArgumentParser]
+
+    def add(self, name: str, handler: Callable[[Namespace], Result]) -> ArgumentParser:
+        """The handler's docstring is the command's help."""
+        parser = self.add_parser(name, help=handler.__doc__, description=handler.__doc__)
+        parser.add_argument("--json", action="store_true", help="print one JSON value")
+        parser.set_defaults(handler=handler)
+        return parser
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Aligned columns. Control characters in users' names never reach the terminal."""
+    cells = [
+        ["".join(c if c.isprintable() else " " for c in str(cell)) for cell in row]
+        for row in (header, *rows)
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -1,0 +1,97 @@
+import sys
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import convscope
+from convscope.commands import MODEL_HELP, Commands, Result
+from convscope.commands.runs import listing
+from convscope.errors import InputError
+from convscope.units import seconds_text
+
+if TYPE_CHECKING:
+    from convscope.workspace import Run
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("train", train)
+    parser.add_argument("models", nargs="+", metavar="MODEL", help=MODEL_HELP)
+    parser.add_argument("--data", default="fashion-mini", help="a built-in name or a path")
+    budget = parser.add_mutually_exclusive_group()
+    budget.add_argument("--epochs", type=float, metavar="N", help="fractions are allowed")
+    budget.add_argument("--seconds", type=float, metavar="N", help="a budget of time instead")
+    parser.add_argument("--seeds", type=int, default=1, metavar="N", help="runs for each network")
+    parser.add_argument("--first-seed", type=int, default=0, metavar="N")
+    parser.add_argument("--recipe", default="fast", metavar="R", help="fast, sgd or a paper's")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="an option of the recipe"
+    )
+    parser.add_argument(
+        "--vary", action="append", default=[], metavar="RULE",
+        help="also train variants: swap:OLD=NEW[@STAGES], sweep:BLOCK.OPTION=A,B, ablate or control",
+    )  # fmt: skip
+    _add_ray(parser)
+    parser = commands.add("resume", resume)
+    parser.add_argument("runs", nargs="+", metavar="RUN")
+    _add_ray(parser)
+    parser = commands.add("extend", extend)
+    parser.add_argument("run", metavar="RUN")
+    parser.add_argument("--epochs", type=float, required=True, metavar="N")
+    _add_ray(parser)
+
+
+def _add_ray(parser: ArgumentParser) -> None:
+    parser.add_argument("--ray", default=SUPPRESS, metavar="ADDRESS", help="use this Ray cluster")
+
+
+def train(options: Namespace) -> Result:
+    """Train networks, each with every seed, under one recipe."""
+    settings: dict[str, Any] = {}
+    for pair in options.set:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"`--set` takes KEY=VALUE, not `{pair}`.")
+        settings[key.strip().replace("-", "_")] = value.strip()
+    for key in ("epochs", "seconds"):
+        if getattr(options, key) is not None:
+            settings[key] = getattr(options, key)
+    from convscope.training.recipe import make_recipe
+
+    recipe = make_recipe(options.recipe, **settings)
+    models = (
+        convscope.make_variants(options.models, options.vary) if options.vary else options.models
+    )
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    runs = convscope.train(
+        models, options.data, recipe=recipe, seeds=seeds, ray=options.ray, watch=_show_progress
+    )
+    return _outcome(runs)
+
+
+def resume(options: Namespace) -> Result:
+    """Go on with stopped or interrupted runs from their checkpoints."""
+    return _outcome(convscope.resume(options.runs, ray=options.ray, watch=_show_progress))
+
+
+def extend(options: Namespace) -> Result:
+    """Train a finished run further, as a new run."""
+    run = convscope.extend(options.run, options.epochs, ray=options.ray, watch=_show_progress)
+    return _outcome([run])
+
+
+def _show_progress(runs: Sequence["Run"]) -> None:
+    if not sys.stderr.isatty():
+        return
+    parts = [
+        run.note or f"{run.id} {run.progress:.0%}, {seconds_text(run.seconds_left or 0)} left"
+        for run in runs
+        if run.status == "running"
+    ]
+    done = sum(not run.status.active for run in runs)
+    line = " | ".join([f"{done} of {len(runs)} done", *parts]) if done < len(runs) else ""
+    print(f"\r\033[K{line[:100]}", end="", file=sys.stderr, flush=True)
+
+
+def _outcome(runs: Sequence["Run"]) -> Result:
+    bad = next((run for run in runs if run.status in ("failed", "interrupted")), None)
+    return listing(runs, f"Run `{bad.id}` {bad.status}: {bad.note}" if bad else "")

@@ -1,0 +1,79 @@
+"""What passes between a job and its owner. A job never opens the workspace's database."""
+
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from convscope.errors import InputError, first_line
+from convscope.training.records import Point
+
+
+@dataclass(frozen=True)
+class Orders:
+    stop: bool = False
+    spare_core: bool = False
+
+
+@dataclass(frozen=True)
+class Update:
+    """New values for fields of the job's run."""
+
+    changes: dict[str, Any]
+    curve: tuple[Point, ...] | None = None
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+
+
+Event = Update | File | Failure
+
+
+class Job(Protocol):
+    def events(self, orders: Callable[[], Orders]) -> Iterator[Event]: ...
+
+
+class WorkerLostError(Exception):
+    """The process or machine that ran a job is gone."""
+
+
+class Worker(Protocol):
+    def run(self, job: Job) -> Iterator[Event]: ...
+
+    def order(self, orders: Orders) -> None: ...
+
+
+class Workers(Protocol):
+    """A place where jobs run."""
+
+    local: bool
+
+    @property
+    def cores(self) -> int: ...
+
+    def lease(self, threads: int) -> AbstractContextManager[Worker]: ...
+
+    def rest(self) -> None:
+        """Nothing is waiting, so idle workers may be let go."""
+
+    def close(self) -> None: ...
+
+
+def guarded(job: Job, orders: Callable[[], Orders]) -> Iterator[Event]:
+    """A job's events, ending in a `Failure` if it raises."""
+    try:
+        yield from job.events(orders)
+    except InputError as error:
+        yield Failure(str(error))
+    except Exception as error:
+        traceback.print_exc()
+        yield Failure(f"{type(error).__name__}: {first_line(error)}")

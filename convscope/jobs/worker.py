@@ -1,0 +1,57 @@
+"""A worker process. It reads jobs and orders from its parent, and ends when the parent does."""
+
+import contextlib
+import os
+import pickle
+import queue
+import sys
+import threading
+
+import psutil
+
+from convscope.jobs.protocol import Job, Orders, guarded
+
+
+class _Inbox:
+    def __init__(self) -> None:
+        self.jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        self.orders = Orders()
+        self.ready = threading.Event()
+
+    def listen(self) -> None:
+        try:
+            while sys.stdin.buffer.peek(1):
+                self.ready.wait()  # reading a job imports modules, and must not race `main`
+                message = pickle.load(sys.stdin.buffer)
+                if isinstance(message, Orders):
+                    self.orders = message
+                else:
+                    self.orders = Orders()
+                    self.jobs.put(message)
+        finally:
+            os._exit(0)
+
+
+def main() -> None:
+    outbox = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what libraries print is not a message
+    with contextlib.suppress(psutil.Error):  # the app and the browser come first
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
+    inbox = _Inbox()
+    threading.Thread(target=inbox.listen, daemon=True).start()
+    from convscope.jobs import train
+
+    train.warm_up()
+    inbox.ready.set()
+    with contextlib.suppress(BrokenPipeError):
+        while True:
+            for event in guarded(inbox.jobs.get(), lambda: inbox.orders):
+                pickle.dump(event, outbox)
+                outbox.flush()
+            pickle.dump(None, outbox)
+            outbox.flush()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

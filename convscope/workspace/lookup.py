@@ -1,0 +1,88 @@
+"""What a model's name means: a run, a library network, a gallery or saved one, or a YAML file."""
+
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+from convscope import library
+from convscope.architecture import Architecture, from_yaml, gallery
+from convscope.architecture.yaml_reader import MAX_BYTES
+from convscope.errors import InputError, suggestion
+from convscope.model import Blueprint, Model, Source
+from convscope.workspace.run import BLUEPRINT, WEIGHTS, Run, Status
+from convscope.workspace.workspace import Workspace
+
+Name = str | Path | Architecture | Run
+_loading = threading.Lock()  # so that several visitors who ask at once share one copy
+
+
+def find_source(workspace: Workspace, name: Name) -> Source:
+    if isinstance(name, Architecture):
+        return name
+    if run := _as_run(workspace, name):
+        return blueprint_of(workspace, run).source
+    text = str(name)
+    if library.is_library_name(text):
+        return library.check(text)
+    if text in gallery.names():
+        return gallery.load(text)
+    if saved := workspace.networks.get(text):
+        return from_yaml(saved)
+    path = Path(text).expanduser()
+    if path.is_file():
+        try:
+            with path.open("rb") as file:
+                return from_yaml(file.read(MAX_BYTES + 1))
+        except InputError as error:
+            raise InputError(f"`{path.name}`: {error}") from None
+    if path.suffix or len(path.parts) > 1:
+        raise InputError(f"There is no file `{text}`.")
+    nearest = suggestion(text, [*gallery.names(), *workspace.networks.all()])
+    raise InputError(f"There is no network or run `{text}`.{nearest}")
+
+
+def find_blueprint(workspace: Workspace, name: Name) -> Blueprint:
+    run = _as_run(workspace, name)
+    return blueprint_of(workspace, run) if run else Blueprint.of(find_source(workspace, name))
+
+
+def find_run(workspace: Workspace, name: Name) -> Run | None:
+    """The run that holds a name's weights. For a starter it is the one on CIFAR-10."""
+    shipped = workspace.runs.find(f"{name}@cifar10") if isinstance(name, str) else None
+    return _as_run(workspace, name) or shipped
+
+
+def find_model(workspace: Workspace, name: Name, *, allow_untrained: bool = False) -> Model:
+    if run := find_run(workspace, name):
+        if run.status is not Status.FINISHED:
+            raise InputError(f"The run `{run.id}` is {run.status}, so it has no final weights.")
+        with _loading:
+            return _load_run(workspace.runs.path(run.id))
+    source = find_source(workspace, name)
+    if isinstance(source, str):
+        return _load_library(source)
+    if not allow_untrained:
+        raise InputError(f"`{source.name}` has no weights. Train it, and give the run's id.")
+    with _loading:
+        return _load_untrained(Blueprint.of(source))
+
+
+def blueprint_of(workspace: Workspace, run: Run) -> Blueprint:
+    return _read_blueprint(workspace.runs.path(run.id, BLUEPRINT).read_bytes())
+
+
+def _as_run(workspace: Workspace, name: Name) -> Run | None:
+    if isinstance(name, Run):
+        return workspace.runs.get(name.id)
+    return workspace.runs.find(name) if isinstance(name, str) else None
+
+
+_read_blueprint = lru_cache(maxsize=256)(Blueprint.model_validate_json)
+_load_library = lru_cache(maxsize=2)(Model.pretrained)
+_load_untrained = lru_cache(maxsize=2)(Model.untrained)
+
+
+@lru_cache(maxsize=12)
+def _load_run(folder: Path) -> Model:
+    blueprint = _read_blueprint((folder / BLUEPRINT).read_bytes())
+    return Model.from_weights(blueprint, (folder / WEIGHTS).read_bytes())

@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from convscope.data import shapes
+from convscope.workspace import Workspace
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the user's own workspace."""
+    monkeypatch.setenv("CONVSCOPE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def workspace(home):
+    return Workspace(home)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Reference files and real data, which are not part of the project."""
+    if not SHARED.is_dir():
+        pytest.skip("there is no `shared` folder beside the checkout")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def small_data(tmp_path_factory):
+    """An `.npz` folder of 1,200 + 240 shapes, on which an epoch takes well under a second."""
+    folder, data = tmp_path_factory.mktemp("data") / "small", shapes.generate()
+    folder.mkdir()
+    for name, count in (("train", 1200), ("test", 240)):
+        split = data.splits[name].take(slice(count))
+        arrays = {"images": split.images, "labels": split.labels, "classes": data.outline.classes}
+        np.savez(folder / f"{name}.npz", **arrays)
+    return folder

@@ -1,0 +1,137 @@
+"""A real server and a real browser, for tests, benchmarks and screenshots."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 90_000
+QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-quic")
+expect.set_options(timeout=PATIENCE_MS)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serve(home, command=None, cwd=None, **environment):
+    """Yields the server's process, with its `url`. `command` gets the port appended."""
+    port = free_port()
+    command = command or [sys.executable, "-m", "convscope", "--no-browser", "--port"]
+    env = os.environ | {"CONVSCOPE_HOME": str(home)} | environment
+    process = subprocess.Popen([*command, str(port)], env=env, cwd=cwd, stdout=subprocess.DEVNULL)
+    process.url = f"http://127.0.0.1:{port}"
+    try:
+        deadline = time.monotonic() + PATIENCE_MS / 1000
+        while not _answers(port):
+            assert process.poll() is None and time.monotonic() < deadline, "no server"
+            time.sleep(0.02)
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(20)
+        finally:
+            process.kill()
+
+
+def _answers(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@contextmanager
+def visit(browser, url, scheme="light", width=1366, height=900):
+    """Yields an `App`. Any request that would leave loopback is blocked, and fails the visit."""
+    context = browser.new_context(color_scheme=scheme, viewport={"width": width, "height": height})
+    context.set_default_timeout(PATIENCE_MS)
+    outside = []
+
+    def block(route):
+        outside.append(route.request.url)
+        route.abort()
+
+    context.route(lambda address: urlsplit(address).hostname != "127.0.0.1", block)
+    try:
+        yield App(context.new_page(), url)
+    finally:
+        context.close()
+    assert not outside, f"requests left loopback: {outside}"
+
+
+class App:
+    """The steps that a user takes, each waiting until the page has answered."""
+
+    def __init__(self, page, url):
+        self.page, self.url = page, url
+
+    def open(self, name=""):
+        self.page.goto(f"{self.url}/{'' if name == 'build' else name}")
+        return self._arrive(name or "build")
+
+    def go(self, name):
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=name.title()).click()
+        return self._arrive(name)
+
+    def _arrive(self, name):
+        expect(self.page.get_by_role("heading", name=name.title(), exact=True)).to_be_visible()
+        return self.settle()
+
+    def settle(self):
+        """Waits for the script to end, and fails if it raised."""
+        idle = self.page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]')
+        for _ in range(2):
+            self.page.wait_for_timeout(150)
+            idle.wait_for()
+        assert self.page.get_by_test_id("stException").all_inner_texts() == []
+        return self
+
+    def click(self, name, role="button"):
+        self.page.get_by_role(role, name=name).locator("visible=true").first.click()
+        return self.settle()
+
+    def select(self, label, option):
+        """Types into a select box or a multiselect, and takes the best match."""
+        boxes = self.page.locator('[data-testid="stSelectbox"], [data-testid="stMultiSelect"]')
+        labelled = boxes.filter(has=self.page.get_by_text(label, exact=True))
+        box = labelled.locator("visible=true").first.locator("input").first
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option").filter(has_text=option).first.click()
+        if self.page.get_by_role("option").count():
+            box.press("Tab")
+        return self.settle()
+
+    def fill(self, label, text):
+        field = self.page.get_by_label(label, exact=True).locator("visible=true").first
+        field.fill(str(text))
+        field.press("Enter")
+        return self.settle()
+
+    def upload(self, *paths):
+        self.page.locator('input[type="file"]').first.set_input_files(paths)
+        return self.settle()
+
+    def download(self, name):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=name).locator("visible=true").first.click()
+        return started.value.path().read_bytes()
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+        return self
