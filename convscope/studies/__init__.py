@@ -1,0 +1,1 @@
+"""Several runs as one experiment: variants, seeds, their statistics and reports."""
