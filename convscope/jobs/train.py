@@ -15,6 +15,7 @@ from convscope.data.builtin import BUILT_IN
 from convscope.data.dataset import DataSet
 from convscope.data.store import DataStore
 from convscope.errors import InputError
+from convscope.explain.history import RedundancyHistory
 from convscope.jobs.protocol import Event, File, Orders, Update
 from convscope.model import Blueprint, Source, weights_of
 from convscope.training.callbacks import Callback
@@ -58,7 +59,7 @@ class TrainJob:
             yield from self._finish(training, data)
 
     def _callbacks(self, blueprint: Blueprint, data: DataSet) -> list[Callback]:
-        return []
+        return [RedundancyHistory(blueprint, data)]
 
     def _network(self, blueprint: Blueprint) -> nn.Module:
         torch.manual_seed(self.run.seed)

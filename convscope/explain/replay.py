@@ -1,0 +1,49 @@
+"""One run of a network on an image, kept so that it can be resumed from any layer."""
+
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from convscope.explain.layers import survey_of
+from convscope.explain.rewiring import afterwards, instead, rewired
+from convscope.model import Model, first_output
+
+
+class Replay:
+    """Keeps every block's output, so links that skip over a layer need no special care."""
+
+    def __init__(self, model: Model, input: Tensor, also: tuple[str, ...] = ()) -> None:
+        """`also` names further modules to keep."""
+        self.model, self.input, self._survey = model, input, survey_of(model)
+        outputs: dict[str, Tensor] = {}
+
+        def keep(name: str, output: Tensor) -> Tensor:
+            outputs[name] = self._safe(name, output)
+            return output
+
+        detours = {name: afterwards(partial(keep, name)) for name in (*self._survey.blocks, *also)}
+        with torch.no_grad():
+            self.logits = first_output(rewired(model.module, detours)(input))[0]
+        self.outputs = outputs
+
+    def resume(self, layer: str, output: Tensor) -> Tensor:
+        """The logits if `layer` gave `output`, which may be a batch. No earlier block runs."""
+        count, detours = len(output), {}
+        for name, kept in self.outputs.items():
+            if name == layer:
+                break
+            detours[name] = instead(self._safe(name, kept.expand(count, *kept.shape[1:])))
+        detours[layer] = instead(self._safe(layer, output))
+        images = self.input.expand(count, -1, -1, -1)
+        return first_output(rewired(self.model.module, detours)(images))
+
+    def gradient(self, layer: str, score_weights: Tensor) -> Tensor:
+        """Of a weighted sum of the logits, at the layer's output. Zero if it does not feed them."""
+        output = self.outputs[layer].detach().requires_grad_()
+        with torch.enable_grad():
+            score = self.resume(layer, output)[0] @ score_weights + 0 * output.sum()
+            return torch.autograd.grad(score, output)[0]
+
+    def _safe(self, name: str, output: Tensor) -> Tensor:
+        return output.clone() if name in self._survey.overwritten else output
