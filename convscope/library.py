@@ -22,6 +22,8 @@ def is_library_name(name: str) -> bool:
 
 def check(source: str) -> str:
     """Refuses anything but a listed name; timm would also take a path or a repository."""
+    if not is_library_name(source):
+        raise InputError(f"`{source}` must start with {' or '.join(PREFIXES)}.")
     library, _, name = source.partition(":")
     known = timm.list_models() if library == "timm" else models.list_models(models)
     bare, _, tag = name.partition(".")

@@ -3,16 +3,17 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import safetensors.torch
 import torch
 from PIL import Image
-from pydantic import PlainSerializer, PlainValidator
+from pydantic import PlainSerializer, PlainValidator, model_validator
 from torch import Tensor, nn
 
 from convscope import library
 from convscope.architecture import Architecture, build, fit
+from convscope.architecture.schema import MAX_SIDE
 from convscope.data.dataset import Outline
 from convscope.data.preprocessing import Preprocessing
 from convscope.errors import InputError
@@ -40,6 +41,18 @@ class Blueprint(Frozen):
     preprocessing: Preprocessing
     labels: tuple[str, ...]
     task: Literal["classification"] = "classification"
+
+    @model_validator(mode="after")
+    def _check_parts_agree(self) -> Self:
+        source, (mean, std) = self.source, (self.preprocessing.mean, self.preprocessing.std)
+        if not 1 <= min(self.shape) <= max(self.shape) <= MAX_SIDE:
+            raise InputError(f"Each of the input's three sizes must be from 1 to {MAX_SIDE}.")
+        if not {len(mean), len(std)} <= {1, self.shape[0]} or min(std) <= 0:
+            raise InputError("The preprocessing does not suit the network's input.")
+        stated = self.shape, len(self.labels)
+        if isinstance(source, Architecture) and stated != (source.input, source.classes):
+            raise InputError("The input and the labels are not those of the network.")
+        return self
 
     @classmethod
     def of(
@@ -146,6 +159,9 @@ class Model:
     @property
     def preprocessing(self) -> Preprocessing:
         return self.blueprint.preprocessing
+
+    def weights(self) -> bytes:
+        return safetensors.torch.save(weights_of(self.module))
 
     def logits(self, batch: Tensor) -> Tensor:
         with torch.no_grad():

@@ -31,13 +31,17 @@ class Split:
     images: np.ndarray  # uint8, N × H × W × C
     labels: np.ndarray
     boxes: np.ndarray | None = None  # left, top, right, bottom of the object, where it is known
+    names: np.ndarray | None = None  # the files that the images came from
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, which: np.ndarray | slice) -> "Split":
-        boxes = None if self.boxes is None else self.boxes[which]
-        return Split(self.images[which], self.labels[which], boxes)
+        return Split(**{field: array[which] for field, array in self.arrays.items()})
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {field: array for field, array in vars(self).items() if array is not None}
 
     def sample(self, count: int) -> "Split":
         """Up to `count` images, always the same ones, whatever order the classes come in."""
@@ -49,7 +53,7 @@ class Split:
         return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DataSet:
     outline: Outline
     splits: Mapping[str, Split]

@@ -14,6 +14,7 @@ SUFFIXES = (
     "jpg", "jpeg", "jfif", "png", "webp", "avif", "heic", "heif", "tif", "tiff", "bmp", "gif",
 )  # fmt: skip
 MAX_PIXELS = 210_000_000  # just above the largest phone cameras
+DISPLAY_SIDE = 192
 
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -55,3 +56,22 @@ def as_shown(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
+
+
+def pixels_of(image: Image.Image, shape: tuple[int, int, int]) -> np.ndarray:
+    """The whole image at a network's input size: uint8, height × width × channels."""
+    channels, height, width = shape
+    small = image.resize((width, height), Image.Resampling.BILINEAR)
+    return np.atleast_3d(np.array(small.convert("L" if channels == 1 else "RGB")))
+
+
+def enlarged(image: Image.Image) -> Image.Image:
+    """With whole pixels, which a browser would blur."""
+    factor = -(-DISPLAY_SIDE // max(image.size))
+    return image.resize((image.width * factor, image.height * factor), Image.Resampling.NEAREST)
+
+
+def png_bytes(image: Image.Image) -> bytes:
+    content = BytesIO()
+    image.save(content, "PNG")
+    return content.getvalue()

@@ -5,6 +5,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from convscope.data.images import pixels_of
 from convscope.validation import Frozen
 
 
@@ -17,9 +18,7 @@ class Preprocessing(Frozen):
 
     def pixels(self, image: Image.Image) -> np.ndarray:
         """The image as the network sees it: uint8, height × width × channels."""
-        channels, height, width = self.shape
-        small = image.resize((width, height), Image.Resampling.BILINEAR)
-        return np.atleast_3d(np.array(small.convert("L" if channels == 1 else "RGB")))
+        return pixels_of(image, self.shape)
 
     def tensor(self, image: Image.Image) -> Tensor:
         return self.batch(self.pixels(image)[None])

@@ -33,6 +33,9 @@ class DataStore:
             raise InputError(f"There is no data set or folder `{reference}`.{nearest}")
         return str(path.resolve())
 
+    def kept(self) -> list[str]:
+        return []
+
     def outline(self, reference: str) -> Outline:
         return (
             BUILT_IN[reference].outline if reference in BUILT_IN else self.load(reference).outline

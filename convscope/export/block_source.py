@@ -3,7 +3,7 @@
 import ast
 import inspect
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -20,7 +20,7 @@ class _Binding:
     origin: str = ""
 
 
-def gather(classes: Iterable[type]) -> tuple[set[str], list[str]]:
+def gather(wanted: Iterable[Callable[..., object]]) -> tuple[set[str], list[str]]:
     """The import lines, and the definitions, each after those that it needs."""
     imports: set[str] = set()
     definitions: list[str] = []
@@ -41,7 +41,7 @@ def gather(classes: Iterable[type]) -> tuple[set[str], list[str]]:
             if binding.text not in definitions:
                 definitions.append(binding.text)
 
-    for block in classes:
+    for block in wanted:
         visit(block.__module__, block.__name__)
     return imports, definitions
 

@@ -12,6 +12,13 @@ from convscope.errors import InputError, first_line
 from convscope.model import Model
 
 INPUT_NAME = "images"
+STEPS = (
+    "Turn the image upright by its EXIF orientation, lay it on white, and convert it to RGB.",
+    "Resize all of it to the height and width of `shape`, with Pillow's BILINEAR filter.",
+    "If `shape` has one channel, convert it to Pillow's mode L.",
+    "Divide by 255, subtract `mean` and divide by `std`.",
+    "Order it as batch, channels, height, width. The softmax of `logits` gives probabilities.",
+)
 
 
 def onnx_bytes(model: Model) -> bytes:
@@ -39,7 +46,8 @@ def onnx_bytes(model: Model) -> bytes:
         node.metadata_props.clear()  # stack traces, with this machine's paths
     program.model.graph.metadata_props.clear()
     program.model.metadata_props["labels"] = json.dumps(model.labels)
-    program.model.metadata_props["preprocessing"] = model.preprocessing.model_dump_json()
+    preprocessing = model.preprocessing.model_dump() | {"steps": STEPS}
+    program.model.metadata_props["preprocessing"] = json.dumps(preprocessing)
     return program.model_proto.SerializeToString()
 
 

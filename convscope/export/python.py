@@ -1,6 +1,7 @@
-"""A standalone PyTorch file that defines `build()`."""
+"""A standalone PyTorch file that defines `build()`, `load()` and `predict()`."""
 
 import inspect
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -9,10 +10,11 @@ from convscope.architecture import Architecture, fit
 from convscope.architecture.fitting import Assembly, Step
 from convscope.architecture.layers import INPUT, split_link
 from convscope.architecture.parts import Part
+from convscope.export import predicting
 from convscope.export.block_source import gather
 from convscope.model import Blueprint
 
-INDENT = " " * 8
+INDENT, LINE_LENGTH = " " * 8, 100
 
 
 def python_source(blueprint: Blueprint) -> str:
@@ -21,13 +23,29 @@ def python_source(blueprint: Blueprint) -> str:
         imports, definitions, call = _own_network(blueprint.source)
     else:
         imports, definitions, call = _library_network(blueprint.source, len(blueprint.labels))
-    header = (
-        '"""A network exported from Convscope. `build()` returns it, untrained."""\n\n'
-        f"{_import_lines({*imports, 'from torch import nn'})}\n\n"
-        f"NAME = {blueprint.name!r}\nINPUT_SHAPE = {blueprint.shape!r}"
-    )
+    reader_imports, readers = gather(predicting.READERS)
+    imports |= {"from torch import nn", *predicting.IMPORTS, *reader_imports}
+    constants = {
+        "NAME": blueprint.name,
+        "INPUT_SHAPE": blueprint.shape,
+        "MEAN": blueprint.preprocessing.mean,
+        "STD": blueprint.preprocessing.std,
+        "LABELS": blueprint.labels,
+    }
+    header = "\n\n".join([
+        f'"""A network exported from Convscope.\n\n{predicting.USAGE}"""',
+        _import_lines(imports),
+        "\n".join(_constant(name, value) for name, value in constants.items()),
+    ])  # fmt: skip
     build = f"def build() -> nn.Module:\n    return {call}"
-    return "\n\n\n".join([header, *definitions, build]) + "\n"
+    return "\n\n\n".join([header, *definitions, build, *readers, predicting.FUNCTIONS]) + "\n"
+
+
+def _constant(name: str, value: Sequence[object]) -> str:
+    line = f"{name} = {value!r}"
+    if len(line) <= LINE_LENGTH or isinstance(value, str):
+        return line
+    return f"{name} = (\n" + "".join(f"    {item!r},\n" for item in value) + ")"
 
 
 def _library_network(source: str, classes: int) -> tuple[set[str], list[str], str]:
@@ -105,7 +123,12 @@ def _forward(steps: Sequence[Step], ends: Sequence[str]) -> list[str]:
     return [*lines, f"return {', '.join(map(variable, ends))}"]
 
 
-def _import_lines(imports: Iterable[str]) -> str:
+def _import_lines(imports: set[str]) -> str:
+    standard = {line for line in imports if line.split()[1] in sys.stdlib_module_names}
+    return f"{_import_group(standard)}\n\n{_import_group(imports - standard)}"
+
+
+def _import_group(imports: Iterable[str]) -> str:
     names: dict[str, list[str]] = defaultdict(list)
     for line in sorted(imports):
         start, _, name = line.rpartition("import ")

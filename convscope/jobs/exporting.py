@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import safetensors.torch
-
 from convscope.export.onnx import onnx_bytes
 from convscope.jobs.local import LocalWorkers
 from convscope.jobs.protocol import Event, File, Orders
-from convscope.model import Blueprint, Model, weights_of
+from convscope.model import Blueprint, Model
 
 
 @dataclass(frozen=True)
@@ -21,5 +19,5 @@ class OnnxJob:
 
 
 def export_onnx(workers: LocalWorkers, model: Model) -> bytes:
-    job = OnnxJob(model.blueprint, safetensors.torch.save(weights_of(model.module)))
+    job = OnnxJob(model.blueprint, model.weights())
     return workers.files_from(job)["onnx"]

@@ -1,12 +1,14 @@
 """What a model's name means: a run, a library network, a gallery or saved one, or a YAML file."""
 
 import threading
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from convscope import library
 from convscope.architecture import Architecture, from_yaml, gallery
 from convscope.architecture.yaml_reader import MAX_BYTES
+from convscope.data.dataset import DataSet
 from convscope.errors import InputError, suggestion
 from convscope.model import Blueprint, Model, Source
 from convscope.workspace.run import BLUEPRINT, WEIGHTS, Run, Status
@@ -54,8 +56,7 @@ def find_run(workspace: Workspace, name: Name) -> Run | None:
 
 def find_model(workspace: Workspace, name: Name, *, allow_untrained: bool = False) -> Model:
     if run := find_run(workspace, name):
-        if run.status is not Status.FINISHED:
-            raise InputError(f"The run `{run.id}` is {run.status}, so it has no final weights.")
+        require_finished(run)
         with _loading:
             return _load_run(workspace.runs.path(run.id))
     source = find_source(workspace, name)
@@ -69,6 +70,22 @@ def find_model(workspace: Workspace, name: Name, *, allow_untrained: bool = Fals
 
 def blueprint_of(workspace: Workspace, run: Run) -> Blueprint:
     return _read_blueprint(workspace.runs.path(run.id, BLUEPRINT).read_bytes())
+
+
+def require_finished(run: Run) -> None:
+    if run.status is not Status.FINISHED:
+        raise InputError(f"The run `{run.id}` is {run.status}, so it has no final weights.")
+
+
+def data_of(workspace: Workspace, run: Run) -> DataSet | None:
+    """The very images that a run learned from, under whatever name, if they are at hand."""
+    store, labels = workspace.data, blueprint_of(workspace, run).labels
+    for reference in filter(store.is_at_hand, (run.data_reference, *store.kept())):
+        with suppress(InputError):  # a folder may have been emptied since
+            data = store.load(reference)
+            if data.outline.classes == labels and data.fingerprint == run.fingerprint:
+                return data
+    return None
 
 
 def _as_run(workspace: Workspace, name: Name) -> Run | None:

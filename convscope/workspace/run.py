@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal
 from uuid import uuid4
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from convscope.training.recipe import Recipe
 from convscope.training.records import Setup
@@ -13,6 +13,10 @@ from convscope.validation import Frozen
 
 BLUEPRINT, WEIGHTS, CHECKPOINT = "blueprint.json", "weights.safetensors", "checkpoint.safetensors"
 START = "start.safetensors"  # the weights that a child run begins with
+
+
+def new_id() -> str:
+    return f"r{uuid4().hex[:7]}"
 
 
 class Status(StrEnum):
@@ -30,10 +34,10 @@ class Status(StrEnum):
 
 class Run(Frozen):
     format: Literal[1] = 1
-    id: str = Field(default_factory=lambda: f"r{uuid4().hex[:7]}")
+    id: str = Field(default_factory=new_id)
     name: str = Field(min_length=1, max_length=120)
     status: Status = Status.QUEUED
-    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    created: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     study: str = ""  # shared by the runs that were queued together
     parent: str | None = None
     earlier: tuple[str, ...] = ()  # the budgets of the runs that this one continues
@@ -56,10 +60,10 @@ class Run(Frozen):
     progress: float = 0
     seconds_left: float | None = None
     note: str = ""
-    val_accuracy: float | None = None
-    test_accuracy: float | None = None
-    test_images: int | None = None
-    train_seconds: float | None = None
+    val_accuracy: float | None = Field(None, ge=0, le=1)
+    test_accuracy: float | None = Field(None, ge=0, le=1)
+    test_images: int | None = Field(None, ge=1, le=10**9)
+    train_seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
 
     @property
     def budget(self) -> str:

@@ -1,0 +1,98 @@
+"""A finished run as files, and a run file as a run."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from components.common.choices import RUN, remember
+from components.common.messages import plain, show_error, showing_errors
+from components.common.server import queue, workspace
+from convscope.architecture import Architecture, to_yaml
+from convscope.errors import InputError
+from convscope.export.bundle import file_stem, python_bundle
+from convscope.export.figure import architecture_svg
+from convscope.jobs.exporting import export_onnx
+from convscope.model import Model
+from convscope.workspace import Run, Status
+from convscope.workspace.lookup import find_model
+from convscope.workspace.run_file import SUFFIX, add_run_file, run_bytes
+
+DOWNLOAD = ":material/download:"
+
+
+def export_run(run: Run) -> None:
+    if run.status is not Status.FINISHED:
+        st.info("A run can be exported once it has finished.")
+        return
+    model = find_model(workspace(), run)
+    source, stem = model.blueprint.source, file_stem(model.blueprint.name)
+    python, onnx, whole = (
+        column.container(border=True, height="stretch") for column in st.columns(3)
+    )
+    with python:
+        _describe("PyTorch", "A readable file and its weights. It predicts as this page does.")
+        _offer("Python and weights", f"{stem}.zip", partial(python_bundle, model))
+    with onnx:
+        _describe("ONNX", "Takes any batch size. Labels and preprocessing are in its metadata.")
+        _onnx(run, model, f"{stem}.onnx")
+    with whole:
+        _describe("The whole run", "Weights, recipe and curves, for another workspace to import.")
+        _offer("Run file", f"{file_stem(run.name)}{SUFFIX}", partial(run_bytes, workspace(), run))
+    st.code(f"python {stem}.py photo.jpg", language="bash")
+    if isinstance(source, Architecture):
+        with st.container(border=True):
+            figure = architecture_svg(source)
+            st.image(figure)
+            with st.container(horizontal=True):
+                _offer("SVG figure", f"{stem}.svg", figure.encode)
+                _offer("YAML", f"{stem}.yaml", to_yaml(source).encode)
+
+
+def import_run() -> None:
+    key = f"run-file-{st.session_state.get('run-files-taken', 0)}"
+    st.file_uploader(
+        "Import a run file", type=SUFFIX[1:], key=key, on_change=_take_run_file, args=(key,)
+    )
+    match st.session_state.pop("run-file-outcome", None):
+        case Run() as run:
+            st.success(f"Imported {plain(run.label)}", icon=":material/check:")
+        case str() as problem:
+            show_error(problem)
+
+
+def _take_run_file(key: str) -> None:
+    """A callback, so that the run is in every list by the time the page is drawn."""
+    if (upload := st.session_state[key]) is None:
+        return
+    st.session_state["run-files-taken"] = st.session_state.get("run-files-taken", 0) + 1
+    try:
+        st.session_state["run-file-outcome"] = run = add_run_file(workspace(), upload, upload.name)
+        remember(RUN, run.id)
+    except InputError as error:
+        st.session_state["run-file-outcome"] = str(error)
+
+
+def _describe(title: str, sentence: str) -> None:
+    st.markdown(f"**{title}**")
+    st.caption(sentence)
+
+
+def _offer(label: str, name: str, content: Callable[[], bytes]) -> None:
+    st.download_button(label, content, name, icon=DOWNLOAD, on_click="ignore")
+
+
+def _onnx(run: Run, model: Model, name: str) -> None:
+    """It takes seconds and may fail, so it is made on request, where a message can be shown."""
+    made_for, content = st.session_state.get("onnx", (None, b""))
+    place = st.empty()
+    if made_for != run.id:
+        if not place.button("Convert to ONNX", icon=":material/sync_alt:"):
+            return
+        content = b""
+        with showing_errors(), st.spinner("Converting…"):
+            content = export_onnx(queue().local, model)
+            st.session_state.onnx = run.id, content
+    if content:
+        with place:
+            _offer("ONNX file", name, lambda: content)

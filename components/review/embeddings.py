@@ -1,0 +1,41 @@
+"""The test images on a map on which those that the network finds alike lie together."""
+
+import numpy as np
+import streamlit as st
+
+from components.common.charts import colours_for, figure, show
+from components.common.messages import chart_text
+from convscope.tasks.classification.review import Review
+
+MOST_IN_LEGEND, NEIGHBOURS = 20, 8
+
+
+def pick_on_map(review: Review, run_id: str) -> tuple[str, np.ndarray]:
+    """A title and the images around the chosen point, or else the most confident mistakes."""
+    with st.spinner("Laying out the map…"):
+        shown, places = review.map
+    hidden = {"visible": False}
+    chart = figure(
+        420, xaxis=hidden, yaxis=hidden, showlegend=len(review.classes) <= MOST_IN_LEGEND
+    )
+    colours, labels = colours_for(review.classes), review.split.labels[shown]
+    for label in np.unique(labels):
+        name, own = review.classes[label], np.flatnonzero(labels == label)
+        marker = {
+            "color": colours[name],
+            "size": 7 if len(shown) > 200 else 11,
+            "symbol": np.where(review.right[shown[own]], "circle", "x").tolist(),
+        }
+        hovers = [
+            chart_text(f"{name}, predicted as {review.classes[predicted]}")
+            for predicted in review.predicted[shown[own]]
+        ]
+        chart.add_scatter(
+            x=places[own, 0].tolist(), y=places[own, 1].tolist(), mode="markers", marker=marker,
+            name=chart_text(name), hovertext=hovers, hoverinfo="text",
+        )  # fmt: skip
+    event = show(chart, on_select="rerun", selection_mode="points", key=f"map-{run_id}")
+    st.caption("A t-SNE map of what the classifier sees. Crosses are mistakes. Click a point.")
+    for point in event.selection.points:
+        return "This image and its neighbours", review.near((point["x"], point["y"]), NEIGHBOURS)
+    return "Most confident mistakes", review.mistakes()

@@ -1,0 +1,42 @@
+"""Test images with their predictions, each one click from its heatmap."""
+
+import numpy as np
+import streamlit as st
+
+from components.common.choices import RUN, remember
+from components.common.messages import plain
+from convscope.data.images import enlarged
+from convscope.tasks.classification.review import Review
+from convscope.workspace import Run
+
+COLUMNS, A_PAGE = 4, 8
+
+
+def gallery(run: Run, review: Review, title: str, chosen: np.ndarray) -> None:
+    """`title` is Markdown, and `chosen` are positions in the review."""
+    st.markdown(f"**{title}** &nbsp; :gray[{len(chosen):,} image{'s' * (len(chosen) != 1)}]")
+    if not len(chosen):
+        st.success("Every test image was classified correctly.", icon=":material/check:")
+        return
+    grid, pages = st.container(), -(-len(chosen) // A_PAGE)
+    page = st.pagination(pages, key=f"page-{run.id}-{title}") if pages > 1 else 1
+    for position, index in enumerate(chosen[(page - 1) * A_PAGE :][:A_PAGE]):
+        if position % COLUMNS == 0:
+            row = grid.columns(COLUMNS)
+        with row[position % COLUMNS].container(gap=None):
+            _card(run, review, int(index))
+
+
+def _card(run: Run, review: Review, index: int) -> None:
+    image, name = review.image(index), review.name(index)
+    truth, predicted = (review.classes[v[index]] for v in (review.split.labels, review.predicted))
+    st.image(enlarged(image), width="stretch", output_format="PNG")
+    if st.button(
+        "Heatmap", key=f"heatmap-{index}", type="tertiary", icon=":material/center_focus_strong:",
+        help=plain(name),
+    ):  # fmt: skip
+        st.session_state["explain-image"] = (name, image)
+        remember(RUN, run.id)
+        st.switch_page("pages/explain.py")
+    answer = f"**{plain(predicted)}**, {100 * review.confidence[index]:.0f}\u00a0%"
+    st.caption(answer if review.right[index] else f"{answer}  \ntruly {plain(truth)}")

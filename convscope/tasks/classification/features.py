@@ -1,0 +1,40 @@
+"""What a network's last linear layer sees of an image: its embedding."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+import torch
+from torch import Tensor, nn
+
+from convscope.data.dataset import Split
+from convscope.data.preprocessing import Preprocessing
+from convscope.model import first_output
+from convscope.tasks.classification.metrics import batch_size, logits_on
+
+
+def linear_head(network: nn.Module, shape: tuple[int, int, int]) -> nn.Linear | None:
+    """The linear layer whose output is the prediction itself, if the network ends in one."""
+    outputs: list[tuple[nn.Linear, Tensor]] = []
+    device = next(network.parameters(), torch.empty(0)).device
+    with ExitStack() as hooks, torch.no_grad():
+        for layer in network.modules():
+            if isinstance(layer, nn.Linear):
+                hooks.enter_context(
+                    layer.register_forward_hook(lambda m, _, out: outputs.append((m, out)))  # type: ignore[arg-type]
+                )
+        result = first_output(network.eval()(torch.zeros(2, *shape, device=device)))
+    return next((layer for layer, output in outputs if output is result), None)
+
+
+def embeddings_on(
+    network: nn.Module, head: nn.Linear | None, split: Split, preprocessing: Preprocessing
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """Each batch's embeddings and logits. Without a `head`, the logits serve as both."""
+    device = next(network.parameters()).device
+    seen: list[Tensor] = []
+    with ExitStack() as hooks:
+        if head is not None:
+            hooks.enter_context(head.register_forward_pre_hook(lambda _, x: seen.append(x[0])))
+        for part in split.batches(batch_size(preprocessing)):
+            logits = logits_on(network.eval(), part, preprocessing, device)
+            yield (seen.pop().float().cpu() if seen else logits), logits

@@ -1,0 +1,122 @@
+"""A finished run as one file: a ZIP of JSON and safetensors, so that opening it runs no code."""
+
+import json
+import re
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import safetensors
+
+from convscope.analysis.summary import summarise
+from convscope.data.builtin import BUILT_IN
+from convscope.data.listing import UNREADABLE
+from convscope.errors import InputError
+from convscope.model import Blueprint
+from convscope.training.records import Point
+from convscope.units import bytes_text
+from convscope.validation import Frozen, located
+from convscope.workspace.lookup import require_finished
+from convscope.workspace.run import BLUEPRINT, WEIGHTS, Run, Status, new_id
+from convscope.workspace.workspace import Workspace
+
+FORMAT, SUFFIX, MANIFEST = 1, ".convscope", "manifest.json"
+MAX_WEIGHT_BYTES, MAX_JSON_BYTES, MAX_FILES = 4 * 10**9, 20 * 10**6, 20
+RECORD_NAME = re.compile(r"(?!run\.|curve\.)[a-z][a-z_-]{0,39}\.json")
+RUN_ID = re.compile(r"r[0-9a-f]{7}")
+
+
+class Manifest(Frozen):
+    format: int = FORMAT
+    run: Run
+    curve: tuple[Point, ...]
+
+
+def run_bytes(workspace: Workspace, run: Run) -> bytes:
+    require_finished(run)
+    manifest = Manifest(run=_portable(run), curve=workspace.runs.curve(run.id))
+    content = BytesIO()
+    with ZipFile(content, "w") as archive:
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), ZIP_DEFLATED)
+        for path in sorted(workspace.runs.path(run.id).iterdir()):
+            if _belongs(path.name):
+                archive.writestr(path.name, path.read_bytes())
+    return content.getvalue()
+
+
+def add_run_file(workspace: Workspace, file: Path | BinaryIO, name: str) -> Run:
+    """Checks the whole file before anything is stored. A run that is here already is returned."""
+    with located(prefix=f"`{name}` cannot be imported. "):
+        files = _unpack(file)
+        manifest = Manifest.model_validate_json(files.pop(MANIFEST))
+        blueprint = Blueprint.model_validate_json(files[BLUEPRINT])
+        run = _portable(manifest.run)
+        if run.status is not Status.FINISHED or None in (run.test_accuracy, run.train_seconds):
+            raise InputError("The run in it has not finished.")
+        _check_weights(blueprint, files[WEIGHTS])
+    runs = workspace.runs
+    for twin in runs.finished():
+        if twin.created == run.created and runs.read(twin.id, WEIGHTS) == files[WEIGHTS]:
+            return twin
+    summary, free = summarise(blueprint), RUN_ID.fullmatch(run.id) and not runs.find(run.id)
+    run = run.model_copy(
+        update={
+            "id": run.id if free else new_id(), "model": blueprint.name, "input": blueprint.shape,
+            "structure": blueprint.structure, "params": summary.params, "macs": summary.macs,
+        }
+    )  # fmt: skip
+    runs.add([(run, files)], owner=None)
+    runs.update(run.id, {}, curve=manifest.curve)
+    return run
+
+
+def _portable(run: Run) -> Run:
+    """Without paths, which would give away the sender's folders, or point into the receiver's."""
+    reference = run.data_reference
+    reference = reference if reference in BUILT_IN else re.sub(r"[/\\:~.]", "-", run.data)
+    return run.model_copy(update={"data_reference": reference, "shipped": False})
+
+
+def _belongs(name: str) -> bool:
+    return name == WEIGHTS or RECORD_NAME.fullmatch(name) is not None
+
+
+def _unpack(file: Path | BinaryIO) -> dict[str, bytes]:
+    try:
+        with ZipFile(file) as archive:
+            members = archive.infolist()
+            if not {MANIFEST, BLUEPRINT, WEIGHTS} <= set(archive.namelist()):
+                raise InputError("It is not a run file. Export one from a finished run.")
+            for member in members:
+                limit = MAX_WEIGHT_BYTES if member.filename == WEIGHTS else MAX_JSON_BYTES
+                if member.file_size > limit:
+                    raise InputError(
+                        f"`{member.filename}` in it is past the limit of {bytes_text(limit)}."
+                    )
+            version = json.loads(archive.read(MANIFEST))["format"]
+            if version != FORMAT:
+                raise InputError(f"This Convscope reads format {FORMAT}, not `{version}`. Upgrade.")
+            if len(members) > MAX_FILES or not all(map(_belongs, archive.namelist())):
+                raise InputError("It holds files that are no part of a run. Export it again.")
+            files = {member.filename: archive.read(member) for member in members}
+        for name in files.keys() - {WEIGHTS}:
+            json.loads(files[name])
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError("There is no such file.") from None
+    except (*UNREADABLE, KeyError, TypeError):
+        raise InputError("It is damaged, or is not a run file. Export it again.") from None
+    return files
+
+
+def _check_weights(blueprint: Blueprint, weights: bytes) -> None:
+    blueprint.require_classifier()
+    try:
+        shapes = {key: tuple(view["shape"]) for key, view in safetensors.deserialize(weights)}
+    except safetensors.SafetensorError:
+        raise InputError("Its weights are damaged. Export it again.") from None
+    for key, tensor in blueprint.skeleton().state_dict().items():
+        if shapes.get(key) != tensor.shape:
+            raise InputError(f"Its weights do not fit its network at `{key}`. Export it again.")
