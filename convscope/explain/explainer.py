@@ -84,7 +84,7 @@ class Explainer:
         labels = self.model.labels
         if label is None:
             return int(self.logits.argmax())
-        if label in labels:
+        if isinstance(label, str) and label in labels:
             return labels.index(label)
         if str(label).isdecimal() and int(label) < len(labels):
             return int(label)
@@ -103,8 +103,8 @@ def default_layer(model: Model) -> MapLayer:
     A transformer's last block does not qualify: only its class token is read.
     """
     if model not in _defaults:
-        layers = survey_of(model).layers
-        ranked = sorted(layers[::-1], key=lambda layer: min(layer.sides) < SMALLEST_USEFUL_SIDE)
+        last_first = survey_of(model).layers[::-1]
+        ranked = sorted(last_first, key=lambda layer: min(layer.sides) < SMALLEST_USEFUL_SIDE)
         random = torch.Generator().manual_seed(0)
         replay = Replay(model, torch.randn(1, *model.blueprint.shape, generator=random))
         mix = torch.randn(len(replay.logits), generator=random)

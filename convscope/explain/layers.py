@@ -47,9 +47,8 @@ class MapLayer:
 @dataclass(frozen=True)
 class Survey:
     name: str
-    order: tuple[str, ...]  # the modules that run once and give one tensor, as they finish
-    blocks: tuple[str, ...]  # those of them that make up the network
-    overwritten: frozenset[str]  # those whose output is later changed in place
+    blocks: tuple[str, ...]  # those that run once and give one tensor, in the order that they run
+    overwritten: frozenset[str]  # modules whose output is later changed in place
     maps: dict[str, MapLayer]
     repeated: frozenset[str]
 
@@ -105,7 +104,6 @@ def survey(network: nn.Module, blueprint: Blueprint, device: torch.device | str 
     layouts = (_layout(name, seen[name][0].shape[1:], blueprint) for name in order)
     return Survey(
         blueprint.name,
-        order,
         tuple(name for name in order if name in blocks),
         frozenset(name for name, (output, version) in seen.items() if output._version != version),
         {layer.name: layer for layer in layouts if layer},

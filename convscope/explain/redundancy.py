@@ -93,22 +93,28 @@ class Correlations:
 
     def twins(self, threshold: float) -> Tensor:
         """Which pairs of channels are near twins."""
-        if not 0 < threshold <= 1:
-            raise InputError(f"The threshold must be above 0 and at most 1, not {threshold:g}.")
-        return self.similarity >= threshold * (1 - 1e-5)  # exact copies reach 1 despite rounding
-
-    def twin_share(self, threshold: float) -> float:
-        return int(self.twins(threshold).any(1).sum()) / self.layer.channels
+        return _reaches(self.similarity, threshold)
 
     def figures(self, threshold: float = THRESHOLD) -> Redundancy:
         return Redundancy(
             self.layer.name,
             self.layer.channels,
-            self.twin_share(threshold),
+            twin_share(self.nearest, threshold),
             self.nearest[self.live].mean().nan_to_num().item(),
             self.effective_rank,
             int((~self.live).sum()),
         )
+
+
+def twin_share(nearest: Tensor, threshold: float) -> float:
+    """`nearest` is each channel's highest similarity to another."""
+    return int(_reaches(nearest, threshold).sum()) / len(nearest)
+
+
+def _reaches(similarity: Tensor, threshold: float) -> Tensor:
+    if not 0 < threshold <= 1:
+        raise InputError(f"The threshold must be above 0 and at most 1, not {threshold:g}.")
+    return similarity >= threshold * (1 - 1e-5)  # exact copies reach 1 despite rounding
 
 
 def batches(

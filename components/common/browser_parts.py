@@ -1,0 +1,25 @@
+"""Small pieces of browser code, for what must answer at once."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from PIL import Image
+
+from convscope.explain.overlay import encoded
+
+
+def component_beside(module_file: str) -> Any:
+    """The component in the `.html`, `.css` and `.js` files that share a module's name."""
+    path = Path(module_file)
+    parts = {
+        kind: path.with_suffix(f".{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+    }
+    return st.components.v2.component(
+        path.stem, html=parts["html"], css=parts["css"], js=parts["js"]
+    )
+
+
+def data_url(image: Image.Image, format: str = "PNG") -> str:
+    return f"data:image/{format.lower()};base64,{base64.b64encode(encoded(image, format)).decode()}"

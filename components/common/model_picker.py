@@ -1,0 +1,110 @@
+"""Choosing a network with its weights."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import streamlit as st
+
+from components.common import library_weights
+from components.common.choices import RUN, remember, remembered
+from components.common.messages import plain
+from components.common.networks import (
+    LIBRARY_EXAMPLES,
+    TYPING_HELP,
+    network_label,
+    network_names,
+    source_of,
+)
+from components.common.server import workspace
+from convscope import library
+from convscope.api.explaining import own_data
+from convscope.model import Model
+from convscope.workspace import Run
+from convscope.workspace.lookup import find_model
+
+CLASSES_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Chosen:
+    name: str  # as the pickers list it
+    label: str
+    model: Model
+    run: Run | None = None
+
+    @property
+    def key(self) -> Hashable:
+        """Stands for the weights in a cache, without keeping them in memory."""
+        return self.name if self.model.trained else self.model.blueprint.structure
+
+    @property
+    def data(self) -> str | None:
+        """The data set that it was trained on, if that is at hand."""
+        return own_data(workspace(), self.run) if self.run else None
+
+
+def model_labels(untrained: bool = False) -> dict[str, str]:
+    """What can be chosen, by name."""
+    labels = {run.id: run.label for run in workspace().runs.finished()}
+    labels |= {name: name for name in LIBRARY_EXAMPLES}
+    if untrained:
+        names = (name for name in network_names() if name not in labels)
+        labels |= {name: f"{network_label(name)} · untrained" for name in names}
+    return labels
+
+
+def load(name: str) -> Chosen:
+    """A gallery name means the untrained network here, since its runs are listed by themselves."""
+    if run := workspace().runs.find(name):
+        return Chosen(name, run.label, find_model(workspace(), run), run)
+    source = source_of(name)
+    if isinstance(source, str):
+        library_weights.require(source)
+    model = find_model(workspace(), source, allow_untrained=True)
+    return Chosen(name, name if model.trained else f"{network_label(name)} · untrained", model)
+
+
+def current_model(page: str) -> str | None:
+    """The current run, unless something else has been chosen on this page since."""
+    name, replaced = remembered(f"{page}-model", (None, None))
+    run_id = remembered(RUN)
+    if name and replaced == run_id:
+        return name
+    return run_id if any(run.id == run_id for run in workspace().runs.finished()) else None
+
+
+def follow_run(page: str) -> None:
+    remember(f"{page}-model", None)
+
+
+def pick_model(page: str, shown: str, untrained: bool = False) -> Chosen:
+    """A run that is chosen here becomes the current one on every page."""
+    labels, key = model_labels(untrained), f"{page}-model"
+
+    def keep() -> None:
+        name = st.session_state[key]
+        if workspace().runs.find(name):
+            remember(RUN, name)
+            follow_run(page)
+        else:
+            remember(key, [name, remembered(RUN)])
+
+    st.session_state[key] = shown
+    name = st.selectbox(
+        "Network", list(labels | {shown: ""}), key=key, on_change=keep, help=TYPING_HELP,
+        format_func=lambda name: labels.get(name, name), accept_new_options=True,
+    )  # fmt: skip
+    if not (untrained or library.is_library_name(name) or name in labels):
+        find_model(workspace(), source_of(name))  # says that it has no weights
+    return load(name)
+
+
+def show_classes(model: Model) -> None:
+    labels = model.labels
+    if not model.trained:
+        st.caption("Untrained: its weights are random.")
+    elif len(labels) <= CLASSES_SHOWN:
+        st.caption(f"Knows {len(labels)} classes: {plain(', '.join(labels))}.")
+    else:
+        with st.popover(f"Knows {len(labels):,} classes", type="tertiary"):
+            st.text(", ".join(sorted(labels, key=str.lower)), width=520)

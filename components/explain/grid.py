@@ -1,0 +1,133 @@
+"""Several heatmaps side by side."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import streamlit as st
+
+from components.common.image_picker import album, samples
+from components.common.messages import message, plain, showing_errors
+from components.common.model_picker import load, model_labels
+from components.explain.request import Request, Subject
+from components.explain.trust import faithfulness_line, wants_check
+from components.explain.viewer import opacity
+from convscope.explain.explanation import Explanation, archive
+from convscope.explain.layers import survey_of
+from convscope.explain.methods import METHODS
+from convscope.explain.overlay import overlay
+from convscope.units import shape_text
+
+COLUMNS, TILE_SIDE = 4, 480
+
+
+def compare_heatmaps(request: Request) -> None:
+    """One image, with one thing varied."""
+    varied = {"Methods": _methods, "Layers": _layers, "Classes": _classes, "Networks": _networks}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        what = st.segmented_control(
+            "Vary", list(varied), default="Methods", required=True, label_visibility="collapsed"
+        )
+        checking = wants_check(request, "check-grid", unasked=False)
+        st.space("stretch")
+        download = st.empty()
+    _offer_archive(download, _show_grid(varied[what](request), checking))
+
+
+def explain_all_images(request: Request) -> None:
+    """Each image's likeliest class."""
+    pictures = album().pictures or samples()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        checking = wants_check(request, "check-images", unasked=False)
+        if not album().pictures:
+            st.caption("These are the samples. Upload several images to see yours.")
+        st.space("stretch")
+        download = st.empty()
+    requests = {
+        picture.name: replace(
+            request, subject=Subject(request.subject.chosen, picture), class_index=None
+        )
+        for picture in pictures.values()
+    }
+    _offer_archive(download, _show_grid(requests, checking))
+
+
+def _methods(request: Request) -> dict[str, Request]:
+    quick = [name for name, method in METHODS.items() if not method.slow]
+    names = st.multiselect("Methods", list(METHODS), quick, label_visibility="collapsed")
+    return {name: replace(request, method=METHODS[name]) for name in names}
+
+
+def _layers(request: Request) -> dict[str, Request]:
+    layers = survey_of(request.subject.chosen.model).layers
+    last_of_each_size = list({layer.sides: layer.name for layer in layers}.values())
+    names = st.multiselect(
+        "Layers", [layer.name for layer in layers], last_of_each_size[-COLUMNS:],
+        label_visibility="collapsed",
+    )  # fmt: skip
+    return {name: replace(request, layer=name) for name in names}
+
+
+def _classes(request: Request) -> dict[str, Request]:
+    labels = request.subject.chosen.model.labels
+    likeliest = [guess.index for guess in request.subject.explainer.predictions(COLUMNS)]
+    indices = st.multiselect(
+        "Classes", range(len(labels)), likeliest, labels.__getitem__, label_visibility="collapsed"
+    )
+    return {labels[index]: replace(request, class_index=index) for index in indices}
+
+
+def _networks(request: Request) -> dict[str, Request]:
+    """Each at its own default layer, and for the chosen class if it knows that one."""
+    first = request.subject.chosen
+    labels = model_labels() | {first.name: first.label}
+    data = first.run.data if first.run else "cifar10"
+    peers = [name for name in labels if name.endswith(f"@{data}") and name != first.name]
+    names = st.multiselect(
+        "Networks", list(labels), [first.name, *peers][:COLUMNS], labels.__getitem__,
+        label_visibility="collapsed",
+    )  # fmt: skip
+    wanted, requests = first.model.labels[request.class_index or 0], {}
+    for chosen in map(load, names):
+        known = chosen.model.labels
+        index = known.index(wanted) if wanted in known else None
+        subject = Subject(chosen, request.subject.picture)
+        requests[chosen.label] = Request(subject, request.method, None, index)
+    return requests
+
+
+def _show_grid(requests: Mapping[str, Request], checking: bool) -> dict[str, Explanation]:
+    """All the maps are drawn before the first is checked, since checking is the slow part."""
+    cells = [cell for _ in range(0, len(requests), COLUMNS) for cell in st.columns(COLUMNS)]
+    shown = {}
+    for cell, (title, request) in zip(cells, requests.items(), strict=False):
+        with cell, showing_errors():
+            if explanation := request.explanation():
+                shown[title] = explanation
+                _show_tile(title, request, explanation)
+    for cell, (title, request) in zip(cells, requests.items(), strict=False):
+        if checking and title in shown and not shown[title].heatmap.blank:
+            with cell:
+                if found := request.faithfulness(shown[title]):
+                    st.caption(faithfulness_line(found))
+    return shown
+
+
+def _show_tile(title: str, request: Request, explanation: Explanation) -> None:
+    heatmap, small = explanation.heatmap, explanation.image.copy()
+    small.thumbnail((TILE_SIDE, TILE_SIDE))
+    st.image(overlay(small, heatmap.values, opacity()), width="stretch")
+    facts = f"{plain(explanation.label)} {100 * explanation.probability:.0f} %"
+    st.markdown(
+        f"**{plain(title)}**  \n:gray[:small[{facts} · {shape_text(heatmap.layer.sides)} cells]]"
+    )
+    for doubt in explanation.doubts:
+        st.caption(f":material/visibility_off: {message(doubt)}")
+
+
+def _offer_archive(slot: st.delta_generator.DeltaGenerator, shown: dict[str, Explanation]) -> None:
+    blend = opacity()
+    slot.download_button(
+        "ZIP", lambda: archive(shown, blend), "heatmaps.zip", "application/zip", on_click="ignore",
+        icon=":material/download:", disabled=not shown,
+        help="Each overlay as a PNG, and a CSV of the predictions.",
+    )  # fmt: skip

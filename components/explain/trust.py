@@ -1,0 +1,65 @@
+"""Whether a heatmap can be believed."""
+
+import math
+
+import streamlit as st
+
+from components.common.messages import message
+from components.explain.request import Request
+from convscope.explain.explanation import Explanation
+from convscope.explain.faithfulness import STILL_ALIKE, Faithfulness
+
+MOST_PIXELS_CHECKED_UNASKED = 48 * 48
+ROAD_HELP = (
+    "Half the gap in the class's probability between removing the pixels that the map ranks "
+    "lowest and those it ranks highest. A faithful map beats random ones."
+)
+SHUFFLE_HELP = (
+    "Rank correlation with the same map after shuffling the last layer's weights, and all "
+    f"weights. From {STILL_ALIKE} up, the map says little about what was learned."
+)
+
+
+def wants_check(request: Request, key: str, *, unasked: bool = True) -> bool:
+    """It starts switched on where it takes only a moment."""
+    pixels = math.prod(request.subject.chosen.model.blueprint.shape[1:])
+    quick = unasked and pixels <= MOST_PIXELS_CHECKED_UNASKED and not request.method.slow
+    return st.toggle("Check faithfulness", quick, key=f"{key}-{quick}")
+
+
+def show_doubts(explanation: Explanation) -> None:
+    for doubt in explanation.doubts:
+        st.warning(message(doubt), icon=":material/visibility_off:")
+
+
+def show_faithfulness(found: Faithfulness) -> None:
+    left, right = st.columns(2)
+    left.metric("ROAD", f"{100 * found.road:+.1f} points", help=ROAD_HELP)
+    left.markdown(_road_verdict(found))
+    alike = f"{found.last_layer_shuffled:.2f} · {found.all_layers_shuffled:.2f}"
+    right.metric("Shuffled: last · all", alike, help=SHUFFLE_HELP)
+    right.markdown(_weights_verdict(found))
+
+
+def faithfulness_line(found: Faithfulness) -> str:
+    return (
+        f"ROAD {100 * found.road:+.1f} points  \n{_road_verdict(found)} {_weights_verdict(found)}"
+    )
+
+
+def _road_verdict(found: Faithfulness) -> str:
+    words = "Beats" if found.beats_random else "Not above"
+    return _badge(found.beats_random, f"{words} random ({100 * found.random_road:+.1f})")
+
+
+def _weights_verdict(found: Faithfulness) -> str:
+    words = "Follows" if found.follows_weights else "Ignores"
+    return _badge(found.follows_weights, f"{words} the weights")
+
+
+def _badge(good: bool, text: str) -> str:
+    return (
+        f":green-badge[:material/check: {text}]"
+        if good
+        else f":orange-badge[:material/close: {text}]"
+    )

@@ -1,0 +1,42 @@
+"""One channel: its nearest twins, and the images that excite it most."""
+
+import streamlit as st
+from PIL import Image
+
+from components.common.model_picker import Chosen
+from components.features.map_grid import grey_tiles
+from components.features.setting import own_batch
+from convscope.data.preprocessing import to_image
+from convscope.explain.channels import FeatureMaps, excitement
+from convscope.explain.overlay import enlarged
+
+SHOWN, WIDTH = 6, 58
+
+
+def show_channel(chosen: Chosen, maps: FeatureMaps, channel: int) -> None:
+    tiles, nearest = grey_tiles(maps), maps.nearest(channel, SHOWN - 1)
+    with st.container(border=True):
+        if nearest:
+            st.markdown(f"**Channel {channel}** and its nearest, with their correlation")
+            captions = {channel: f"no. {channel}"} | {k: f"no. {k}  \n{r:+.2f}" for k, r in nearest}
+            _strip([Image.fromarray(tiles[k]) for k in captions], list(captions.values()))
+        else:
+            st.markdown(f"**Channel {channel}** has nothing alike on this image.")
+        batch = own_batch(chosen)
+        means = batch.measure(
+            "Searching",
+            ("excitement", chosen.key, maps.layer),
+            lambda images, progress: excitement(chosen.model, maps.layer, images, progress),
+        )
+        if means is not None:
+            st.markdown(f"**Excited most by** these of {len(means)} images")
+            best = means[:, channel].argsort(descending=True)[:SHOWN].tolist()
+            _strip([to_image(batch.images[index]) for index in best], None)
+
+
+def _strip(images: list[Image.Image], captions: list[str] | None) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        for index, image in enumerate(images):
+            st.image(
+                enlarged(image), captions[index] if captions else None, WIDTH, output_format="PNG"
+            )

@@ -1,0 +1,47 @@
+"""All of a layer's maps, twins first, each of which can be clicked."""
+
+import math
+from collections.abc import Hashable
+from itertools import cycle
+
+import numpy as np
+import streamlit as st
+from PIL import Image
+
+from components.common.browser_parts import component_beside, data_url
+from convscope.explain.channels import FeatureMaps, Groups
+from convscope.palette import GREY, SERIES
+
+GROUP_COLOURS = [colour for colour in SERIES if colour != GREY]
+AREA, SMALLEST_TILE, LARGEST_TILE = 400 * 260, 28, 72  # in pixels
+_grid = component_beside(__file__)
+
+
+def grey_tiles(maps: FeatureMaps) -> np.ndarray:
+    """Grey, so that colour can mark the groups."""
+    return (255 * maps.tiles()).astype(np.uint8)
+
+
+def show_map_grid(maps: FeatureMaps, groups: Groups, key: Hashable) -> int | None:
+    """Returns the channel that the user has clicked."""
+    pixels, name = grey_tiles(maps), f"maps{hash(key)}"
+    count, height, width = pixels.shape
+    columns = math.ceil(math.sqrt(count))
+    rows = math.ceil(count / columns)
+    padded = np.pad(pixels, ((0, rows * columns - count), (0, 0), (0, 0)))
+    sheet = padded.reshape(rows, columns, height, width).swapaxes(1, 2).reshape(rows * height, -1)
+    tiles: list[dict[str, object]] = [
+        {"channel": channel, "group": number, "colour": colour}
+        for number, (group, colour) in enumerate(zip(groups.twins, cycle(GROUP_COLOURS)), 1)
+        for channel in group
+    ]
+    tiles += [{"channel": channel} for channel in groups.single]
+    tiles += [{"channel": channel, "dead": True} for channel in groups.dead]
+    selected = st.session_state.get(name, {}).get("channel")
+    data = {
+        "sheet": data_url(Image.fromarray(sheet)), "columns": columns, "rows": rows,
+        "aspect": width / height, "tiles": tiles, "selected": selected,
+        "side": min(LARGEST_TILE, max(SMALLEST_TILE, int(0.9 * math.sqrt(AREA / count)))),
+    }  # fmt: skip
+    _grid(key=name, data=data, on_channel_change=lambda: None)
+    return selected

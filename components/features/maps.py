@@ -1,0 +1,93 @@
+"""Two networks' maps of one image, side by side."""
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from components.common import charts
+from components.common.messages import plain
+from components.common.model_picker import Chosen
+from components.features.channel import show_channel
+from components.features.figures import depth_chart
+from components.features.map_grid import show_map_grid
+from components.features.setting import Setting
+from convscope.explain.channels import FeatureMaps, feature_maps
+from convscope.explain.layers import survey_of
+from convscope.explain.redundancy import twin_share
+from convscope.units import shape_text
+
+OPENING_LAYER = 2  # after the stem and two blocks, as in PDNet's figures
+FEW_CELLS = 50
+
+
+def show_maps(setting: Setting) -> None:
+    networks, found = setting.networks, _maps_of(setting)
+    names = pick_layers(networks)
+    for column, chosen, name in zip(
+        st.columns(len(networks), gap="medium"), networks, names, strict=True
+    ):
+        with column:
+            _show_layer(setting, chosen, found[chosen.label][name])
+    shares = {
+        label: {
+            name: [100 * twin_share(one.correlations.nearest, setting.threshold)]
+            for name, one in layers.items()
+        }
+        for label, layers in found.items()
+    }
+    st.markdown("**Near twins in every layer, on this image**")
+    charts.show(depth_chart(shares, "Near twins (%)", height=220))
+
+
+def pick_layers(networks: list[Chosen]) -> list[str]:
+    """One choice serves both networks where their layers have the same names."""
+    lists = [tuple(layer.name for layer in survey_of(one.model).layers) for one in networks]
+    picked = {}
+    for column, names in zip(st.columns(2, gap="medium"), dict.fromkeys(lists), strict=False):
+        picked[names] = column.selectbox(
+            "Layer", names, min(OPENING_LAYER, len(names) - 1), key=f"layer{hash(names)}"
+        )
+    return [picked[names] for names in lists]
+
+
+def _maps_of(setting: Setting) -> dict[str, dict[str, FeatureMaps]]:
+    """Only the latest are kept, since a large network's take hundreds of megabytes."""
+    kept, picture = st.session_state.get("feature-maps", {}), setting.picture
+    keys = [(chosen.key, picture.key) for chosen in setting.networks]
+    st.session_state["feature-maps"] = kept = {
+        key: kept.get(key) or feature_maps(chosen.model, picture.image)
+        for key, chosen in zip(keys, setting.networks, strict=True)
+    }
+    return {chosen.label: kept[key] for key, chosen in zip(keys, setting.networks, strict=True)}
+
+
+def _show_layer(setting: Setting, chosen: Chosen, maps: FeatureMaps) -> None:
+    groups, layer = maps.groups(setting.threshold), maps.layer
+    twins = sum(map(len, groups.twins))
+    st.markdown(
+        f"**{plain(chosen.label)}**  \n"
+        f":primary[**{100 * twins / layer.channels:.0f} % have a near twin**] "
+        f":gray[· {twins} of {layer.channels} maps, {len(groups.dead)} dead · "
+        f"{shape_text(layer.sides)} cells]"
+    )
+    channel = show_map_grid(maps, groups, (chosen.name, layer))
+    if channel is not None:
+        show_channel(chosen, maps, channel)
+    else:
+        chance = " Maps this small are often alike by chance." * (layer.cells < FEW_CELLS)
+        st.caption(f"Twins share a number and a colour. Click a map for more.{chance}")
+    matrix = st.expander("Similarity matrix", key=f"matrix{hash(chosen.name)}", on_change="rerun")
+    if matrix.open:
+        with matrix:
+            charts.show(_similarity_matrix(maps), key=f"similarity{hash(chosen.name)}")
+
+
+def _similarity_matrix(maps: FeatureMaps) -> go.Figure:
+    order, correlations = maps.order, maps.correlations
+    percents = (100 * correlations.matrix.abs()[order][:, order]).round().byte().numpy()
+    axis = {"type": "category", "showticklabels": False, "title": "Channels, clustered"}
+    chart = charts.figure(380, xaxis=axis, yaxis=axis | {"autorange": "reversed"})
+    return chart.add_heatmap(
+        z=percents, x=order, y=order, zmin=0, zmax=100, colorscale="Viridis",
+        colorbar={"ticksuffix": " %", "thickness": 12},
+        hovertemplate="Channels %{x} and %{y}: %{z} % alike<extra></extra>",
+    )  # fmt: skip

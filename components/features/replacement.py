@@ -1,0 +1,62 @@
+"""Accuracy when channels are replaced by their twins."""
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from components.common import charts
+from components.common.messages import chart_text, message
+from components.common.model_picker import Chosen
+from components.common.server import workspace
+from components.common.working import work_out
+from components.features.figures import with_intervals
+from components.features.setting import Setting
+from convscope.explain.layers import survey_of
+from convscope.explain.replacement import RANDOM_DRAWS, Replacement, replacement_test
+
+EVERY_LAYER = "all at once"
+
+
+def show_replacement(setting: Setting) -> None:
+    testable = [chosen for chosen in setting.networks if chosen.data]
+    for chosen in setting.networks:
+        if not chosen.data:
+            st.info(message(f"`{chosen.label}` has no labelled images of its own at hand."))
+    if not testable:
+        return
+    first, *others = ([one.name for one in survey_of(each.model).layers] for each in testable)
+    common = [name for name in first if all(name in names for names in others)]
+    layer = st.columns(2)[0].selectbox("Layers", [EVERY_LAYER, *common])
+    tests = {one.label: _test(one, None if layer == EVERY_LAYER else layer) for one in testable}
+    charts.show(_chart({label: found for label, found in tests.items() if found}))
+    st.caption(
+        "Each replaced channel becomes a scaled copy of the nearest one that stays. If twins are "
+        f"real, the solid line lies above the dotted one: the mean of {RANDOM_DRAWS} random "
+        "choices of channels, with its 95 % interval."
+    )
+
+
+def _test(chosen: Chosen, layer: str | None) -> list[Replacement] | None:
+    data = workspace().data.load(str(chosen.data))
+    return work_out(
+        "Replacing",
+        ("replacement", chosen.key, layer),
+        lambda progress: replacement_test(chosen.model, data, layer, progress),
+    )
+
+
+def _chart(tests: dict[str, list[Replacement]]) -> go.Figure:
+    yaxis = {"title": "Validation accuracy (%)", "range": [0, 100]}
+    chart = charts.figure(380, xaxis_title="Channels replaced (%)", yaxis=yaxis)
+    for label, colour in charts.colours_for(tests).items():
+        lines = {
+            ("most redundant", "solid"): [[one.accuracy] for one in tests[label]],
+            ("random", "dot"): [list(one.random_accuracies) for one in tests[label]],
+        }
+        for (kind, dash), accuracies in lines.items():
+            chart.add_scatter(
+                x=[100 * one.share for one in tests[label]], name=f"{chart_text(label)}: {kind}",
+                line={"color": colour, "dash": dash}, mode="lines+markers",
+                hovertemplate="%{y:.1f} % with %{x} % replaced<extra></extra>",
+                **with_intervals([[100 * value for value in point] for point in accuracies]),
+            )  # fmt: skip
+    return chart
