@@ -52,7 +52,8 @@ def _accuracy(accuracy: float, images: int | None) -> None:
     text = f"**Test accuracy {100 * accuracy:.1f} %**"
     if images:
         low, high = accuracy_interval(accuracy, images)
-        text += f" &nbsp; :gray[95 % interval {100 * low:.1f}–{100 * high:.1f} %, from {images:,} images]"
+        interval = f"95 % interval {100 * low:.1f}–{100 * high:.1f} %, from {images:,} images"
+        text += f" &nbsp; :gray[{interval}]"
     st.markdown(text, help="The interval is how far another sample of test images could move it.")
 
 

@@ -1,30 +1,67 @@
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from convscope.api.networks import load_architecture
 from convscope.architecture import to_yaml
 from convscope.errors import InputError
+from convscope.export.figure import architecture_svg
 from convscope.export.python import python_source
 from convscope.files import write_atomically
 from convscope.jobs.exporting import export_onnx
 from convscope.jobs.local import LocalWorkers
-from convscope.workspace import Workspace
-from convscope.workspace.lookup import Name, find_blueprint, find_model
+from convscope.model import Model
+from convscope.workspace import Run, Workspace
+from convscope.workspace.lookup import Name, find_blueprint, find_model, require_run
+from convscope.workspace.run_file import add_run_file, run_bytes
 
 
 def export_model(
     model: Name, format: str, out: str | Path, *, workspace: Workspace | None = None
 ) -> Path:
-    """Writes `python`, `onnx` or `yaml`. ONNX has the trained weights, if there are any."""
-    workspace = workspace or Workspace()
-    if format == "yaml":
-        content = to_yaml(load_architecture(model, workspace=workspace)).encode()
-    elif format == "python":
-        content = python_source(find_blueprint(workspace, model)).encode()
+    """Writes `python`, `onnx`, `yaml`, `svg` or `run`.
+
+    ONNX holds the trained weights, if there are any. For Python they go beside the file.
+    """
+    return export_files(model, format, out, workspace=workspace)[0]
+
+
+def export_files(
+    model: Name, format: str, out: str | Path, *, workspace: Workspace | None = None
+) -> list[Path]:
+    """As `export_model`, but returns every file that it wrote."""
+    workspace, out = workspace or Workspace(), Path(out).expanduser()
+    if out.is_dir():
+        raise InputError(f"`{out}` is a folder. Give the name of a file.")
+    if format == "python":
+        files = _python_files(workspace, model, out)
     elif format == "onnx":
         with closing(LocalWorkers()) as workers:
-            content = export_onnx(workers, find_model(workspace, model, allow_untrained=True))
+            files = {out: export_onnx(workers, find_model(workspace, model, allow_untrained=True))}
+    elif format in ("yaml", "svg"):
+        write = to_yaml if format == "yaml" else architecture_svg
+        files = {out: write(load_architecture(model, workspace=workspace)).encode()}
+    elif format == "run":
+        files = {out: run_bytes(workspace, require_run(workspace, model))}
     else:
-        raise InputError(f"The format must be python, onnx or yaml, not `{format}`.")
-    write_atomically(Path(out), content)
-    return Path(out)
+        raise InputError(f"The format must be python, onnx, yaml, svg or run, not `{format}`.")
+    for path, content in files.items():
+        write_atomically(path, content)
+    return list(files)
+
+
+def import_run(file: str | Path, *, workspace: Workspace | None = None) -> Run:
+    """Adds a run that was exported in the format `run`."""
+    path = Path(file).expanduser()
+    return add_run_file(workspace or Workspace(), path, path.name)
+
+
+def _python_files(workspace: Workspace, name: Name, out: Path) -> dict[Path, bytes]:
+    weights = out.with_suffix(".safetensors")
+    if weights == out:
+        raise InputError(f"`{out.name}` is the name that the weights get. End it in `.py`.")
+    trained: Model | None = None
+    with suppress(InputError):  # without weights, the file still builds the network
+        trained = find_model(workspace, name)
+    if trained is None:
+        return {out: python_source(find_blueprint(workspace, name)).encode()}
+    return {out: python_source(trained.blueprint).encode(), weights: trained.weights()}

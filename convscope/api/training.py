@@ -5,9 +5,10 @@ from typing import Any
 from convscope.data.builtin import DEFAULT
 from convscope.jobs.planning import plan_extension, plan_study
 from convscope.jobs.queue import Queue
+from convscope.model import Source
 from convscope.training.recipe import Recipe, make_recipe
 from convscope.workspace import Run, Workspace
-from convscope.workspace.lookup import Name, find_source
+from convscope.workspace.lookup import Name, find_run, find_source
 
 Watch = Callable[[list[Run]], object] | None
 
@@ -26,19 +27,26 @@ def train(
     """Trains every network with every seed, and returns the runs once they have ended.
 
     `options` change the recipe, as in `epochs=2.5`. `watch` is shown the runs as they go.
+    With the recipe `fine-tune` or `frozen`, a run or a starter's name stands for its weights.
     """
     workspace = workspace or Workspace()
     names = models if isinstance(models, list | tuple) else [models]
+    chosen = make_recipe(recipe, **options)
     planned = plan_study(
         workspace,
-        [find_source(workspace, name) for name in names],
+        [_start_of(workspace, name, chosen) for name in names],
         workspace.data.resolve(data),
-        make_recipe(recipe, **options),
+        chosen,
         range(seeds) if isinstance(seeds, int) else seeds,
         local=ray is None,
     )
     with Queue(workspace, ray) as queue:
         return queue.wait(queue.submit(planned), watch)
+
+
+def _start_of(workspace: Workspace, name: Name, recipe: Recipe) -> Source | Run:
+    run = find_run(workspace, name) if recipe.transfer != "auto" else None
+    return run or find_source(workspace, name)
 
 
 def resume(

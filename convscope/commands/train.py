@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import convscope
 from convscope.commands import MODEL_HELP, Commands, Result
+from convscope.commands.data import DATA_HELP
 from convscope.commands.runs import listing
 from convscope.errors import InputError
 from convscope.units import seconds_text
@@ -16,19 +17,25 @@ if TYPE_CHECKING:
 def register(commands: Commands) -> None:
     parser = commands.add("train", train)
     parser.add_argument("models", nargs="+", metavar="MODEL", help=MODEL_HELP)
-    parser.add_argument("--data", default="fashion-mini", help="a built-in name or a path")
+    parser.add_argument("--data", default="fashion-mini", help=DATA_HELP)
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--epochs", type=float, metavar="N", help="fractions are allowed")
     budget.add_argument("--seconds", type=float, metavar="N", help="a budget of time instead")
     parser.add_argument("--seeds", type=int, default=1, metavar="N", help="runs for each network")
     parser.add_argument("--first-seed", type=int, default=0, metavar="N")
-    parser.add_argument("--recipe", default="fast", metavar="R", help="fast, sgd or a paper's")
+    parser.add_argument(
+        "--recipe",
+        default="fast",
+        metavar="R",
+        help="fast, sgd or a paper's; fine-tune or frozen start from the weights of MODEL",
+    )
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="an option of the recipe"
     )
     parser.add_argument(
         "--vary", action="append", default=[], metavar="RULE",
-        help="also train variants: swap:OLD=NEW[@STAGES], sweep:BLOCK.OPTION=A,B, ablate or control",
+        help="also train variants: swap:OLD=NEW[@STAGES], "
+        "sweep:BLOCK.OPTION=A,B, ablate or control",
     )  # fmt: skip
     _add_ray(parser)
     parser = commands.add("resume", resume)

@@ -15,6 +15,7 @@ POLICIES = {
     "randaugment": v2.RandAugment,
     "autoaugment": lambda: v2.AutoAugment(v2.AutoAugmentPolicy.CIFAR10),
 }
+MID_GREY = 2  # its distance from black, in normalised values
 POLICY_GROUP = 8  # images that share one draw of a policy, which costs the same as for one
 
 
@@ -37,6 +38,10 @@ class Augmentation(AugmentationOptions):
 
         Returns them with the share of each that is its own; the rest is the image before it.
         """
+        if self.zoom:
+            images = _zoomed(images, self.zoom)
+        if self.colour:
+            images = _tinted(images, self.colour)
         if self.cutout:
             images = images.masked_fill(_squares(images, self.cutout, len(images)), 0)
         if self.cutmix and (not self.mixup or random.random() < 0.5):
@@ -55,6 +60,24 @@ def _shifted(images: Tensor, reach: int) -> Tensor:
     windows = padded.unfold(1, height, 1).unfold(2, width, 1)
     top, left = torch.randint(2 * reach + 1, (2, count))
     return windows[torch.arange(count), top, left]
+
+
+def _zoomed(images: Tensor, most: float) -> Tensor:
+    """A window of its own for each image, enlarged to the full size."""
+    count = len(images)
+    scale = 1 - most * (torch.rand(count, 1) * 0.75 + torch.rand(count, 2) * 0.25)
+    centre = (1 - scale) * (2 * torch.rand(count, 2) - 1)
+    windows = torch.cat([scale.diag_embed(), centre[..., None]], 2).to(images.device)
+    grid = F.affine_grid(windows, list(images.shape), align_corners=False)
+    return F.grid_sample(images, grid, padding_mode="border", align_corners=False)
+
+
+def _tinted(images: Tensor, most: float) -> Tensor:
+    changes = most * (2 * torch.rand(3, len(images), 1, 1, 1) - 1)
+    brightness, contrast, saturation = changes.to(images.device)
+    images = images.mean(1, keepdim=True).lerp(images, 1 + saturation)
+    mean = images.mean((1, 2, 3), keepdim=True)
+    return mean.lerp(images, 1 + contrast) + MID_GREY * brightness
 
 
 def _squares(images: Tensor, share: float, count: int) -> Tensor:

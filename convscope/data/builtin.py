@@ -1,9 +1,11 @@
 """The data sets that have a name: bundled, generated, or downloaded through torchvision."""
 
+import shutil
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import numpy as np
 
 from convscope.data import shapes
 from convscope.data.dataset import DataSet, Outline, Split, with_validation
+from convscope.data.listing import UNREADABLE
 from convscope.data.npz import read_npz_folder
 from convscope.errors import InputError, first_line
 from convscope.resources import ASSETS
@@ -32,17 +35,22 @@ class BuiltIn:
     about: str
     make: Callable[[Path], DataSet]  # given the folder for downloads
     megabytes: int = 0
+    training_images: int = 0  # roughly, for planning a run before the download
 
 
 def _download(name: str, fetch: Callable[[str], DataSet], folder: Path) -> DataSet:
+    before = socket.getdefaulttimeout()
     socket.setdefaulttimeout(TIMEOUT_SECONDS)  # torchvision sets none, and would wait for ever
     try:
         return fetch(str(folder))
-    except (OSError, RuntimeError) as error:
+    except (*UNREADABLE, HTTPException) as error:
+        shutil.rmtree(folder, ignore_errors=True)  # torchvision would trust a part of a file
         raise InputError(
             f"`{name}` could not be downloaded ({first_line(error).rstrip(':')}). Check the "
             "connection and try again, or use `fashion-mini` or `shapes`, which need none."
         ) from None
+    finally:
+        socket.setdefaulttimeout(before)
 
 
 def _official_splits(outline: Outline, source: str, root: str) -> DataSet:
@@ -75,7 +83,7 @@ def _eurosat(outline: Outline, root: str) -> DataSet:
 
 def _downloaded(
     name: str, source: str, shape: tuple[int, int, int], classes: tuple[str, ...] | int,
-    megabytes: int, about: str,
+    megabytes: int, thousands: int, about: str,
 ) -> BuiltIn:  # fmt: skip
     names = tuple(map(str, range(classes))) if isinstance(classes, int) else classes
     outline = Outline(name=name, shape=shape, classes=names, flips=classes != DIGITS)
@@ -84,7 +92,7 @@ def _downloaded(
         if source == "EuroSAT"
         else partial(_official_splits, outline, source)
     )
-    return BuiltIn(outline, about, partial(_download, name, fetch), megabytes)
+    return BuiltIn(outline, about, partial(_download, name, fetch), megabytes, 1000 * thousands)
 
 
 _ALL = (
@@ -94,15 +102,17 @@ _ALL = (
         lambda _: read_npz_folder(ASSETS / "data" / DEFAULT),
     ),
     BuiltIn(shapes.OUTLINE, "Six generated shapes in colour.", lambda _: shapes.generate()),
-    _downloaded("mnist", "MNIST", (1, 28, 28), DIGITS, 12, "Handwritten digits."),
+    _downloaded("mnist", "MNIST", (1, 28, 28), DIGITS, 12, 57, "Handwritten digits."),
     _downloaded(
-        "fashion-mnist", "FashionMNIST", (1, 28, 28), CLOTHES, 31, "Grey clothes, in full."
+        "fashion-mnist", "FashionMNIST", (1, 28, 28), CLOTHES, 31, 57, "Grey clothes, in full."
     ),
     _downloaded(
-        "cifar10", "CIFAR10", (3, 32, 32), 10, 170, "Small photos of animals and vehicles."
+        "cifar10", "CIFAR10", (3, 32, 32), 10, 170, 47, "Small photos of animals and vehicles."
     ),
-    _downloaded("cifar100", "CIFAR100", (3, 32, 32), 100, 169, "Small photos of a hundred things."),
-    _downloaded("svhn", "SVHN", (3, 32, 32), DIGITS, 246, "Digits of house numbers."),
-    _downloaded("eurosat", "EuroSAT", (3, 64, 64), 10, 94, "Satellite pictures of land use."),
+    _downloaded(
+        "cifar100", "CIFAR100", (3, 32, 32), 100, 169, 47, "Small photos of a hundred things."
+    ),
+    _downloaded("svhn", "SVHN", (3, 32, 32), DIGITS, 246, 70, "Digits of house numbers."),
+    _downloaded("eurosat", "EuroSAT", (3, 64, 64), 10, 94, 19, "Satellite pictures of land use."),
 )
 BUILT_IN = {entry.outline.name: entry for entry in _ALL}

@@ -1,17 +1,21 @@
 """A data set in memory, or mapped from the cache."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.lib import format as npy
 
+from convscope.data.report import Report
 from convscope.errors import InputError
 from convscope.files import new_folder
 from convscope.validation import Frozen
 
+FORMAT, OUTLINE, ROWS_A_WRITE = 1, "outline.json", 256
 SPLITS = ("train", "val", "test")
 VAL_SHARE, MAX_VAL = 0.1, 2500
 
@@ -57,10 +61,17 @@ class Split:
 class DataSet:
     outline: Outline
     splits: Mapping[str, Split]
+    report: Report = Report()  # noqa: RUF009
 
     @property
     def counts(self) -> dict[str, int]:
         return {name: len(self.splits[name]) for name in SPLITS}
+
+    @cached_property
+    def class_counts(self) -> np.ndarray:
+        """Images, with a row for each of `SPLITS` and a column for each class."""
+        classes = len(self.outline.classes)
+        return np.stack([np.bincount(self.splits[n].labels, minlength=classes) for n in SPLITS])
 
     @cached_property
     def fingerprint(self) -> str:
@@ -72,20 +83,41 @@ class DataSet:
 
     def save(self, folder: Path) -> None:
         with new_folder(folder) as scratch:
-            for name, split in self.splits.items():
-                for field, array in vars(split).items():
-                    if array is not None:
-                        np.save(scratch / f"{name}-{field}.npy", array)
-            (scratch / "outline.json").write_bytes(self.outline.model_dump_json().encode())
+            self.write(scratch)
+
+    def write(self, folder: Path) -> None:
+        splits = {name: (split, np.arange(len(split))) for name, split in self.splits.items()}
+        write_data(folder, self.outline, self.report, splits)
 
     @classmethod
     def open(cls, folder: Path) -> "DataSet":
+        """Its arrays are mapped, so only the images in use take memory."""
+
         def split(name: str) -> Split:
             paths = folder.glob(f"{name}-*.npy")
             return Split(**{p.stem.split("-")[1]: np.load(p, mmap_mode="r") for p in paths})
 
-        outline = Outline.model_validate_json((folder / "outline.json").read_bytes())
-        return cls(outline, {name: split(name) for name in SPLITS})
+        stored = json.loads((folder / OUTLINE).read_bytes())
+        if stored.pop("format", FORMAT) != FORMAT:
+            raise InputError(f"`{stored['name']}` was imported by a newer Convscope. Upgrade.")
+        report = Report.model_validate(stored.pop("report", {}))
+        return cls(Outline.model_validate(stored), {name: split(name) for name in SPLITS}, report)
+
+
+def write_data(
+    folder: Path, outline: Outline, report: Report, splits: Mapping[str, tuple[Split, np.ndarray]]
+) -> None:
+    """Each split is given as rows of a larger one, and is copied in pieces."""
+    for name, (whole, rows) in splits.items():
+        for field, array in whole.arrays.items():
+            header = npy.header_data_from_array_1_0(array[rows[:1]])
+            header |= {"shape": (len(rows), *array.shape[1:]), "fortran_order": False}
+            with (folder / f"{name}-{field}.npy").open("wb") as file:
+                npy.write_array_header_1_0(file, header)
+                for start in range(0, len(rows), ROWS_A_WRITE):
+                    file.write(array[rows[start : start + ROWS_A_WRITE]].tobytes())
+    stored = {"format": FORMAT, **outline.model_dump(), "report": report.model_dump()}
+    (folder / OUTLINE).write_bytes(json.dumps(stored).encode())
 
 
 def with_validation(splits: Mapping[str, Split]) -> dict[str, Split]:

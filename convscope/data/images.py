@@ -1,7 +1,11 @@
 """The one image reader, which gives what a photo viewer shows."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -18,29 +22,42 @@ DISPLAY_SIDE = 192
 
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+# Up to twice the limit Pillow only warns, and `opened_image` refuses those itself.
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+
+
+class TooLargeError(InputError):
+    """An image is past the limit on pixels."""
 
 
 def read_image(source: str | Path | bytes, name: str = "", min_side: int = 0) -> Image.Image:
     """An upright RGB image. With `min_side`, a JPEG may be decoded smaller, which is faster."""
     name = name or ("The file" if isinstance(source, bytes) else f"`{Path(source).name}`")
+    with opened_image(BytesIO(source) if isinstance(source, bytes) else source, name) as image:
+        if min_side:
+            image.draft(None, (min_side, min_side))
+        image.load()
+        return as_shown(image)
+
+
+@contextmanager
+def opened_image(file: str | Path | IO[bytes], name: str) -> Iterator[Image.Image]:
+    """An image of which only the header is read yet. Any fault in the block names the file."""
     try:
-        with Image.open(
-            BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS
-        ) as image:
+        with Image.open(file, formats=FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            if min_side:
-                image.draft(None, (min_side, min_side))
-            image.load()
-            return as_shown(image)
+            yield image
     except Image.DecompressionBombError:
-        raise InputError(f"{name} is past the limit of {MAX_PIXELS // 10**6} megapixels.") from None
+        raise TooLargeError(
+            f"{name} is past the limit of {MAX_PIXELS // 10**6} megapixels. Shrink or remove it."
+        ) from None
     except UnidentifiedImageError:
         raise InputError(f"{name} is not an image. Use one of {', '.join(FORMATS)}.") from None
     except FileNotFoundError:
         raise InputError(f"{name} does not exist.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise InputError(f"{name} cannot be read: {first_line(error)}.") from None
+        raise InputError(f"{name} cannot be read: {first_line(error).rstrip('.')}.") from None
 
 
 def as_shown(image: Image.Image) -> Image.Image:

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 from zipfile import BadZipFile, ZipFile
 
-from convscope.errors import InputError
+from convscope.errors import InputError, first_line
 from convscope.units import bytes_text
 
 Opener = Callable[[], IO[bytes]]
@@ -21,6 +21,7 @@ Files = dict[PurePosixPath, Opener]
 
 MAX_FILES, MAX_UNPACKED_BYTES, MAX_FILE_BYTES = 500_000, 50 * 10**9, 4 * 10**9
 CLUTTER = ("__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin")
+WORKSPACE_MARK = "workspace.sqlite"
 UNREADABLE = (BadZipFile, OSError, ValueError, EOFError, RuntimeError, zlib.error, lzma.LZMAError)
 
 
@@ -32,7 +33,8 @@ def is_clutter(name: str) -> bool:
 def walk(folder: Path) -> Iterator[Path]:
     visited, count = set(), 0
     for parent, folders, names in os.walk(folder, followlinks=True):
-        if (real := Path(parent).resolve()) in visited:  # a link back up would never end
+        # A link back up would never end, and a workspace's files are not the user's images.
+        if (real := Path(parent).resolve()) in visited or WORKSPACE_MARK in names:
             folders.clear()
             continue
         visited.add(real)
@@ -67,9 +69,23 @@ def files_among(uploads: Mapping[str, bytes]) -> Iterator[Files]:
         yield files
 
 
+def read_whole(files: Files, path: PurePosixPath, limit: int) -> bytes:
+    content = bytearray()
+    try:
+        with files[path]() as file:
+            while len(content) <= limit and (chunk := file.read(2**22)):
+                content += chunk
+    except UNREADABLE as error:
+        raise InputError(f"`{path}` cannot be read: {first_line(error)}.") from None
+    if len(content) > limit:
+        raise InputError(f"`{path}` is past the limit of {bytes_text(limit)}.")
+    return bytes(content)
+
+
 def plain_path(name: str) -> PurePosixPath:
     """Windows writes backslashes, and macOS writes an accent apart from its letter."""
-    return PurePosixPath(unicodedata.normalize("NFC", name.replace("\\", "/")))
+    text = name.encode(errors="replace").decode()  # a disk may hold names that are not text
+    return PurePosixPath(unicodedata.normalize("NFC", text.replace("\\", "/")))
 
 
 @contextmanager

@@ -1,53 +1,77 @@
 """Finds a data set by name or path, and prepares it once."""
 
 import hashlib
+import itertools
+import re
+import shutil
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
 
+from convscope.data import idx, label_table
+from convscope.data.album import Album
 from convscope.data.builtin import BUILT_IN
-from convscope.data.dataset import DataSet, Outline
-from convscope.data.npz import read_npz_folder
-from convscope.errors import InputError, suggestion
+from convscope.data.dataset import OUTLINE, DataSet, Outline
+from convscope.data.decoding import Progress
+from convscope.data.importing import import_files, import_images
+from convscope.data.listing import files_among, files_at, plain_path, walk
+from convscope.errors import InputError, first_line, suggestion
+from convscope.files import new_folder
 
 ARCHIVES = (".gz", ".zip", ".mat")
-_open = lru_cache(maxsize=16)(DataSet.open)
+NAME_FILE, LONGEST_NAME = "name.txt", 60
+
+
+def _unwatched(_: float) -> None:
+    """For imports whose progress nobody shows."""
 
 
 @dataclass(frozen=True)
 class DataStore:
-    """A cache folder. Everything in it can be made again from its source."""
+    """Holds the data sets that the user keeps, and a cache of those that come from elsewhere."""
 
     folder: Path
 
-    @staticmethod
-    def resolve(reference: str | Path) -> str:
-        """A built-in name as it is, and a path in full, so that it works from any folder."""
-        if isinstance(reference, str) and reference in BUILT_IN:
+    def kept(self) -> list[str]:
+        return sorted(
+            path.read_text("utf-8") for path in self.folder.glob(f"kept/[!.]*/{NAME_FILE}")
+        )
+
+    def resolve(self, reference: str | Path) -> str:
+        """A name as it is, and a path in full, so that it works from any folder."""
+        if isinstance(reference, str) and (reference in BUILT_IN or self._is_kept(reference)):
             return reference
-        path = Path(str(reference).strip().strip('"')).expanduser()
-        if not path.exists():
-            nearest = "" if len(path.parts) > 1 else suggestion(path.name, BUILT_IN)
+        text = str(reference).strip().strip('"')
+        path = Path(text).expanduser()
+        if not text or not path.exists():
+            nearest = "" if len(path.parts) > 1 else suggestion(text, [*BUILT_IN, *self.kept()])
             raise InputError(f"There is no data set or folder `{reference}`.{nearest}")
         return str(path.resolve())
-
-    def kept(self) -> list[str]:
-        return []
 
     def outline(self, reference: str) -> Outline:
         return (
             BUILT_IN[reference].outline if reference in BUILT_IN else self.load(reference).outline
         )
 
+    def counts(self, reference: str) -> dict[str, int]:
+        """The images in each split. Nothing is downloaded, so for a download it is a guess."""
+        if self.needs_download(reference):
+            return {"train": BUILT_IN[reference].training_images}
+        return self.load(reference).counts
+
     def needs_download(self, reference: str) -> bool:
         downloaded = reference in BUILT_IN and BUILT_IN[reference].megabytes > 0
         return downloaded and not self._prepared(reference).exists()
 
     def is_at_hand(self, reference: str) -> bool:
-        exists = reference in BUILT_IN or Path(reference).exists()
-        return exists and not self.needs_download(reference)
+        if reference in BUILT_IN:
+            return not self.needs_download(reference)
+        return self._is_kept(reference) or (
+            Path(reference).is_absolute() and Path(reference).exists()
+        )
 
     def downloaded_bytes(self, name: str) -> int:
         files = (self.folder / "downloads" / name).rglob("*")
@@ -57,19 +81,110 @@ class DataStore:
         reference = self.resolve(reference)
         prepared = self._prepared(reference)
         if not prepared.exists():
-            with FileLock(prepared.with_suffix(".lock")):
+            with FileLock(self.folder / "locks" / _digest(reference)):
                 if not prepared.exists():
-                    self._read(reference).save(prepared)
-        return _open(prepared)
+                    self._prepare(reference, prepared)
+        return _open(prepared, (prepared / OUTLINE).stat().st_mtime_ns)
 
-    def _read(self, reference: str) -> DataSet:
+    def keep(
+        self, source: Path | Mapping[str, bytes], name: str = "", progress: Progress = _unwatched
+    ) -> str:
+        """Imports a path or uploaded files for good, and returns the name that they got."""
+
+        def fill(free: str, folder: Path) -> None:
+            if isinstance(source, Path):
+                _import_path(source, free, folder, progress)
+            else:
+                with files_among(source) as files:
+                    import_files(files, free, folder, progress)
+
+        return self._keep(name.strip() or _name_of(source), fill)
+
+    @property
+    def album(self) -> Album:
+        return Album(self.folder / "album")
+
+    def keep_album(self, name: str, progress: Progress = _unwatched) -> str:
+        """The album stays as it is, so that it can grow into a larger data set."""
+        contents = self.album.contents()
+        return self._keep(name, lambda free, to: import_images(*contents, free, to, progress))
+
+    def delete(self, name: str) -> None:
+        if not self._is_kept(name):
+            raise InputError(f"No data set is kept as `{name}`.{suggestion(name, self.kept())}")
+        (self._home(name) / NAME_FILE).unlink()
+        shutil.rmtree(self._home(name), ignore_errors=True)
+
+    def _keep(self, wanted: str, fill: Callable[[str, Path], None]) -> str:
+        """Nothing is ever replaced: where a name is taken, a number is added."""
+        words = re.sub(r"[/\\`]", " ", "".join(c if c.isprintable() else " " for c in wanted))
+        stem = " ".join(words.split())[:LONGEST_NAME].strip() or "my-images"
+        names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+        try:
+            with FileLock(self.folder / "locks" / "kept"):
+                for abandoned in self.folder.glob(
+                    "kept/.*.partial"
+                ):  # by an import that was killed
+                    shutil.rmtree(abandoned, ignore_errors=True)
+                name = next(n for n in names if n not in BUILT_IN and not self._home(n).exists())
+                with new_folder(self._home(name)) as scratch:
+                    fill(name, scratch)
+                    (scratch / NAME_FILE).write_bytes(name.encode())
+        except OSError as error:
+            raise InputError(f"`{stem}` could not be imported: {first_line(error)}.") from None
+        return name
+
+    def _prepare(self, reference: str, prepared: Path) -> None:
         if reference in BUILT_IN:
-            return BUILT_IN[reference].make(self.folder / "downloads" / reference)
-        return read_npz_folder(Path(reference))
+            BUILT_IN[reference].make(self.folder / "downloads" / reference).save(prepared)
+            return
+        with new_folder(prepared) as scratch:
+            _import_path(Path(reference), _name_of(Path(reference)), scratch, _unwatched)
+        for outdated in set(self.folder.glob(f"{_digest(reference)}-*")) - {prepared}:
+            shutil.rmtree(outdated, ignore_errors=True)
 
     def _prepared(self, reference: str) -> Path:
         if reference in BUILT_IN:
             return self.folder / reference
-        stats = ((path, path.stat()) for path in sorted(Path(reference).glob("*.npz")))
-        state = [reference, *((path.name, stat.st_size, stat.st_mtime_ns) for path, stat in stats)]
-        return self.folder / hashlib.sha256(ascii(state).encode()).hexdigest()[:16]
+        if self._is_kept(reference):
+            return self._home(reference)
+        root = _root(Path(reference))
+        paths = walk(root) if root.is_dir() else [root]
+        state = [(str(path), (stat := path.stat()).st_size, stat.st_mtime_ns) for path in paths]
+        return self.folder / f"{_digest(reference)}-{_digest(state)}"
+
+    def _home(self, name: str) -> Path:
+        return self.folder / "kept" / _digest(name)
+
+    def _is_kept(self, name: str) -> bool:
+        return (self._home(name) / NAME_FILE).exists()
+
+
+def _import_path(path: Path, name: str, folder: Path, progress: Progress) -> None:
+    is_table = path.suffix.lower() in label_table.SUFFIXES and path.is_file()
+    with files_at(_root(path)) as files:
+        import_files(files, name, folder, progress, plain_path(path.name) if is_table else None)
+
+
+def _root(path: Path) -> Path:
+    """A table or an idx file is of no use without the files beside it."""
+    partial = path.suffix.lower() in label_table.SUFFIXES or idx.NAME.fullmatch(path.name)
+    return path.parent if partial and path.is_file() else path
+
+
+def _name_of(source: Path | Mapping[str, bytes]) -> str:
+    if isinstance(source, Path):
+        root = _root(source)
+        return root.name if root.is_dir() else root.stem
+    tops = {plain_path(name).parts[0] for name in source}
+    return Path(tops.pop()).stem if len(tops) == 1 else ""
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+
+@lru_cache(maxsize=16)
+def _open(folder: Path, written: int) -> DataSet:
+    """`written` tells a data set from a deleted one of the same name."""
+    return DataSet.open(folder)

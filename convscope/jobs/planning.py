@@ -8,13 +8,17 @@ import psutil
 
 from convscope.analysis.memory import peak_bytes, training_bytes
 from convscope.analysis.summary import summarise
+from convscope.architecture import Architecture
 from convscope.data.dataset import Outline
 from convscope.errors import InputError
+from convscope.jobs.starting import inherited_weights, require_size, transfer_recipe
 from convscope.model import Blueprint, Source
+from convscope.training.adaptation import Amount, for_scratch
+from convscope.training.loop import batch_size
 from convscope.training.recipe import Recipe, make_recipe
 from convscope.units import bytes_text
 from convscope.workspace import Run, Status, Workspace
-from convscope.workspace.lookup import blueprint_of
+from convscope.workspace.lookup import blueprint_of, require_finished
 from convscope.workspace.run import BLUEPRINT, START, WEIGHTS
 
 Planned = tuple[Run, dict[str, bytes]]
@@ -25,27 +29,69 @@ MEMORY_SHARE = 0.8
 
 def plan_study(
     workspace: Workspace,
-    sources: Sequence[Source],
+    sources: Sequence[Source | Run],
     data: str,
     recipe: Recipe,
     seeds: Sequence[int] = (0,),
     *,
     local: bool = True,
 ) -> list[Planned]:
-    """Every network with every seed. All networks get one seed before any gets a second."""
+    """Every network with every seed. All networks get one seed before any gets a second.
+
+    A finished run as a source means starting from its weights. Each run's recipe has the options
+    that the user left alone filled in, to suit the data.
+    """
     if not 1 <= len(sources) * len(seeds) <= MAX_RUNS:
         raise InputError(f"Choose networks and seeds that make from 1 to {MAX_RUNS} runs.")
     if not all(0 <= seed < MAX_SEED for seed in seeds):
         raise InputError(f"A seed must be from 0 to {MAX_SEED - 1}.")
     reference = workspace.data.resolve(data)
     outline = workspace.data.outline(reference)
-    blueprints = [checked_blueprint(source, outline, recipe, local) for source in sources]
+    counts = workspace.data.counts(reference)
+    amount = Amount(sum(counts.values()), counts["train"], max(outline.shape[1:]))
+    # Networks that learn from scratch share one size, so that they can be compared.
+    own_side = max((max(s.input[1:]) for s in sources if isinstance(s, Architecture)), default=0)
     common = {"data": outline.name, "data_reference": reference, "study": uuid4().hex[:8]}
+    starts = []
+    for source in sources:
+        fields: dict[str, Any] = {}
+        files = {}
+        if isinstance(source, Architecture):
+            _require_no_transfer(source, recipe)
+            own = for_scratch(recipe, amount, own_side)
+        elif isinstance(source, str):
+            own = transfer_recipe(recipe, Blueprint.of(source), outline, amount, is_run=False)
+        else:
+            source, own, fields, files = _from_run(workspace, source, recipe, outline, amount)
+        blueprint = checked_blueprint(source, outline, own, local, amount.training_images)
+        starts.append((blueprint, {"name": blueprint.name, "recipe": own} | fields, files))
     return [
-        _planned(blueprint, {"name": blueprint.name, "recipe": recipe, "seed": seed, **common})
+        _planned(blueprint, fields | common | {"seed": seed}, files)
         for seed in seeds
-        for blueprint in blueprints
+        for blueprint, fields, files in starts
     ]
+
+
+def _require_no_transfer(architecture: Architecture, recipe: Recipe) -> None:
+    if recipe.transfer != "auto":
+        raise InputError(
+            f"`{architecture.name}` has no trained weights to transfer. Start from a finished run "
+            "or from a library network such as `timm:resnet18`, or choose another recipe."
+        )
+
+
+def _from_run(
+    workspace: Workspace, parent: Run, recipe: Recipe, outline: Outline, amount: Amount
+) -> tuple[Source, Recipe, dict[str, Any], dict[str, bytes]]:
+    require_finished(parent := workspace.runs.get(parent.id))
+    trained = blueprint_of(workspace, parent)
+    own = transfer_recipe(recipe, trained, outline, amount, is_run=True)
+    child = Blueprint.for_data(trained.source, outline, own.size)
+    weights = inherited_weights(
+        trained, workspace.runs.path(parent.id, WEIGHTS).read_bytes(), child
+    )
+    fields = {"parent": parent.id, "earlier": (f"{parent.budget} on {parent.data}",)}
+    return trained.source, own, fields, {START: weights}
 
 
 def plan_extension(workspace: Workspace, parent: Run, epochs: float) -> Planned:
@@ -62,14 +108,17 @@ def plan_extension(workspace: Workspace, parent: Run, epochs: float) -> Planned:
         "study": uuid4().hex[:8],
     }
     workspace.data.resolve(parent.data_reference)
-    run, files = _planned(blueprint_of(workspace, parent), fields)
-    return run, files | {START: workspace.runs.path(parent.id, WEIGHTS).read_bytes()}
+    weights = workspace.runs.path(parent.id, WEIGHTS).read_bytes()
+    return _planned(blueprint_of(workspace, parent), fields, {START: weights})
 
 
-def checked_blueprint(source: Source, outline: Outline, recipe: Recipe, local: bool) -> Blueprint:
+def checked_blueprint(
+    source: Source, outline: Outline, recipe: Recipe, local: bool, images: int | None = None
+) -> Blueprint:
     """The network as the finished run will have it."""
     training = Blueprint.for_data(source, outline, recipe.size)
     final = Blueprint.for_data(source, outline, recipe.test_size or recipe.size)
+    require_size(final)
     training.require_classifier()
     if summarise(training).params == 0:
         raise InputError(f"`{training.name}` has no weights to train.")
@@ -78,7 +127,8 @@ def checked_blueprint(source: Source, outline: Outline, recipe: Recipe, local: b
             f"The weights of `{final.name}` depend on the image's size, so it cannot be tested at "
             "another. Leave the test size empty, or end the network with global pooling."
         )
-    needed, there = training_bytes(training, recipe.batch), psutil.virtual_memory().total
+    batch = batch_size(recipe, images) if images else recipe.batch
+    needed, there = training_bytes(training, batch), psutil.virtual_memory().total
     if local and needed > MEMORY_SHARE * there:
         raise InputError(
             f"Training `{training.name}` would need about {bytes_text(needed)} of memory, and this "
@@ -87,7 +137,7 @@ def checked_blueprint(source: Source, outline: Outline, recipe: Recipe, local: b
     return final
 
 
-def _planned(blueprint: Blueprint, fields: dict[str, Any]) -> Planned:
+def _planned(blueprint: Blueprint, fields: dict[str, Any], files: dict[str, bytes]) -> Planned:
     summary = summarise(blueprint)
     run = Run(
         model=blueprint.name,
@@ -98,4 +148,4 @@ def _planned(blueprint: Blueprint, fields: dict[str, Any]) -> Planned:
         peak_bytes=peak_bytes(blueprint),
         **fields,
     )
-    return run, {BLUEPRINT: blueprint.model_dump_json().encode()}
+    return run, files | {BLUEPRINT: blueprint.model_dump_json().encode()}

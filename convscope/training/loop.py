@@ -42,6 +42,8 @@ DIVERGED = 1000  # times the loss of guessing
 class Training:
     """A run in progress. `steps` advances it, and `checkpoint` may be called between steps."""
 
+    batches_class = Batches
+
     def __init__(
         self,
         network: nn.Module,
@@ -54,8 +56,9 @@ class Training:
         threads: int = 1,
         callbacks: Sequence[Callback] = (),
         resume: bytes | None = None,
+        spent: float = 0,  # seconds that went into preparing the network
     ) -> None:
-        self._started = time.perf_counter()
+        self._started = time.perf_counter() - spent
         saved = unpack(resume) if resume else None
         self.blueprint, self.data, self.recipe, self.seed = blueprint, data, recipe, seed
         self.callbacks = callbacks
@@ -68,12 +71,13 @@ class Training:
         train = data.splits["train"]
         augmentation = Augmentation.of(recipe, data.outline)
         size = batch_size(recipe, len(train))
-        self.batches = Batches(
+        self.batches = self.batches_class(
             train, blueprint.preprocessing, augmentation, size, seed, self.device
         )
         self.total_steps = max(1, round(recipe.epochs * self.batches.per_epoch))
         self._quick_validation = data.splits["val"].sample(QUICK_VALIDATION)
         self._prepare(fresh, saved[0].setup.precision if saved else recipe.precision)
+        self._prepared_at = self.seconds
         if saved:
             self._restore(*saved)
 
@@ -174,7 +178,6 @@ class Training:
         self.precision = self._trial() if precision == "auto" else precision
         dtype, ends = getattr(torch, self.precision), self.progression.ends
         self.optimisers = Optimisers(network, recipe, structure, ends, dtype, fresh)
-        self._prepared_at = self.seconds
 
     def _trial(self) -> str:
         batch = self.batches.at(0, self.progression.sides(0.7))
@@ -231,7 +234,7 @@ class Training:
         figures = {}
         last = self.curve[-1].progress if self.curve else 0
         if self._starts_epoch() or _crossed(last, progress, VALIDATIONS):
-            validation = self.evaluate(self._quick_validation, sides)
+            validation = self._validate(sides)
             self._require_sane(validation.loss, limit=math.inf)
             figures = {"val_loss": validation.loss, "val_accuracy": validation.accuracy}
         epoch = self.step / self.batches.per_epoch
@@ -244,12 +247,16 @@ class Training:
             **figures,
         )
 
+    def _validate(self, sides: tuple[int, int]) -> Score:
+        return self.evaluate(self._quick_validation, sides)
+
     def _require_sane(self, loss: float, limit: float = DIVERGED) -> None:
         if not loss < limit * math.log(len(self.blueprint.labels)):
             rate = self.recipe.rate or RATES[self.recipe.optimiser]
             raise InputError(
-                f"Training diverged at step {self.step}: the loss is {loss:.3g}. Lower the learning "
-                f"rate from {rate:g} to {rate / 10:g}, switch on clipping, or add normalisation."
+                f"Training diverged at step {self.step}: the loss is {loss:.3g}. Lower the "
+                f"learning rate from {rate:g} to {rate / 10:g}, switch on clipping, or add "
+                "normalisation."
             )
 
 

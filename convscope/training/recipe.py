@@ -14,7 +14,10 @@ DEFAULT_EPOCHS = 6
 class Recipe(AugmentationOptions):
     name: str = "fast"
     epochs: float = Field(
-        DEFAULT_EPOCHS, gt=0, le=10_000, description="Passes over the data. Fractions are allowed."
+        DEFAULT_EPOCHS,
+        gt=0,
+        le=10_000,
+        description="Passes over the data; fractions are allowed. Left alone, it suits the data.",
     )
     seconds: float | None = Field(
         None, gt=0, le=10**7, description="A budget of time, in place of epochs."
@@ -49,6 +52,10 @@ class Recipe(AugmentationOptions):
     loss: Literal["cross-entropy", "focal"] = Field(
         "cross-entropy", description="The focal loss is class-balanced: it favours rare classes."
     )
+    transfer: Literal["auto", "fine-tune", "frozen"] = Field(
+        "auto",
+        description="For trained weights: train all layers, or only a new last one. Auto fine-tunes.",
+    )
     head_start: bool = Field(
         True,
         description="Starts convolutions near the identity, so that depth does not slow learning.",
@@ -58,7 +65,7 @@ class Recipe(AugmentationOptions):
         description="Begins on small images, and stops training early layers once they settle.",
     )
     size: int | None = Field(
-        None, ge=8, le=1024, description="The images' side. Left empty, the data's."
+        None, ge=8, le=1024, description="The images' side. Left empty, it suits the data."
     )
     test_size: int | None = Field(
         None, ge=8, le=1024, description="Another side for testing and use."
@@ -78,6 +85,16 @@ class Recipe(AugmentationOptions):
         return f"{self.epochs:g} epoch{'' if self.epochs == 1 else 's'}"
 
     @property
+    def has_budget(self) -> bool:
+        """Whether the user gave one."""
+        return "epochs" in self.model_fields_set or self.seconds is not None
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether every option is given, as in a run's record, so that none is left to adapt."""
+        return self.model_fields_set == type(self).model_fields.keys()
+
+    @property
     def departures(self) -> dict[str, Any]:
         """The options that can change a result and differ from the preset, but for the budget."""
         preset = PRESETS.get(self.name, PRESETS["fast"])[1]
@@ -86,6 +103,7 @@ class Recipe(AugmentationOptions):
 
 
 _PLAIN: dict[str, Any] = {"head_start": False, "progressive": False, "smoothing": 0}
+_TRANSFER: dict[str, Any] = {"head_start": False, "progressive": False, "optimiser": "adamw"}
 _SGD: dict[str, Any] = _PLAIN | {
     "optimiser": "sgd",
     "momentum": 0.9,
@@ -96,7 +114,23 @@ _SGD: dict[str, Any] = _PLAIN | {
 PRESETS: dict[str, tuple[str, Recipe]] = {
     recipe.name: (about, recipe)
     for about, recipe in (
-        ("Reaches a given accuracy soonest.", Recipe()),
+        ("Reaches a given accuracy soonest. Trained weights are fine-tuned.", Recipe()),
+        (
+            "Transfer: fits a new last layer to trained weights, then trains all layers gently.",
+            Recipe(**_TRANSFER, name="fine-tune", transfer="fine-tune", batch=32, rate=3e-3),
+        ),
+        (
+            "Transfer in seconds: computes features once, and trains only a new last layer.",
+            Recipe(
+                **_TRANSFER,
+                name="frozen",
+                transfer="frozen",
+                batch=64,
+                rate=3e-3,
+                flip=False,
+                weight_decay=0.5,
+            ),
+        ),
         (
             "Classic SGD with momentum and a one-cycle schedule.",
             Recipe(
@@ -170,7 +204,7 @@ def make_recipe(preset: "str | Recipe" = "fast", /, **options: Any) -> Recipe:
         preset = PRESETS[preset][1]
     for key in options.keys() - Recipe.model_fields.keys():
         raise InputError(f"A recipe has no option `{key}`.{suggestion(key, Recipe.model_fields)}")
-    values = preset.model_dump()
+    values = preset.model_dump(exclude_unset=True)  # what stays unset is adapted to the data
     if options.get("optimiser", preset.optimiser) != preset.optimiser:
         values |= {"rate": None, "momentum": None}
     with located():

@@ -72,6 +72,13 @@ def blueprint_of(workspace: Workspace, run: Run) -> Blueprint:
     return _read_blueprint(workspace.runs.path(run.id, BLUEPRINT).read_bytes())
 
 
+def require_run(workspace: Workspace, name: Name) -> Run:
+    """The finished run that a name stands for."""
+    run = find_run(workspace, name) or workspace.runs.get(str(name))
+    require_finished(run)
+    return run
+
+
 def require_finished(run: Run) -> None:
     if run.status is not Status.FINISHED:
         raise InputError(f"The run `{run.id}` is {run.status}, so it has no final weights.")

@@ -52,14 +52,17 @@ class Batches:
         if device.type != "cpu" and split.images.nbytes <= MAX_BYTES_ON_DEVICE:
             self._on_device = torch.tensor(split.images, device=device)
 
-    def at(self, step: int, sides: tuple[int, int]) -> Batch:
+    def rows_at(self, step: int) -> np.ndarray:
         epoch, position = divmod(step, self.per_epoch)
         if self._order[0] != epoch:
             self._order = (
                 epoch,
                 np.random.default_rng([self.seed, epoch]).permutation(len(self.split)),
             )
-        picked = self._order[1][position * self.size :][: self.size]
+        return self._order[1][position * self.size :][: self.size]
+
+    def at(self, step: int, sides: tuple[int, int]) -> Batch:
+        (epoch, position), picked = divmod(step, self.per_epoch), self.rows_at(step)
         if self._on_device is None:
             pixels = torch.from_numpy(self.split.images[picked]).to(self.device)
         else:
