@@ -112,9 +112,9 @@ class App:
         box = labelled.locator("visible=true").first.locator("input").first
         box.click()
         box.fill(option)
-        self.page.get_by_role("option").filter(has_text=option).first.click()
-        if self.page.get_by_role("option").count():
-            box.press("Tab")
+        options = self.page.get_by_role("option").filter(has_text=option)
+        options.and_(self.page.locator(":not(.card)")).first.click()
+        box.blur()
         return self.settle()
 
     def fill(self, label, text):

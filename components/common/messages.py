@@ -47,3 +47,12 @@ def showing_errors() -> Iterator[None]:
         show_error(str(error))
     except sqlite3.OperationalError as error:
         show_error(f"The workspace cannot be written to: {first_line(error)}.")
+
+
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    """The same for callbacks, which have no place on the page."""
+    try:
+        yield
+    except InputError as error:
+        st.toast(message(str(error)), icon=":material/error:", duration="long")

@@ -48,6 +48,10 @@ def viewing_graph(blueprint: Blueprint) -> bytes:
     return model.SerializeToString()
 
 
+def onnx_name(kind: str) -> str:
+    return ONNX_NAMES.get(kind, kind.title().replace("_", ""))
+
+
 def _joined(architecture: Architecture) -> Trace:
     image = Value(INPUT, (1, *architecture.input))
     made: dict[str, tuple[Value, ...]] = {INPUT: (image,)}
@@ -86,7 +90,7 @@ def _add_node(graph: GraphProto, operation: Operation) -> None:
     inputs = list(operation.inputs)
     if operation.kind == "batch_norm":  # ONNX lists scale and bias before the statistics
         inputs.sort(key=lambda value: (value.stored, "running" in value.name))
-    kind = ONNX_NAMES.get(operation.kind, operation.kind.title().replace("_", ""))
+    kind = onnx_name(operation.kind)
     names = [value.name for value in inputs], [value.name for value in operation.outputs]
     node = graph.node.add(op_type=kind, input=names[0], output=names[1], name=operation.module)
     node.attribute.extend(helper.make_attribute(*item) for item in operation.settings.items())

@@ -123,10 +123,22 @@ def swap(net: Architecture, layer_ids: Collection[str], block: str, **options: A
             old = dict(step.layer.options)
             if len(step.shape) == 3:
                 old["channels"] = step.shape[0]
+                if (stride := round(step.in_shapes[0][-1] / step.shape[-1])) > 1:
+                    old.setdefault("stride", stride)
+            if "kernel" in entry.options and entry.options["kernel"].default == 1:
+                # A block that is 1×1 by default would otherwise see less than the one it replaces.
+                options = {"kernel": 3} | options
             kept = {key: old[key] for key in INHERITED if key in old and key in entry.options}
             bare = step.layer.model_copy(update={"block": entry.name, "options": ()})
             layers[step.number - 1] = bare.as_data() | kept | options
     return net.replace(layers=layers)
+
+
+def alone(net: Architecture, block: str, shape: Any, channels: int) -> Architecture:
+    """A network of one block, as `swap` would set it up, for comparing blocks."""
+    stand_in = {"block": "conv", "channels": channels, "id": "block"}
+    single = Architecture.from_data({"input": shape, "blocks": net.blocks, "layers": [stand_in]})
+    return swap(single, ["block"], block)
 
 
 def in_stages(net: Architecture, block: str, stages: Collection[int]) -> list[str]:

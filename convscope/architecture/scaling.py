@@ -42,24 +42,24 @@ def compound(net: Architecture, exponent: float) -> Architecture:
     return scale(net, *(factor**exponent for factor in factors))
 
 
-def to_budget(net: Architecture, macs: int) -> Architecture:
-    """The widest version of the network that needs no more than `macs`."""
+def to_budget(net: Architecture, macs: int, *, nearest: bool = False) -> Architecture:
+    """The widest version that needs no more than `macs`, or the `nearest` on either side."""
+    fit(net).require()
     low, high = NARROWEST, float(WIDEST)
-    best = None
+    tried = []
     for _ in range(12):
         width = math.sqrt(low * high)
         try:
             fitted = fit(scale(net, width)).require()
-        except InputError:  # past a limit on one side or the other
-            low, high = (width, high) if width < 1 else (low, width)
-            continue
-        if fitted.macs <= macs:
-            best, low = fitted.architecture, width
-        else:
-            high = width
-    if best is None:
+            tried.append(fitted)
+            too_wide = fitted.macs > macs
+        except InputError:  # past a limit, on one side or the other
+            too_wide = width > 1
+        low, high = (low, width) if too_wide else (width, high)
+    allowed = [fitted for fitted in tried if nearest or fitted.macs <= macs]
+    if not allowed:
         raise InputError(f"No width brings `{net.name}` down to {count_text(macs)} MACs.")
-    return best
+    return min(allowed, key=lambda fitted: abs(fitted.macs - macs)).architecture
 
 
 def _widths(step: Step, factor: float, multiple: int) -> dict[str, Any]:

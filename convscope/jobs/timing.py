@@ -74,7 +74,7 @@ def measure_latency(workspace: Workspace, workers: LocalWorkers, blueprint: Blue
 
 
 def known_latencies(workspace: Workspace) -> dict[str, Latency]:
-    """By structure. Figures from another machine or PyTorch are not comparable, and are left out."""
+    """By structure. Figures from another machine or PyTorch are left out."""
     machine = _machine()
     return {
         key.removeprefix(machine): Latency.model_validate_json(text)

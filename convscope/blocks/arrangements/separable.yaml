@@ -1,5 +1,5 @@
 title: Depthwise-separable convolution
-family: Basic
+family: Light
 about: Filters each channel alone, then mixes the channels with a 1×1 convolution.
 paper: Howard et al., "MobileNets", 2017
 options: {channels: 32, kernel: 3, stride: 1, norm: batch, activation: relu}

@@ -1,0 +1,57 @@
+"""Edits of many layers at once."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from components.build import actions
+from components.common.messages import showing_errors
+from convscope.architecture import Architecture, edits, fit, scaling
+from convscope.units import count_text, shape_text
+
+
+def replace_tool(network: Architecture) -> None:
+    titles = {name: entry.title for name, entry in network.entries.items()}
+    present = [layer.block for layer in network.layers]
+    kinds = sorted(dict.fromkeys(present), key=present.count, reverse=True)
+    old = st.selectbox("Replace every", kinds, format_func=titles.__getitem__, width=300)
+    new = st.selectbox("By", titles, list(titles).index("pdconv"), format_func=titles.__getitem__)
+    stage_of = fit(network).stages
+    stages = sorted({stage_of[layer.id] for layer in network.layers if layer.block == old})
+    chosen = st.pills("In stages", stages, selection_mode="multi", default=stages)
+    ids = edits.in_stages(network, old, chosen) if old else []
+    st.button(
+        f"Replace {len(ids)} layer{'s' * (len(ids) != 1)}", type="primary", disabled=not ids,
+        on_click=_finish, args=("Replace", edits.swap, ids, new),
+    )  # fmt: skip
+
+
+def scale_tool(network: Architecture) -> None:
+    how = st.segmented_control(
+        "Scale", ("Freely", "Compound", "To a budget"), default="Freely", required=True
+    )
+    with showing_errors():
+        macs = fit(network).require().macs
+        if how == "Freely":
+            factors = [
+                st.slider(f"{name} ×", 0.25, 4.0, 1.0, 0.25)
+                for name in ("Width", "Depth", "Resolution")
+            ]
+            scaled = scaling.scale(network, *factors)
+        elif how == "Compound":
+            help = "EfficientNet's rule: a step is 1.1 × width, 1.2 × depth and 1.15 × side."
+            scaled = scaling.compound(network, st.slider("Steps", -3.0, 6.0, 1.0, 0.5, help=help))
+        else:
+            budget = st.number_input(
+                "Budget (million MACs)", 0.001, 1e6, max(0.001, macs / 2e6), format="%.3g"
+            )
+            scaled = scaling.to_budget(network, round(budget * 1e6))
+        result = fit(scaled).require()
+        costs = f"{count_text(result.params)} parameters, {count_text(result.macs)} MACs"
+        st.caption(f"Gives {costs} at {shape_text(scaled.input)}.")
+        st.button("Apply", type="primary", on_click=_finish, args=("Scale", lambda _: scaled))
+
+
+def _finish(tool: str, edit: Callable[..., Architecture], *arguments: object) -> None:
+    actions.apply(edit, *arguments)
+    st.session_state[f"tool-{tool}"] = False

@@ -1,0 +1,64 @@
+"""The comparison as a table, as curves, and as files."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from components.common import charts
+from components.common.curves import curves_chart
+from components.common.server import workspace
+from convscope.studies.comparison import Entry
+from convscope.studies.costs import Cost
+from convscope.studies.report import comparison_file
+from convscope.studies.tables import rows_of
+
+FILES = {"CSV table": ".csv", "LaTeX table": ".tex", "SVG figure": ".svg", "HTML report": ".html"}
+MOST_CURVES = 10
+
+
+def results_table(entries: Sequence[Entry], cost: Cost) -> None:
+    number, rows = st.column_config.NumberColumn, rows_of(entries, cost)
+    operations = "macs" if cost.name == "MACs" else "flops"
+    columns = {
+        "network": "Network",
+        "test_accuracy_percent": number("Test accuracy (%)", format="%.1f"),
+        "margin_95_percent": number("± 95 %", format="%.1f", help="One seed has no interval."),
+        "seeds": "Seeds",
+        "on_pareto_front": "Pareto",
+        operations: number("MACs" if operations == "macs" else "FLOPs", format="localized"),
+        "params": number("Parameters", format="localized"),
+        "peak_bytes": number("Peak memory", format="bytes"),
+        "pytorch_ms": number("PyTorch (ms)", format="%.2f"),
+        "onnx_ms": number("ONNX (ms)", format="%.2f"),
+        "train_seconds": number("Training (s)", format="%.1f"),
+    }
+    if len({entry.conditions for entry in entries}) > 1:
+        columns["conditions"] = "Conditions"
+    st.dataframe(rows, column_config=columns, column_order=list(columns), placeholder="–")  # type: ignore[arg-type]
+
+
+def overlaid_curves(entries: Sequence[Entry]) -> None:
+    best = sorted(entries, key=lambda entry: -entry.accuracy[0])[:MOST_CURVES]
+    curves = [(e.name, workspace().runs.curve(run.id)) for e in best for run in e.runs[:3]]
+    left, right = st.columns(2)
+    with left:
+        charts.show(curves_chart(curves, "loss"))
+    with right:
+        charts.show(curves_chart(curves, "accuracy"))
+    st.caption(
+        f"Thin lines: training. Lines with dots: validation. At most the {MOST_CURVES} most "
+        "accurate networks are drawn, with three seeds each."
+    )
+
+
+def downloads(entries: Sequence[Entry], cost: Cost) -> None:
+    with st.popover("Export", icon=":material/download:", disabled=not entries):
+        names = {f"{entry.name} · {entry.conditions}": entry for entry in entries}
+        only = st.multiselect("Only these networks", names, placeholder="All", width=320)
+        chosen = [names[name] for name in only] or entries
+        for label, suffix in FILES.items():
+            make = partial(comparison_file, workspace(), chosen, cost, suffix)
+            st.download_button(
+                label, make, f"comparison{suffix}", on_click="ignore", width="stretch"
+            )

@@ -1,0 +1,64 @@
+"""Accuracy against cost, with the Pareto front."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+import plotly.graph_objects as go
+
+from components.common import charts
+from components.common.messages import chart_text
+from convscope.palette import GREY
+from convscope.studies.comparison import Entry
+from convscope.studies.costs import Cost
+
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
+MOST_LABELS = 25
+
+
+def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
+    shown = [entry for entry in entries if cost.of(entry) is not None]
+    xaxis = {"title": cost.axis, "type": "log", "tickformat": "~g" if cost.runtime else "~s"}
+    chart = charts.figure(400, xaxis=xaxis, yaxis_title="Test accuracy (%)", showlegend=True)
+    fronts = cost.fronts(shown)
+    for position, front in enumerate(fronts):
+        chart.add_scatter(
+            x=[cost.of(entry) for entry in front], y=[entry.accuracy[0] for entry in front],
+            mode="lines", line={"color": GREY, "dash": "dot", "shape": "hv", "width": 1.5},
+            name="Pareto front", legendgroup="front", showlegend=not position, hoverinfo="skip",
+        )  # fmt: skip
+    colours = charts.colours_for(sorted(entry.name for entry in entries))
+    labelled = set(shown) if len(shown) <= MOST_LABELS else {e for front in fronts for e in front}
+    for conditions, symbol in zip(
+        dict.fromkeys(e.conditions for e in shown), cycle(SYMBOLS), strict=False
+    ):
+        own = [entry for entry in shown if entry.conditions == conditions]
+        timings = [timing for entry in own if (timing := cost.timing(entry))]
+        bar = {"color": GREY, "thickness": 1.2, "width": 4}
+        chart.add_scatter(
+            x=[cost.of(entry) for entry in own],
+            y=[entry.accuracy[0] for entry in own],
+            error_y=bar | {"array": [entry.accuracy[1] for entry in own]},
+            error_x=bar | {
+                "array": [t.high_ms - t.median_ms for t in timings],
+                "arrayminus": [t.median_ms - t.low_ms for t in timings],
+            },
+            text=[chart_text(entry.name) if entry in labelled else "" for entry in own],
+            textposition=_label_places(own),
+            customdata=[f"{chart_text(entry.name)}<br>{entry.accuracy_text}" for entry in own],
+            hovertemplate=f"%{{customdata}}<br>%{{x:,.3~f}} {cost.axis}<extra></extra>",
+            marker={
+                "size": 13, "line_width": 2.5, "line_color": [colours[entry.name] for entry in own],
+                "color": [colours[entry.name] for entry in own],
+                "symbol": [symbol + "-open" * (len(entry.runs) == 1) for entry in own],
+            },
+            mode="markers+text", name=chart_text(conditions), cliponaxis=False,
+        )  # fmt: skip
+    return chart
+
+
+def _label_places(entries: Sequence[Entry]) -> list[str]:
+    """Neighbours in accuracy take turns, so that the labels of near twins do not collide."""
+    ranks = {
+        entry: rank for rank, entry in enumerate(sorted(entries, key=lambda e: -e.accuracy[0]))
+    }
+    return [("top left", "bottom right")[ranks[entry] % 2] for entry in entries]

@@ -1,0 +1,78 @@
+"""All runs, and what can be done with one."""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from components.common.choices import RUN, choose
+from components.common.messages import message, reporting_errors
+from components.common.server import queue, workspace
+from components.train.study_form import watch
+from convscope.jobs.planning import plan_extension
+from convscope.workspace import Run, Status
+
+
+def pick_run(runs: Sequence[Run]) -> Run:
+    by_id = {run.id: run for run in runs}
+    return by_id[
+        choose(
+            "Run", list(by_id), RUN, runs[0].id, format_func=lambda id: by_id[id].label, width=380
+        )
+    ]
+
+
+def run_list() -> None:
+    runs = workspace().runs.all()
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        run = pick_run(runs)
+        _actions(run)
+    if run.note:
+        st.caption(message(run.note))
+    one_decimal = st.column_config.NumberColumn(format="%.1f")
+    st.dataframe(
+        [
+            {
+                "Id": run.id,
+                "Name": run.name,
+                "Data": run.data,
+                "Recipe": run.recipe.name,
+                "Budget": run.budget,
+                "Seed": run.seed,
+                "Status": "ships with the app" if run.shipped else run.status.value,
+                "Test accuracy (%)": run.test_accuracy and 100 * run.test_accuracy,
+                "Training (s)": run.train_seconds,
+            }
+            for run in runs
+        ],
+        column_config={"Test accuracy (%)": one_decimal, "Training (s)": one_decimal},
+        placeholder="–",
+    )
+
+
+def _actions(run: Run) -> None:
+    store, finished = workspace().runs, run.status is Status.FINISHED
+    if run.status.active:
+        _button("Stop", lambda: store.stop(run.id))
+    elif not finished:
+        _button("Resume", lambda: watch(queue().resume(run.id)))
+    with st.popover("Extend", disabled=not finished):
+        st.number_input("More epochs", 0.01, 10_000.0, 2.0, 1.0, "%g", key="more-epochs")
+        _button("Train on as a new run", lambda: _extend(run, st.session_state["more-epochs"]))
+    with st.popover("Rename", disabled=run.shipped):
+        key = f"name-{run.id}"
+        st.text_input("New name", run.name, key=key)
+        _button("Save the name", lambda: store.rename(run.id, st.session_state[key]))
+    with st.popover("Delete", disabled=run.shipped or run.status.active, key=f"delete-{run.id}"):
+        _button("Delete it and its weights for good", lambda: store.delete(run.id))
+
+
+def _extend(run: Run, epochs: float) -> None:
+    watch(queue().submit([plan_extension(workspace(), run, epochs)])[0])
+
+
+def _button(label: str, action: Callable[[], object]) -> None:
+    def act() -> None:
+        with reporting_errors():
+            action()
+
+    st.button(label, on_click=act)

@@ -1,0 +1,81 @@
+"""What to train, and the button that starts it."""
+
+import streamlit as st
+
+from components.common.choices import DATA, RUN, following, remember, remembered
+from components.common.data_picker import pick_data
+from components.common.messages import showing_errors
+from components.common.networks import DRAFT, TYPING_HELP, network_label, network_names, source_of
+from components.common.server import queue, workspace
+from components.train.recipe_form import current_recipe, epochs_input, recipe_form, recipe_summary
+from components.train.variants_form import variants_form
+from convscope.jobs.planning import plan_study
+from convscope.model import Source
+from convscope.workspace import Run
+
+NETWORKS, TAB, STUDY = "networks", "train-tab", "study"
+FROM_RUN = ":run:"
+MOST_RUNS_OFFERED = 50
+
+
+def study_form() -> None:
+    wide, middle, short, shorter, last = st.columns(
+        [4, 2.4, 1.3, 1.3, 1.1], vertical_alignment="bottom"
+    )
+    with wide:
+        names = _pick_networks()
+    with middle:
+        data = pick_data()
+    with short:
+        epochs_input()
+    help = "Runs for each network. Three or more show whether a difference is only noise."
+    seeds = shorter.number_input(
+        "Seeds", 1, 20, help=help, **following("seeds", remembered("seeds", 1))
+    )
+    pressed = last.button(
+        "Train", type="primary", icon=":material/play_arrow:", width="stretch", disabled=not names
+    )
+    with st.container(), showing_errors():
+        with st.container(horizontal=True, gap="xsmall"):
+            recipe = st.toggle(recipe_summary(), key="show-recipe")
+            varied = st.toggle("Variants", key="show-variants")
+        if recipe:
+            with st.container(border=True):
+                recipe_form()
+        sources = [_source(name) for name in names]
+        if varied:
+            with st.container(border=True):
+                sources += variants_form(next((s for s in sources if not isinstance(s, Run)), None))
+        if pressed:
+            local = queue().workers.local
+            runs = queue().submit(
+                plan_study(workspace(), sources, data, current_recipe(), range(seeds), local=local)
+            )
+            remember(DATA, data)
+            watch(runs[0])
+
+
+def watch(run: Run) -> None:
+    """Makes a run the current one, and shows its study live."""
+    remember(RUN, run.id)
+    remember(STUDY, run.study)
+    st.session_state[TAB] = "Live"
+
+
+def _pick_networks() -> list[str]:
+    finished = workspace().runs.finished()[:MOST_RUNS_OFFERED]
+    labels = {name: network_label(name) for name in network_names()}
+    labels |= {FROM_RUN + run.id: f"weights of {run.label}" for run in finished}
+    chosen = remembered(NETWORKS, [DRAFT])
+    return st.multiselect(
+        "Networks", dict.fromkeys([*labels, *chosen]), 
+        format_func=lambda name: labels.get(name, name),
+        accept_new_options=True, **following(NETWORKS, chosen),
+        help=f"Library networks and runs start from their trained weights. {TYPING_HELP}",
+    )  # fmt: skip
+
+
+def _source(name: str) -> Source | Run:
+    if name.startswith(FROM_RUN):
+        return workspace().runs.get(name.removeprefix(FROM_RUN))
+    return source_of(name)

@@ -1,0 +1,78 @@
+"""A comparison as rows, and as a LaTeX table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from convscope.studies.comparison import Entry
+from convscope.studies.costs import COSTS, Cost
+
+LATEX_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "·": r"\textperiodcentered{}",
+    }
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "\r": " ", "×": r"$\times$"}
+)
+
+
+def rows_of(entries: Sequence[Entry], cost: Cost) -> list[dict[str, Any]]:
+    front = {entry for front in cost.fronts(entries) for entry in front}
+    return [
+        {
+            "network": entry.name,
+            "test_accuracy_percent": entry.accuracy[0],
+            "margin_95_percent": entry.accuracy[1],
+            "seeds": len(entry.runs),
+            "on_pareto_front": entry in front,
+            "flops": 2 * entry.run.macs,
+            "macs": entry.run.macs,
+            "params": entry.run.params,
+            "peak_bytes": entry.run.peak_bytes,
+            "pytorch_ms": COSTS["pytorch"].of(entry),
+            "onnx_ms": COSTS["onnx"].of(entry),
+            "train_seconds": entry.train_seconds,
+            "conditions": entry.conditions,
+            "runs": " ".join(run.id for run in entry.runs),
+        }
+        for entry in sorted(entries, key=lambda entry: (entry.conditions, -entry.accuracy[0]))
+    ]
+
+
+def latex_table(entries: Sequence[Entry], cost: Cost) -> str:
+    """It needs the `booktabs` package. Networks on the Pareto front are bold."""
+    rows = rows_of(entries, cost)
+    runtimes = {"pytorch_ms": "PyTorch (ms)", "onnx_ms": "ONNX Runtime (ms)"}
+    timed = [key for key in runtimes if any(row[key] for row in rows)]
+    header = ["Network", r"Accuracy (\%)", "Seeds", "MMACs", "Parameters (k)"]
+    header += [runtimes[key] for key in timed]
+    lines = [rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\toprule", _line(header)]
+    conditions = None
+    for row in rows:
+        if row["conditions"] != conditions:
+            conditions = row["conditions"]
+            title = rf"\multicolumn{{{len(header)}}}{{l}}{{\emph{{{_escaped(conditions)}}}}}"
+            lines += [r"\midrule", _line([title])]
+        name, margin = _escaped(row["network"]), row["margin_95_percent"]
+        cells = [
+            rf"\textbf{{{name}}}" if row["on_pareto_front"] else name,
+            f"{row['test_accuracy_percent']:.1f}"
+            + ("" if margin is None else rf" $\pm$ {margin:.1f}"),
+            str(row["seeds"]),
+            f"{row['macs'] / 1e6:.2f}",
+            f"{row['params'] / 1e3:.1f}",
+            *(f"{row[key]:.2f}" if row[key] else "--" for key in timed),
+        ]
+        lines.append(_line(cells))
+    return "\n".join([r"% \usepackage{booktabs}", *lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _escaped(text: str) -> str:
+    return text.translate(LATEX_ESCAPES)
+
+
+def _line(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
