@@ -1,4 +1,4 @@
-"""Routes around two slow CPU kernels while training. The weights and their names are unchanged."""
+"""Routes around slow CPU kernels while training. The weights and their names are unchanged."""
 
 import math
 
@@ -43,10 +43,36 @@ class Float32Conv(nn.Conv2d):
             return super().forward(x.float()).to(x.dtype)
 
 
+class PackedReLU(nn.ReLU):
+    """After a concatenation the gradient arrives as a slice with gaps, on which ReLU's backward
+    pass is not vectorised. Packing it first is several times cheaper."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = F.relu(x, inplace=self.inplace and not x._is_view())  # autograd copies for a view
+        if y.requires_grad and y.dim() == 4:
+            y.register_hook(_packed)
+        return y
+
+
+def _packed(gradient: Tensor) -> Tensor:
+    return gradient.contiguous(memory_format=torch.channels_last)
+
+
+class ChannelsLastMean(nn.AdaptiveAvgPool2d):
+    """Global pooling whose gradient is laid out as the maps are, and so is quick to add to."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.permute(0, 2, 3, 1).mean((1, 2))[:, :, None, None]
+
+
 def use_fast_kernels(network: nn.Module) -> None:
     for module in network.modules():
         if type(module) is nn.BatchNorm2d and module.affine and module.num_features <= NARROW:
             module.__class__ = FoldedBatchNorm
+        elif type(module) is nn.ReLU:
+            module.__class__ = PackedReLU
+        elif type(module) is nn.AdaptiveAvgPool2d and module.output_size in (1, (1, 1)):
+            module.__class__ = ChannelsLastMean
         elif type(module) is nn.Conv2d and module.groups > 1:
             depthwise = module.groups == module.in_channels
             if depthwise and max(*module.stride, *module.dilation) > 1:
