@@ -1,3 +1,26 @@
 import streamlit as st
 
-st.title("Data")
+from components.common.frame import heading
+from components.data.augmentation import augmentation_preview
+from components.data.distributions import class_counts, image_sizes
+from components.data.overview import facts, samples
+from components.data.problems import duplicates, skipped
+from components.data.toolbar import data_toolbar, opened_data
+
+VIEWS = {
+    "Samples": samples,
+    "Classes and split": class_counts,
+    "Sizes": image_sizes,
+    "Augmentation": augmentation_preview,
+    "Duplicates": duplicates,
+    "Skipped files": skipped,
+}
+
+heading("Data", "Look at the images before a network does, or bring your own.")
+if data := opened_data(data_toolbar()):
+    facts(data)
+    tabs = st.tabs(list(VIEWS), on_change="rerun", key="data-tab")
+    for tab, view in zip(tabs, VIEWS.values(), strict=True):
+        if tab.open:
+            with tab:
+                view(data)

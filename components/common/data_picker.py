@@ -8,10 +8,10 @@ from convscope.data.builtin import BUILT_IN, DEFAULT
 
 
 def pick_data() -> str:
-    """A built-in name or a path, which may turn out not to exist."""
+    """A built-in or kept name, or a path, which may turn out not to exist."""
     store = workspace().data
     used = {run.data_reference for run in workspace().runs.all() if not run.shipped}
-    paths = sorted(path for path in used - BUILT_IN.keys() if Path(path).exists())
+    paths = sorted(path for path in used if Path(path).is_absolute() and store.is_at_hand(path))
 
     def label(name: str) -> str:
         return (
@@ -21,6 +21,6 @@ def pick_data() -> str:
         )
 
     return choose(
-        "Data set", [*BUILT_IN, *paths], DATA, DEFAULT, format_func=label, accept_new_options=True,
-        help="You can also type the path of a folder with train.npz and test.npz.",
+        "Data set", [*store.kept(), *BUILT_IN, *paths], DATA, DEFAULT, format_func=label, accept_new_options=True,
+        help="Add your own on the Data page, or type the path of a folder or a ZIP.",
     )  # fmt: skip

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 from convscope.data.dataset import DataSet
-from convscope.errors import InputError
 from convscope.workspace import Workspace
 
 
@@ -13,7 +12,4 @@ def load_data(data: str | Path, *, workspace: Workspace | None = None) -> DataSe
 def keep_data(path: str | Path, name: str = "", *, workspace: Workspace | None = None) -> str:
     """Copies a data set into the workspace, and returns the name that it has there."""
     store = (workspace or Workspace()).data
-    found = Path(store.resolve(path))
-    if not found.is_absolute():
-        raise InputError(f"`{path}` is in the workspace already. Give a file or a folder.")
-    return store.keep(found, name)
+    return store.keep(store.path_of(path), name)

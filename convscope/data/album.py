@@ -50,9 +50,6 @@ class Album:
     def remove_class(self, label: str) -> None:
         shutil.rmtree(self._home(label), ignore_errors=True)
 
-    def clear(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
-
     def contents(self) -> tuple[Files, Labelled]:
         files: Files = {}
         items = []

@@ -82,12 +82,9 @@ class DataSet:
         return digest.hexdigest()[:16]
 
     def save(self, folder: Path) -> None:
-        with new_folder(folder) as scratch:
-            self.write(scratch)
-
-    def write(self, folder: Path) -> None:
         splits = {name: (split, np.arange(len(split))) for name, split in self.splits.items()}
-        write_data(folder, self.outline, self.report, splits)
+        with new_folder(folder) as scratch:
+            write_data(scratch, self.outline, self.report, splits)
 
     @classmethod
     def open(cls, folder: Path) -> "DataSet":

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from convscope.data.dataset import SPLITS, DataSet, Outline, Split, with_validation, write_data
+from convscope.data.dataset import SPLITS, Outline, Split, with_validation, write_data
 from convscope.data.decoding import Progress, decode
 from convscope.data.idx import idx_arrays
 from convscope.data.labelling import Labelled, label_images
@@ -65,12 +65,10 @@ def _import_arrays(arrays: Arrays, name: str, folder: Path, as_given: bool) -> N
         np.concatenate([split.images for split in splits.values()]),
         np.concatenate([split.labels for split in splits.values()]),
     )
-    rows, report = divide(whole, [key for key in splits for _ in range(len(splits[key]))])
-    if as_given:
-        report = report.model_copy(update={"made_splits": tuple(splits.keys() - given.keys())})
-        DataSet(outline, splits, report).write(folder)
-    else:
-        write_data(folder, outline, report, {split: (whole, rows[split]) for split in SPLITS})
+    places = [key for key in splits for _ in range(len(splits[key]))]
+    rows, report = divide(whole, places, keep_order=as_given)
+    report = report.model_copy(update={"made_splits": tuple(s for s in SPLITS if s not in given)})
+    write_data(folder, outline, report, {split: (whole, rows[split]) for split in SPLITS})
 
 
 def _require_classes(classes: set[str], name: str) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -129,7 +130,7 @@ class LabelTable:
             exact = [p for p in found if p == self.path.parent / plain_path(name)]
             if len(exact or near) != 1:
                 raise InputError(
-                    f"{place}: `{name}` could be `{found[0]}` or `{found[1]}`. Write its whole path."
+                    f"{place}: `{name}` could be `{found[0]}` or `{found[1]}`. Give its full path."
                 )
             found = exact or near
         return found[0] if found else None
@@ -156,7 +157,8 @@ def with_one_spelling(items: Sequence[Item]) -> list[Item]:
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:
-    reader = csv.reader(StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    lines = StringIO(unicodedata.normalize("NFC", text), newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows = (Row(reader.line_num, tuple(" ".join(c.split()) for c in cells)) for cells in reader)
     return [row for row in rows if any(row.cells)]
 

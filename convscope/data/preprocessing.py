@@ -38,6 +38,11 @@ class Preprocessing(Frozen):
         spread = pixels.expand(-1, self.shape[0], -1, -1).float()
         return torch.addcmul(-mean / std, spread, 1 / (255 * std))
 
+    def restore(self, batch: Tensor) -> np.ndarray:
+        """A normalised batch as uint8 images again, N × H × W × C."""
+        values = batch.permute(0, 2, 3, 1) * torch.tensor(self.std) + torch.tensor(self.mean)
+        return (255 * values).round().clamp(0, 255).byte().numpy()
+
 
 def to_image(pixels: np.ndarray) -> Image.Image:
     """One of a data set's images, as `read_image` would give it."""

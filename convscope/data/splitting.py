@@ -14,7 +14,9 @@ SHARES = {"test": (0.2, 10_000), "val": (VAL_SHARE, MAX_VAL)}  # of each class, 
 MOST_LISTED = 200
 
 
-def divide(whole: Split, given: Sequence[str]) -> tuple[dict[str, np.ndarray], Report]:
+def divide(
+    whole: Split, given: Sequence[str], keep_order: bool = False
+) -> tuple[dict[str, np.ndarray], Report]:
     """Each split's rows, from the split that the source puts each image in.
 
     Images are ranked by a hash of their pixels, so neither their order nor their names matter.
@@ -42,10 +44,11 @@ def divide(whole: Split, given: Sequence[str]) -> tuple[dict[str, np.ndarray], R
             "There are too few different training images to set some aside for validation and "
             "testing. Give each class at least three."
         )
+    if keep_order:
+        order = np.arange(len(whole))
+    parts = {name: order[splits[order] == name] for name in SPLITS}
     copies = [rows for rows in members.values() if len(rows) > 1]
-    return {name: order[splits[order] == name] for name in SPLITS}, _report(
-        whole, splits, copies, made
-    )
+    return parts, _report(whole, splits, parts, copies).model_copy(update={"made_splits": made})
 
 
 def _set_aside(candidates: list[list[int]], wanted: int) -> list[int]:
@@ -64,20 +67,26 @@ def _set_aside(candidates: list[list[int]], wanted: int) -> list[int]:
 
 
 def _report(
-    whole: Split, splits: np.ndarray, copies: list[list[int]], made: tuple[str, ...]
+    whole: Split, splits: np.ndarray, parts: dict[str, np.ndarray], copies: list[list[int]]
 ) -> Report:
+    positions = np.empty(len(whole), int)
+    for part in parts.values():
+        positions[part] = np.arange(len(part))
+
     def spans(values: np.ndarray, rows: list[int]) -> bool:
         return len(set(values[rows])) > 1
 
     def describe(row: int) -> Duplicate:
         name = f"image {row + 1}" if whole.names is None else whole.names[row]
-        return Duplicate(name=name, label=whole.labels[row], split=splits[row])
+        return Duplicate(
+            name=name, label=whole.labels[row], split=splits[row], position=positions[row]
+        )
 
     worst = sorted(
         copies, key=lambda rows: (not spans(splits, rows), not spans(whole.labels, rows))
     )
     return Report(
-        made_splits=made,
+        searched=True,
         duplicates=tuple(tuple(map(describe, rows[:MOST_LISTED])) for rows in worst[:MOST_LISTED]),
         copies=sum(len(rows) - 1 for rows in copies),
         across_splits=sum(spans(splits, rows) for rows in copies),

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import os
 import re
 import shutil
 from collections.abc import Callable, Mapping
@@ -44,12 +45,17 @@ class DataStore:
         """A name as it is, and a path in full, so that it works from any folder."""
         if isinstance(reference, str) and (reference in BUILT_IN or self._is_kept(reference)):
             return reference
+        return str(self.path_of(reference))
+
+    def path_of(self, reference: str | Path) -> Path:
+        """A path as people paste it, with quotes or a tilde."""
         text = str(reference).strip().strip('"')
-        path = Path(text).expanduser()
-        if not text or not path.exists():
+        # Unlike pathlib's, these two raise nothing for an unknown user or an overlong name.
+        path = Path(os.path.expanduser(text))  # noqa: PTH111
+        if not text or not os.path.exists(path):  # noqa: PTH110
             nearest = "" if len(path.parts) > 1 else suggestion(text, [*BUILT_IN, *self.kept()])
             raise InputError(f"There is no data set or folder `{reference}`.{nearest}")
-        return str(path.resolve())
+        return path.resolve()
 
     def outline(self, reference: str) -> Outline:
         return (

@@ -47,8 +47,7 @@ def plan_study(
         raise InputError(f"A seed must be from 0 to {MAX_SEED - 1}.")
     reference = workspace.data.resolve(data)
     outline = workspace.data.outline(reference)
-    counts = workspace.data.counts(reference)
-    amount = Amount(sum(counts.values()), counts["train"], max(outline.shape[1:]))
+    amount = Amount.of(workspace.data.counts(reference), outline)
     # Networks that learn from scratch share one size, so that they can be compared.
     own_side = max((max(s.input[1:]) for s in sources if isinstance(s, Architecture)), default=0)
     common = {"data": outline.name, "data_reference": reference, "study": uuid4().hex[:8]}

@@ -1,8 +1,10 @@
 """Fills in the options that the user left alone, to suit the data and the starting point."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from convscope.data.dataset import Outline
 from convscope.training.recipe import PRESETS, Recipe, make_recipe
 
 SMALL_DATA = 5000  # images in all splits; from here on, training from scratch is as the preset says
@@ -22,6 +24,10 @@ class Amount:
     images: int
     training_images: int
     side: int
+
+    @classmethod
+    def of(cls, counts: Mapping[str, int], outline: Outline) -> "Amount":
+        return cls(sum(counts.values()), counts["train"], max(outline.shape[1:]))
 
     def epochs(self, way: str) -> int:
         images, fewest, most = BUDGETS[way]

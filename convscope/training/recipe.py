@@ -54,7 +54,7 @@ class Recipe(AugmentationOptions):
     )
     transfer: Literal["auto", "fine-tune", "frozen"] = Field(
         "auto",
-        description="For trained weights: train all layers, or only a new last one. Auto fine-tunes.",
+        description="With trained weights: train all layers (as auto does), or only the last.",
     )
     head_start: bool = Field(
         True,
