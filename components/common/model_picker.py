@@ -82,7 +82,7 @@ def pick_model(page: str, shown: str, untrained: bool = False) -> Chosen:
     labels, key = model_labels(untrained), f"{page}-model"
 
     def keep() -> None:
-        name = st.session_state[key]
+        name = _meant(st.session_state[key].strip(), labels)
         if workspace().runs.find(name):
             remember(RUN, name)
             follow_run(page)
@@ -97,6 +97,13 @@ def pick_model(page: str, shown: str, untrained: bool = False) -> Chosen:
     if not (untrained or library.is_library_name(name) or name in labels):
         find_model(workspace(), source_of(name))  # says that it has no weights
     return load(name)
+
+
+def _meant(typed: str, labels: dict[str, str]) -> str:
+    """Enter after half a label sends that half, since any library name may be typed."""
+    if typed in labels or library.is_library_name(typed):
+        return typed
+    return next((name for name, label in labels.items() if typed.lower() in label.lower()), typed)
 
 
 def show_classes(model: Model) -> None:

@@ -115,11 +115,13 @@ def _show_grid(requests: Mapping[str, Request], checking: bool) -> dict[str, Exp
 def _show_tile(title: str, request: Request, explanation: Explanation) -> None:
     heatmap, small = explanation.heatmap, explanation.image.copy()
     small.thumbnail((TILE_SIDE, TILE_SIDE))
-    st.image(overlay(small, heatmap.values, opacity()), width="stretch")
-    facts = f"{plain(explanation.label)} {100 * explanation.probability:.0f} %"
-    st.markdown(
-        f"**{plain(title)}**  \n:gray[:small[{facts} · {shape_text(heatmap.layer.sides)} cells]]"
-    )
+    with st.container(gap="xxsmall"):
+        st.markdown(f"**{plain(title)}**")
+        st.image(overlay(small, heatmap.values, opacity()), width="stretch")
+        st.caption(
+            f"{plain(explanation.label)} {100 * explanation.probability:.0f} % · "
+            f"{shape_text(heatmap.layer.sides)} cells"
+        )
     for doubt in explanation.doubts:
         st.caption(f":material/visibility_off: {message(doubt)}")
 
@@ -127,7 +129,7 @@ def _show_tile(title: str, request: Request, explanation: Explanation) -> None:
 def _offer_archive(slot: st.delta_generator.DeltaGenerator, shown: dict[str, Explanation]) -> None:
     blend = opacity()
     slot.download_button(
-        "ZIP", lambda: archive(shown, blend), "heatmaps.zip", "application/zip", on_click="ignore",
+        "Download ZIP", lambda: archive(shown, blend), "heatmaps.zip", "application/zip", on_click="ignore",
         icon=":material/download:", disabled=not shown,
         help="Each overlay as a PNG, and a CSV of the predictions.",
     )  # fmt: skip

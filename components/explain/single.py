@@ -52,6 +52,6 @@ def _describe(request: Request, explanation: Explanation) -> None:
 def _download(request: Request, explanation: Explanation) -> None:
     name, shown = f"{file_stem(request.subject.picture.name)}-heatmap.png", opacity()
     st.download_button(
-        "PNG", lambda: encoded(explanation.overlay(shown)), name, "image/png",
+        "Download PNG", lambda: encoded(explanation.overlay(shown)), name, "image/png",
         on_click="ignore", icon=":material/download:",
     )  # fmt: skip

@@ -4,22 +4,22 @@ import streamlit as st
 from PIL import Image
 
 from components.common.model_picker import Chosen
-from components.features.map_grid import grey_tiles
+from components.features.map_grid import MAP_COLOURS
 from components.features.setting import own_batch
 from convscope.data.preprocessing import to_image
 from convscope.explain.channels import FeatureMaps, excitement
-from convscope.explain.overlay import enlarged
+from convscope.explain.overlay import coloured, enlarged
 
 SHOWN, WIDTH = 6, 58
 
 
 def show_channel(chosen: Chosen, maps: FeatureMaps, channel: int) -> None:
-    tiles, nearest = grey_tiles(maps), maps.nearest(channel, SHOWN - 1)
+    tiles, nearest = maps.tiles(), maps.nearest(channel, SHOWN - 1)
     with st.container(border=True):
         if nearest:
             st.markdown(f"**Channel {channel}** and its nearest, with their correlation")
             captions = {channel: f"no. {channel}"} | {k: f"no. {k}  \n{r:+.2f}" for k, r in nearest}
-            _strip([Image.fromarray(tiles[k]) for k in captions], list(captions.values()))
+            _strip([coloured(tiles[k], MAP_COLOURS) for k in captions], list(captions.values()))
         else:
             st.markdown(f"**Channel {channel}** has nothing alike on this image.")
         batch = own_batch(chosen)

@@ -40,7 +40,7 @@ def show_depth(setting: Setting) -> None:
                 "averaged, with a 95 % interval."
             )
             st.download_button(
-                "CSV", csv_text(rows), "redundancy.csv", "text/csv", on_click="ignore",
+                "Download CSV", csv_text(rows), "redundancy.csv", "text/csv", on_click="ignore",
                 icon=":material/download:",
             )  # fmt: skip
 

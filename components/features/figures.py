@@ -36,7 +36,7 @@ def pick_figure() -> tuple[str, Reading]:
     return FIGURES[name]
 
 
-def with_intervals(samples: Sequence[Sequence[float]]) -> dict[str, Any]:
+def _with_intervals(samples: Sequence[Sequence[float]]) -> dict[str, Any]:
     """A trace's means, with 95 % intervals where a point has several values."""
     means, halves = zip(*map(interval, samples), strict=True)
     return {"y": means, "error_y": {"array": halves, "thickness": 1.2, "visible": any(halves)}}
@@ -56,6 +56,6 @@ def depth_chart(
         chart.add_scatter(
             x=names if same_layers else depths, text=names, name=chart_text(label),
             mode="lines+markers", line_color=colour, hovertemplate="%{text}: %{y:.3g}",
-            **with_intervals(list(layers.values())),
+            **_with_intervals(list(layers.values())),
         )  # fmt: skip
     return chart

@@ -25,7 +25,7 @@ def show_history(setting: Setting) -> None:
             kept = workspace().runs.read(chosen.run.id, file) if chosen.run else None
             history = json.loads(kept or "{}")
             if not history.get("moments"):
-                cause = history.get("failure", "only runs that are trained here keep one")
+                cause = history.get("failure", "it is recorded while Convscope trains a network")
                 st.info(f"There is no history: {plain(cause.rstrip('.'))}.")
                 continue
             charts.show(_chart(history["moments"], title, read), key=f"history{hash(chosen.name)}")

@@ -6,25 +6,21 @@ from itertools import cycle
 
 import numpy as np
 import streamlit as st
-from PIL import Image
 
 from components.common.browser_parts import component_beside, data_url
 from convscope.explain.channels import FeatureMaps, Groups
-from convscope.palette import GREY, SERIES
+from convscope.explain.overlay import coloured
+from convscope.palette import SERIES
 
-GROUP_COLOURS = [colour for colour in SERIES if colour != GREY]
+MAP_COLOURS = "viridis"
+GROUP_COLOURS = [SERIES[index] for index in (5, 3, 1, 4, 2)]  # those that stand out from a map
 AREA, SMALLEST_TILE, LARGEST_TILE = 400 * 260, 28, 72  # in pixels
 _grid = component_beside(__file__)
 
 
-def grey_tiles(maps: FeatureMaps) -> np.ndarray:
-    """Grey, so that colour can mark the groups."""
-    return (255 * maps.tiles()).astype(np.uint8)
-
-
 def show_map_grid(maps: FeatureMaps, groups: Groups, key: Hashable) -> int | None:
     """Returns the channel that the user has clicked."""
-    pixels, name = grey_tiles(maps), f"maps{hash(key)}"
+    pixels, name = maps.tiles(), f"maps{hash(key)}"
     count, height, width = pixels.shape
     columns = math.ceil(math.sqrt(count))
     rows = math.ceil(count / columns)
@@ -39,7 +35,7 @@ def show_map_grid(maps: FeatureMaps, groups: Groups, key: Hashable) -> int | Non
     tiles += [{"channel": channel, "dead": True} for channel in groups.dead]
     selected = st.session_state.get(name, {}).get("channel")
     data = {
-        "sheet": data_url(Image.fromarray(sheet)), "columns": columns, "rows": rows,
+        "sheet": data_url(coloured(sheet, MAP_COLOURS)), "columns": columns, "rows": rows,
         "aspect": width / height, "tiles": tiles, "selected": selected,
         "side": min(LARGEST_TILE, max(SMALLEST_TILE, int(0.9 * math.sqrt(AREA / count)))),
     }  # fmt: skip

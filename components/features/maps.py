@@ -10,18 +10,23 @@ from components.features.channel import show_channel
 from components.features.figures import depth_chart
 from components.features.map_grid import show_map_grid
 from components.features.setting import Setting
+from convscope.data.preprocessing import to_image
 from convscope.explain.channels import FeatureMaps, feature_maps
 from convscope.explain.layers import survey_of
+from convscope.explain.overlay import enlarged
 from convscope.explain.redundancy import twin_share
 from convscope.units import shape_text
 
-OPENING_LAYER = 2  # after the stem and two blocks, as in PDNet's figures
+OPENING_LAYER = 1  # the starters share their stem, and differ from here on
 FEW_CELLS = 50
 
 
 def show_maps(setting: Setting) -> None:
     networks, found = setting.networks, _maps_of(setting)
-    names = pick_layers(networks)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        seen = networks[0].model.preprocessing.pixels(setting.picture.image)
+        st.image(enlarged(to_image(seen)), width=66, output_format="PNG")
+        names = _pick_layers(networks)
     for column, chosen, name in zip(
         st.columns(len(networks), gap="medium"), networks, names, strict=True
     ):
@@ -38,14 +43,15 @@ def show_maps(setting: Setting) -> None:
     charts.show(depth_chart(shares, "Near twins (%)", height=220))
 
 
-def pick_layers(networks: list[Chosen]) -> list[str]:
+def _pick_layers(networks: list[Chosen]) -> list[str]:
     """One choice serves both networks where their layers have the same names."""
     lists = [tuple(layer.name for layer in survey_of(one.model).layers) for one in networks]
-    picked = {}
-    for column, names in zip(st.columns(2, gap="medium"), dict.fromkeys(lists), strict=False):
-        picked[names] = column.selectbox(
-            "Layer", names, min(OPENING_LAYER, len(names) - 1), key=f"layer{hash(names)}"
+    picked = {
+        names: st.selectbox(
+            label, names, min(OPENING_LAYER, len(names) - 1), key=f"layer{hash(names)}", width=240
         )
+        for label, names in zip(("Layer", "Against layer"), dict.fromkeys(lists), strict=False)
+    }
     return [picked[names] for names in lists]
 
 

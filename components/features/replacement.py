@@ -1,5 +1,6 @@
 """Accuracy when channels are replaced by their twins."""
 
+import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -8,7 +9,6 @@ from components.common.messages import chart_text, message
 from components.common.model_picker import Chosen
 from components.common.server import workspace
 from components.common.working import work_out
-from components.features.figures import with_intervals
 from components.features.setting import Setting
 from convscope.explain.layers import survey_of
 from convscope.explain.replacement import RANDOM_DRAWS, Replacement, replacement_test
@@ -31,7 +31,7 @@ def show_replacement(setting: Setting) -> None:
     st.caption(
         "Each replaced channel becomes a scaled copy of the nearest one that stays. If twins are "
         f"real, the solid line lies above the dotted one: the mean of {RANDOM_DRAWS} random "
-        "choices of channels, with its 95 % interval."
+        "choices of channels, with their range."
     )
 
 
@@ -53,10 +53,13 @@ def _chart(tests: dict[str, list[Replacement]]) -> go.Figure:
             ("random", "dot"): [list(one.random_accuracies) for one in tests[label]],
         }
         for (kind, dash), accuracies in lines.items():
+            draws = 100 * np.array(accuracies)
+            mean = draws.mean(1)
+            spread = {"array": draws.max(1) - mean, "arrayminus": mean - draws.min(1)}
             chart.add_scatter(
-                x=[100 * one.share for one in tests[label]], name=f"{chart_text(label)}: {kind}",
-                line={"color": colour, "dash": dash}, mode="lines+markers",
+                x=[100 * one.share for one in tests[label]], y=mean, mode="lines+markers",
+                name=f"{chart_text(label)}: {kind}", line={"color": colour, "dash": dash},
+                error_y=spread | {"thickness": 1, "visible": draws.shape[1] > 1},
                 hovertemplate="%{y:.1f} % with %{x} % replaced<extra></extra>",
-                **with_intervals([[100 * value for value in point] for point in accuracies]),
             )  # fmt: skip
     return chart

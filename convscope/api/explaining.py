@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -73,9 +73,10 @@ def measure_redundancy(
     else:
         reference = workspace.data.resolve(data) if data else own_data(workspace, model)
         source, batch = reference or photos.NAME, images_of(workspace, reference, images)
-    context = {"images": len(batch), "measured_on": source, "trained": network.trained}
-    found = correlations_of(network, batch)
-    return [MeasuredLayer(**vars(one.figures(threshold)) | context) for one in found]
+    return [
+        MeasuredLayer(*astuple(one.figures(threshold)), len(batch), source, network.trained)
+        for one in correlations_of(network, batch)
+    ]
 
 
 def own_data(workspace: Workspace, model: Name) -> str | None:

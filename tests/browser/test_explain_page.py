@@ -1,0 +1,101 @@
+import io
+from types import SimpleNamespace
+from zipfile import ZipFile
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+from streamlit.testing.v1 import AppTest
+
+import convscope
+from convscope.data.samples import sample_photos
+from convscope.workspace import Workspace
+
+
+def bars(app):
+    return app.page.locator(".st-key-predictions")
+
+
+def test_offline_it_opens_on_a_starter_and_says_so(app):
+    app.open("explain").sees("could not be downloaded").sees("Knows 10 classes: airplane")
+    app.sees("Top predictions").sees("which has 4×4 cells").sees("random (").sees("the weights")
+    app.select("Method", "EigenCAM").sees("class-blind")
+    app.select("Network", "timm:resnet50").sees("Check the connection")
+    app.select("Network", "tiny-se · cifar10").sees("Top predictions")
+
+
+def test_a_photo_is_explained_as_uploaded(app, tmp_path):
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    Image.open(sample_photos()["coffee"]).resize((900, 300)).save(tmp_path / "a.jpg", exif=turned)
+    (tmp_path / "*notes*.png").write_text("not an image")
+    app.open("explain").upload(tmp_path / "a.jpg", tmp_path / "*notes*.png")
+    app.sees("*notes*.png is not an image")
+    app.select("Class", "truck").select("Layer", "block2").select("Method", "LayerCAM")
+    app.sees("LayerCAM for truck at block2, which has 16×16 cells")
+    heat = app.page.get_by_alt_text("The heatmap")
+    frame = heat.bounding_box()
+    assert frame == app.page.get_by_alt_text("The image").bounding_box()
+    assert frame["height"] / frame["width"] == pytest.approx(3, abs=0.05)
+
+    drawn = heat.get_attribute("src")
+    app.page.get_by_label("Opacity").fill("0")
+    expect(heat).to_have_css("opacity", "0")
+    saved = Image.open(io.BytesIO(app.settle().download("Download PNG")))
+    assert heat.get_attribute("src") == drawn
+    assert saved.tobytes() == Image.open(tmp_path / "a.jpg").rotate(-90, expand=True).tobytes()
+
+    mouse = app.page.mouse
+    mouse.move(frame["x"] + 5, frame["y"] + 5)
+    mouse.down()
+    mouse.move(frame["x"] + frame["width"], frame["y"] + 0.7 * frame["height"])
+    mouse.up()
+    expect(bars(app)).to_contain_text("Box hidden")
+    app.click("Uncover")
+    expect(bars(app)).not_to_contain_text("Box hidden")
+
+
+def test_grids_and_several_images(app):
+    photos = list(sample_photos().values())[:2]
+    tiles = app.page.get_by_test_id("stImage")
+    app.open("explain").upload(*photos).click("Side by side", "tab")
+    for varied, count in (("Methods", 7), ("Layers", 4), ("Classes", 4), ("Networks", 4)):
+        app.click(varied, "radio")
+        expect(tiles).to_have_count(count)
+    app.click("All my images", "tab")
+    app.page.get_by_text("Check faithfulness").click()
+    app.sees("ROAD").settle()
+    names = ZipFile(io.BytesIO(app.download("ZIP"))).namelist()
+    assert names == ["01-astronaut.png", "02-cat.png", "predictions.csv"]
+
+
+def test_the_pointing_game_can_be_cancelled_and_started_again(app, server):
+    (run,) = convscope.train("tiny-plain", "shapes", epochs=0.5, workspace=Workspace(server.home))
+    app.open("explain").click("Pointing game", "tab").sees("Train a network on")
+    app.select("Network", run.label).sees("Grad-CAM hits, of 200 test images")
+    app.click("Heatmap", "tab").select("Method", "Score-CAM")
+    app.page.get_by_role("tab", name="Pointing game").click()
+    app.sees("Pointing: ").click("Cancel").sees("Pointing: cancelled.")
+    app.page.get_by_role("button", name="Start again").click()
+    app.click("Cancel").sees("Pointing: cancelled.")
+
+
+def test_an_image_sent_from_another_page_opens_with_its_run(workspace, monkeypatch):
+    def sender():
+        import streamlit as st
+        from PIL import Image
+
+        from components.common.choices import RUN, remember
+        from components.explain.request import pick_subject
+
+        remember(RUN, "tiny-se@fashion-mini")
+        remember("explain-model", ["timm:resnet50", "tiny-se@fashion-mini"])
+        st.session_state["explain-image"] = ("mistake 3", Image.new("L", (28, 28)))
+        subject = pick_subject()
+        st.text(f"{subject.chosen.name} {subject.picture.name}")
+
+    monkeypatch.setattr(
+        "components.common.server.queue", lambda: SimpleNamespace(workspace=workspace)
+    )
+    page = AppTest.from_function(sender, default_timeout=60).run()
+    assert page.text[0].value == "tiny-se@fashion-mini mistake 3"

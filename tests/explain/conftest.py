@@ -1,0 +1,63 @@
+from functools import cache
+
+import pytest
+import torch
+
+from convscope.architecture import Architecture
+from convscope.data import shapes
+from convscope.data.images import read_image
+from convscope.data.samples import sample_photos
+from convscope.model import Blueprint, Model
+from convscope.training.loop import Training
+from convscope.training.recipe import make_recipe
+from convscope.workspace import Workspace
+from convscope.workspace.lookup import find_model
+
+
+@pytest.fixture(scope="session")
+def photo():
+    return read_image(sample_photos()["cat"])
+
+
+@pytest.fixture(scope="session")
+def model_of(tmp_path_factory):
+    """A starter as it ships, or a library network at a small size with random weights."""
+    workspace = Workspace(tmp_path_factory.mktemp("models"))
+
+    @cache
+    def load(name, side=64):
+        if ":" not in name:
+            return find_model(workspace, name)
+        model = Model.untrained(Blueprint.of(name, (3, side, side), 10))
+        for module in model.module.modules():
+            if isinstance(module, torch.nn.BatchNorm2d):
+                module.weight.fill_(1)  # timm starts each residual branch switched off
+        return model
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def made_of():
+    def make(*layers, input=(3, 16, 16)):
+        network = Architecture.from_data({"input": list(input), "layers": list(layers)})
+        return Model.untrained(Blueprint.of(network))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def shapes_data():
+    return shapes.generate()
+
+
+@pytest.fixture(scope="session")
+def shapes_model(model_of, shapes_data):
+    """`tiny-plain`, trained until it tells the shapes apart."""
+    blueprint = Blueprint.for_data(model_of("tiny-plain").blueprint.source, shapes_data.outline)
+    network = Model.untrained(blueprint).module.requires_grad_(True)
+    recipe = make_recipe("fast", epochs=3, precision="float32", device="cpu")
+    threads = torch.get_num_threads()
+    list(Training(network, blueprint, shapes_data, recipe, 0).steps())
+    torch.set_num_threads(threads)
+    return Model(blueprint, network)
