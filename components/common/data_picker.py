@@ -21,6 +21,7 @@ def pick_data() -> str:
         )
 
     return choose(
-        "Data set", [*store.kept(), *BUILT_IN, *paths], DATA, DEFAULT, format_func=label, accept_new_options=True,
+        "Data set", [*store.kept(), *BUILT_IN, *paths], DATA, DEFAULT, format_func=label,
+        accept_new_options=True,
         help="Add your own on the Data page, or type the path of a folder or a ZIP.",
     )  # fmt: skip

@@ -15,6 +15,7 @@ from convscope.errors import InputError, first_line
 
 SUFFIXES = (".csv", ".tsv")
 DELIMITERS = ",;\t|"
+BLANKS = re.compile(r"[\s\x00-\x1f]+")
 MAX_BYTES = 200 * 10**6
 # The first that a table has is taken, so names win over numbers.
 LABEL_HEADERS = (
@@ -102,7 +103,11 @@ class LabelTable:
                     f"{place} calls `{name}` `{row[labels]}`, but line {earlier.line} calls it "
                     f"`{earlier[labels]}`. Give each image one label."
                 )
-            yield Item(path, row[labels], self._split(row, splits, path, place))
+            yield Item(
+                path,
+                row[labels],
+                self._split(row[splits] if splits is not None else "", path, row[labels], place),
+            )
 
     def _column(self, headers: Sequence[str]) -> int | None:
         columns = (self.header.index(name) for name in headers if name in self.header)
@@ -135,13 +140,13 @@ class LabelTable:
             found = exact or near
         return found[0] if found else None
 
-    def _split(self, row: Row, column: int | None, image: PurePosixPath, place: str) -> str:
-        if column is None or not row[column]:
-            beside = image.parent.name if image.parent.name != row[self._label_column()] else ""
-            return _split_in(self.path.with_suffix("")) or split_named(beside) or "train"
-        if split := split_named(row[column]):
+    def _split(self, stated: str, image: PurePosixPath, label: str, place: str) -> str:
+        if not stated:
+            folder = "" if image.parent.name == label else image.parent.name
+            return _split_in(self.path.with_suffix("")) or split_named(folder) or "train"
+        if split := split_named(stated):
             return split
-        raise InputError(f"{place}: the split must be train, val or test, not `{row[column]}`.")
+        raise InputError(f"{place}: the split must be train, val or test, not `{stated}`.")
 
 
 def with_one_spelling(items: Sequence[Item]) -> list[Item]:
@@ -159,7 +164,9 @@ def with_one_spelling(items: Sequence[Item]) -> list[Item]:
 def _rows(text: str, delimiter: str) -> list[Row]:
     lines = StringIO(unicodedata.normalize("NFC", text), newline="")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    rows = (Row(reader.line_num, tuple(" ".join(c.split()) for c in cells)) for cells in reader)
+    rows = (
+        Row(reader.line_num, tuple(BLANKS.sub(" ", c).strip() for c in cells)) for cells in reader
+    )
     return [row for row in rows if any(row.cells)]
 
 

@@ -36,7 +36,7 @@ def items_in_folders(images: Sequence[PurePosixPath]) -> list[Item]:
     # A folder called `train` may hold pictures of trains, beside those of buses.
     if classes and len(set(splits.values()) - {None}) > 1:
         return _in_splits(places, splits, classes)
-    if all(splits.values()):
+    if all(splits.values()) and len(set(splits.values())) > 1:  # splits, but no classes in them
         return []
     if all(len(place) > 1 and split_named(place[1]) for place in places.values()):
         return [Item(path, place[0], str(split_named(place[1]))) for path, place in places.items()]

@@ -14,7 +14,8 @@ from convscope.training.recipe import Recipe
 from convscope.training.structure import takes_size
 
 # ImageNet networks shrink an image 32 times, so small images are enlarged for them.
-ENLARGEMENT, SMALLEST_SIDE, SIDE_STEP = 1.5, 64, 32
+ENLARGEMENT, SMALLEST_SIDE, SIDE_STEP = 2, 64, 32
+LIGHT_MACS = 10**8
 
 
 def transfer_recipe(
@@ -36,7 +37,8 @@ def transfer_recipe(
             "frozen. Fine-tune it instead."
         )
     batch_norm = any(isinstance(module, nn.BatchNorm2d) for module in skeleton.modules())
-    return for_transfer(recipe, amount, side, summarise(blueprint).macs, batch_norm)
+    light = not isinstance(trained.source, str) and summarise(blueprint).macs < LIGHT_MACS
+    return for_transfer(recipe, amount, side, light, batch_norm)
 
 
 def require_size(blueprint: Blueprint) -> None:

@@ -25,7 +25,7 @@ from convscope.training.callbacks import Callback
 from convscope.training.checkpoint import unpack
 from convscope.training.hardware import pick_device
 from convscope.training.loop import Training
-from convscope.training.transfer import FrozenTraining, clear, fit_head
+from convscope.training.transfer import FrozenTraining, clear, embedding_precision, fit_head
 from convscope.workspace.run import BLUEPRINT, CHECKPOINT, WEIGHTS, Run, Status
 
 REPORT_SECONDS = 0.4
@@ -80,11 +80,15 @@ class TrainJob:
             train, val = data.splits["train"], data.splits["val"]
             splits = [train, val] if frozen else [train.sample(IMAGES_FOR_A_HEAD)]
             network.to(pick_device(recipe.device), memory_format=torch.channels_last)  # type: ignore[call-overload]
-            found = yield from _embed(network, head, splits, blueprint, orders)
+            earlier = self.run.setup.precision if self.run.setup and self.checkpoint else None
+            precision = earlier or embedding_precision(network, blueprint, recipe.precision)
+            found = yield from _embed(network, head, splits, blueprint, precision, orders)
             if found is None:
                 return None
             if frozen:
-                make = partial(FrozenTraining, head=head, train=found[0], val=found[1])
+                make = partial(
+                    FrozenTraining, head=head, train=found[0], val=found[1], precision=precision
+                )
             if frozen and new_head:
                 clear(head)
             elif new_head:
@@ -145,11 +149,14 @@ def _embed(
     head: nn.Linear,
     splits: Sequence[Split],
     blueprint: Blueprint,
+    precision: str,
     orders: Callable[[], Orders],
 ) -> Generator[Event, None, Sequence[Tensor] | None]:
     parts, done, report_at, sizes = [], 0, 0.0, [len(split) for split in splits]
     for split in splits:
-        for embeddings, _ in embeddings_on(network, head, split, blueprint.preprocessing):
+        for embeddings, _ in embeddings_on(
+            network, head, split, blueprint.preprocessing, precision
+        ):
             if orders().stop:
                 return None
             parts.append(embeddings)

@@ -8,13 +8,14 @@ from convscope.data.dataset import Outline
 from convscope.training.recipe import PRESETS, Recipe, make_recipe
 
 SMALL_DATA = 5000  # images in all splits; from here on, training from scratch is as the preset says
+TINY_DATA = 1000  # below this, fine-tuning needs augmentation too
 SMALL_SIDE = 64  # few photos cannot teach a new network fine detail, and it would cost minutes
 ZOOM, COLOUR = 0.3, 0.2
-LIGHT_MACS = 10**8  # below this, fine-tuning can afford the budget of training from scratch
 # The images to see in all, and the fewest and most epochs.
-BUDGETS = {"scratch": (30_000, 3, 100), "fine-tune": (10_000, 2, 10), "frozen": (60_000, 5, 60)}
-# Weights that no batch normalisation follows, as in transformers, need far smaller steps.
-RATE_WITHOUT_BATCH_NORM = 4e-4
+BUDGETS = {"scratch": (30_000, 3, 100), "fine-tune": (12_000, 1, 8), "frozen": (60_000, 5, 60)}
+# New statistics would change a large network's features, and undo the head fitted to them.
+GENTLE: dict[str, Any] = {"rate": 1e-3, "keep_statistics": True}
+GENTLE_WITHOUT_BATCH_NORM: dict[str, Any] = {"rate": 3e-4}
 
 
 @dataclass(frozen=True)
@@ -47,23 +48,27 @@ def for_scratch(recipe: Recipe, amount: Amount, own_side: int) -> Recipe:
     return _settled(make_recipe(recipe, **defaults | _chosen(recipe)))
 
 
-def for_transfer(recipe: Recipe, amount: Amount, side: int, macs: int, batch_norm: bool) -> Recipe:
-    """The default recipe gives way to a preset for transfer. Others, such as `sgd`, stay."""
+def for_transfer(
+    recipe: Recipe, amount: Amount, side: int, light: bool, batch_norm: bool
+) -> Recipe:
+    """The default recipe gives way to a preset for transfer. Others, such as `sgd`, stay.
+
+    A `light` network can afford as many steps as training from scratch, and needs them.
+    """
     way = "frozen" if recipe.transfer == "frozen" else "fine-tune"
     chosen = {k: v for k, v in _chosen(recipe).items() if k not in ("name", "transfer")}
-    light = way == "fine-tune" and macs < LIGHT_MACS
     defaults: dict[str, Any] = {"size": side, "transfer": way}
     if not recipe.has_budget:
-        defaults["epochs"] = amount.epochs("scratch" if light else way)
+        defaults["epochs"] = amount.epochs("scratch" if light and way == "fine-tune" else way)
     if recipe.name not in ("fast", "fine-tune", "frozen"):
         return _settled(make_recipe(recipe, **defaults | chosen))
     if not recipe.is_settled:
         preset = PRESETS[recipe.name][1].model_dump(exclude_unset=True).items()
         chosen = {key: value for key, value in chosen.items() if (key, value) not in preset}
-    if way == "fine-tune" and amount.images < SMALL_DATA:
+    if way == "fine-tune" and amount.images < TINY_DATA:
         defaults["zoom"] = ZOOM
-    if way == "fine-tune" and not batch_norm and "optimiser" not in chosen:
-        defaults["rate"] = RATE_WITHOUT_BATCH_NORM
+    if way == "fine-tune" and not light and "optimiser" not in chosen:
+        defaults |= GENTLE if batch_norm else GENTLE_WITHOUT_BATCH_NORM
     return _settled(make_recipe(way, **defaults | chosen))
 
 

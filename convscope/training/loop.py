@@ -124,7 +124,7 @@ class Training:
                 update={"shape": (preprocessing.shape[0], *sides)}
             )
         logits = logits_on(self.network.eval(), split, preprocessing, self.device)
-        self.network.train()
+        self._train_mode()
         return score(logits, split)
 
     def seconds_left(self) -> float:
@@ -174,10 +174,17 @@ class Training:
         )
         torch.set_num_threads(max(1, self.threads // shards))
         loss = Loss(train.labels, len(blueprint.labels), recipe.smoothing, recipe.loss == "focal")
-        self.gradients = Gradients(network.train(), loss, _head_weights(blueprint), shards)
+        self.gradients = Gradients(self._train_mode(), loss, _head_weights(blueprint), shards)
         self.precision = self._trial() if precision == "auto" else precision
         dtype, ends = getattr(torch, self.precision), self.progression.ends
         self.optimisers = Optimisers(network, recipe, structure, ends, dtype, fresh)
+
+    def _train_mode(self) -> nn.Module:
+        self.network.train()
+        for module in self.network.modules() if self.recipe.keep_statistics else ():
+            if isinstance(module, nn.BatchNorm2d):
+                module.eval()
+        return self.network
 
     def _trial(self) -> str:
         batch = self.batches.at(0, self.progression.sides(0.7))
@@ -200,7 +207,7 @@ class Training:
         for callback in self.callbacks:
             callback(progress, self.network)
         if not self.network.training:
-            self.network.train()
+            self._train_mode()
         hardware.seed(self.device, hash((self.seed, self.step)))
         self.progression.freeze(progress)
         batch = self.batches.at(self.step, self.progression.sides(progress))

@@ -56,6 +56,9 @@ class Recipe(AugmentationOptions):
         "auto",
         description="With trained weights: train all layers (as auto does), or only the last.",
     )
+    keep_statistics: bool = Field(
+        False, description="With trained weights: batch normalisation keeps its statistics."
+    )
     head_start: bool = Field(
         True,
         description="Starts convolutions near the identity, so that depth does not slow learning.",
@@ -117,7 +120,7 @@ PRESETS: dict[str, tuple[str, Recipe]] = {
         ("Reaches a given accuracy soonest. Trained weights are fine-tuned.", Recipe()),
         (
             "Transfer: fits a new last layer to trained weights, then trains all layers gently.",
-            Recipe(**_TRANSFER, name="fine-tune", transfer="fine-tune", batch=32, rate=3e-3),
+            Recipe(**_TRANSFER, name="fine-tune", transfer="fine-tune", batch=60, rate=3e-3),
         ),
         (
             "Transfer in seconds: computes features once, and trains only a new last layer.",

@@ -10,17 +10,20 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from convscope.data.dataset import Split
+from convscope.model import Blueprint
 from convscope.tasks.classification.collation import Batch, Batches
 from convscope.tasks.classification.loss import Loss
 from convscope.tasks.classification.metrics import Score, score
 from convscope.training.gradients import Gradients
+from convscope.training.hardware import pick_precision
 from convscope.training.loop import Training
 from convscope.training.optimisers import Optimisers
 from convscope.training.progression import Progression
 from convscope.training.records import Point
 from convscope.training.structure import Structure
 
-PRIOR, FITTING_STEPS = 10.0, 40  # the prior's weight is that of this many images
+PRIOR, FITTING_STEPS = 30.0, 40  # the prior's weight is that of this many images
+TRIAL_IMAGES = 4
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,19 @@ class Scaling:
     def unfold_from(self, head: nn.Linear) -> None:
         head.bias += head.weight @ self.mean
         head.weight *= self.spread
+
+
+def embedding_precision(network: nn.Module, blueprint: Blueprint, wanted: str) -> str:
+    if wanted != "auto":
+        return wanted
+    device = next(network.parameters()).device
+    images = torch.zeros(TRIAL_IMAGES, *blueprint.shape, device=device)
+
+    def forward(precision: str) -> None:
+        with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, precision == "bfloat16"):
+            network.eval()(images.contiguous(memory_format=torch.channels_last))
+
+    return pick_precision(device, forward)
 
 
 def fit_head(head: nn.Linear, embeddings: Tensor, labels: np.ndarray) -> None:
@@ -97,13 +113,28 @@ class FrozenTraining(Training):
 
     batches_class = _EmbeddingBatches
 
-    def __init__(self, *arguments: Any, head: nn.Linear, train: Tensor, val: Tensor, **rest: Any):
+    def __init__(
+        self,
+        *arguments: Any,
+        head: nn.Linear,
+        train: Tensor,
+        val: Tensor,
+        precision: str,
+        **rest: Any,
+    ) -> None:
         self._head, self._train, self._val = head, train, val
+        self.precision = precision  # that of the embeddings, which is what decides the result
         super().__init__(*arguments, **rest)
 
     def steps(self) -> Iterator[Point | None]:
         yield from super().steps()
         self._scaling.fold_into(self._head)
+
+    @torch.no_grad()
+    def evaluate(self, split: Split, sides: tuple[int, int] | None = None) -> Score:
+        if split is self.data.splits["val"] and sides in (None, self.blueprint.shape[1:]):
+            return score(self._head(self._val.to(self.device)).cpu(), split)
+        return super().evaluate(split, sides)
 
     def _prepare(self, fresh: bool, precision: str) -> None:
         recipe, head, batches = self.recipe, self._head, self.batches
@@ -114,7 +145,7 @@ class FrozenTraining(Training):
         self._scaling.unfold_from(head)
         assert isinstance(batches, _EmbeddingBatches)
         batches.embeddings = self._scaling(self._train.to(self.device))
-        self.precision, self.progression = "float32", Progression(self.blueprint.shape[1:])
+        self.progression = Progression(self.blueprint.shape[1:])
         loss = Loss(
             batches.split.labels, len(head.weight), recipe.smoothing, recipe.loss == "focal"
         )
@@ -122,7 +153,7 @@ class FrozenTraining(Training):
         plain = Structure(frozenset(), frozenset(), random=False)
         self.optimisers = Optimisers(head, recipe, plain, {}, torch.float32, True)
 
+    @torch.no_grad()
     def _validate(self, sides: tuple[int, int]) -> Score:
-        validation: Split = self.data.splits["val"]
-        with torch.no_grad():
-            return score(self._head(self._scaling(self._val.to(self.device))).cpu(), validation)
+        logits = self._head(self._scaling(self._val.to(self.device)))
+        return score(logits.cpu(), self.data.splits["val"])

@@ -59,7 +59,7 @@ def test_class_folders_are_split_by_class(load):
         renamed(lambda name: name.replace("/", "/holiday/other-")),
         dict(reversed(FILES.items())),
     ],
-    ids="clutter wrapper dot backslash decomposed suffix nested order".split(),
+    ids=["clutter", "wrapper", "dot", "backslash", "decomposed", "suffix", "nested", "order"],
 )
 def test_an_odd_archive_gives_the_same_data_set(load, files):
     clean, odd = load(FILES), load(files)
@@ -123,6 +123,11 @@ def test_the_users_own_splits_are_kept(load, pattern, names):
     data = load(renamed(place))
     assert data.outline.classes == ("café", "train", "猫")
     assert data.counts == {"train": 30, "val": 15, "test": 15} and data.report.made_splits == ()
+
+
+def test_classes_may_sound_like_splits(load):
+    classes = ("bullet_train", "freight_train")
+    assert load(class_files(dict.fromkeys(classes, 5))).outline.classes == classes
 
 
 def test_a_missing_split_is_made_from_the_training_images(load):

@@ -41,6 +41,7 @@ def load(workspace, tmp_path):
         table().replace('1.jpg,"café', '1.jpg,"Café'),
         table().replace('1.jpg,"café', '1.jpg,"cafe\u0301'),
         table() + table(),
+        table('{file},"{label}\0"'),
     ],
 )
 def test_a_table_as_spreadsheets_save_it_equals_class_folders(load, workspace, tmp_path, text):

@@ -11,6 +11,8 @@ from convscope.data.preprocessing import Preprocessing
 from convscope.model import first_output
 from convscope.tasks.classification.metrics import batch_size, logits_on
 
+BATCHES_A_CAST = 4  # autocast converts the weights anew each time that it is entered
+
 
 def linear_head(network: nn.Module, shape: tuple[int, int, int]) -> nn.Linear | None:
     """The linear layer whose output is the prediction itself, if the network ends in one."""
@@ -27,7 +29,11 @@ def linear_head(network: nn.Module, shape: tuple[int, int, int]) -> nn.Linear | 
 
 
 def embeddings_on(
-    network: nn.Module, head: nn.Linear | None, split: Split, preprocessing: Preprocessing
+    network: nn.Module,
+    head: nn.Linear | None,
+    split: Split,
+    preprocessing: Preprocessing,
+    precision: str = "float32",
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """Each batch's embeddings and logits. Without a `head`, the logits serve as both."""
     device = next(network.parameters()).device
@@ -35,6 +41,8 @@ def embeddings_on(
     with ExitStack() as hooks:
         if head is not None:
             hooks.enter_context(head.register_forward_pre_hook(lambda _, x: seen.append(x[0])))
-        for part in split.batches(batch_size(preprocessing)):
-            logits = logits_on(network.eval(), part, preprocessing, device)
-            yield (seen.pop().float().cpu() if seen else logits), logits
+        for part in split.batches(BATCHES_A_CAST * batch_size(preprocessing)):
+            with torch.autocast(device.type, torch.bfloat16, precision == "bfloat16"):
+                logits = logits_on(network.eval(), part, preprocessing, device)
+            yield (torch.cat(seen).float().cpu() if seen else logits), logits
+            seen.clear()
