@@ -1,6 +1,6 @@
 """Does PDConv leave fewer duplicate maps than standard convolution, or than Ghost?
 
-python -m benchmarks.redundancy_study DATA [--epochs N] [--seeds N]
+python -m benchmarks.redundancy_study DATA [--epochs N] [--seeds N] [--recipe R]
 
 Prints Markdown tables. Every figure is a mean over seeds, with its 95 % interval.
 """
@@ -11,13 +11,15 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 import convscope
+from convscope.api.explaining import MeasuredLayer
 from convscope.architecture import Architecture, edits, gallery
+from convscope.explain.redundancy import THRESHOLD
 from convscope.explain.replacement import replacement_test
 from convscope.studies.statistics import interval
 from convscope.workspace import Run, Status, Workspace
 
 BLOCKS = [f"block{number}" for number in range(1, 6)]  # the stem is the same in all three
-LOOSE_THRESHOLD = 0.8
+STRICT_THRESHOLD = 0.9
 SHARES = (0.1, 0.2, 0.3)
 SCORED_IMAGES = 1000
 Figures = dict[str, float]
@@ -31,18 +33,19 @@ def networks() -> list[Architecture]:
 
 def redundancy(run: Run, workspace: Workspace) -> Figures:
     """Each is a mean over the five blocks."""
-    strict, loose = (
-        [one for one in convscope.measure_redundancy(run, workspace=workspace, **options)
-         if one.layer in BLOCKS]
-        for options in ({}, {"threshold": LOOSE_THRESHOLD})
-    )  # fmt: skip
+
+    def measure(threshold: float) -> list[MeasuredLayer]:
+        layers = convscope.measure_redundancy(run, threshold=threshold, workspace=workspace)
+        return [one for one in layers if one.layer in BLOCKS]
+
+    usual, strict = measure(THRESHOLD), measure(STRICT_THRESHOLD)
     return {
         "test accuracy (%)": 100 * (run.test_accuracy or 0),
-        "near twins (%)": 100 * fmean(one.twin_share for one in strict),
-        f"twins from {LOOSE_THRESHOLD} (%)": 100 * fmean(one.twin_share for one in loose),
-        "nearest correlation (%)": 100 * fmean(one.nearest_correlation for one in strict),
-        "effective rank (%)": 100 * fmean(one.effective_rank / one.channels for one in strict),
-        "dead (%)": 100 * fmean(one.dead_channels / one.channels for one in strict),
+        f"twins from {THRESHOLD} (%)": 100 * fmean(one.twin_share for one in usual),
+        f"twins from {STRICT_THRESHOLD} (%)": 100 * fmean(one.twin_share for one in strict),
+        "nearest correlation (%)": 100 * fmean(one.nearest_correlation for one in usual),
+        "effective rank (%)": 100 * fmean(one.effective_rank / one.channels for one in usual),
+        "dead (%)": 100 * fmean(one.dead_channels / one.channels for one in usual),
     }
 
 
@@ -78,15 +81,16 @@ def main() -> None:
     parser.add_argument("data", metavar="DATA")
     parser.add_argument("--epochs", type=float)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--recipe", default="fast")
     options = parser.parse_args()
-    budget = {"epochs": options.epochs} if options.epochs else {}
+    given = {"recipe": options.recipe} | ({"epochs": options.epochs} if options.epochs else {})
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(folder)
         runs = convscope.train(
-            networks(), options.data, seeds=options.seeds, workspace=workspace, **budget
+            networks(), options.data, seeds=options.seeds, workspace=workspace, **given
         )
         assert all(run.status is Status.FINISHED for run in runs), [run.note for run in runs]
-        print(f"{runs[0].data}, {runs[0].budget}, {options.seeds} seeds")
+        print(f"{runs[0].data}, {options.recipe} recipe, {runs[0].budget}, {options.seeds} seeds")
         titles = {"Redundancy": redundancy, "Validation accuracy (%) after replacing": replacement}
         for title, measure in titles.items():
             by_network: dict[str, list[Figures]] = {}

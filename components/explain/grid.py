@@ -129,7 +129,7 @@ def _show_tile(title: str, request: Request, explanation: Explanation) -> None:
 def _offer_archive(slot: st.delta_generator.DeltaGenerator, shown: dict[str, Explanation]) -> None:
     blend = opacity()
     slot.download_button(
-        "Download ZIP", lambda: archive(shown, blend), "heatmaps.zip", "application/zip", on_click="ignore",
-        icon=":material/download:", disabled=not shown,
+        "Download ZIP", lambda: archive(shown, blend), "heatmaps.zip", "application/zip",
+        on_click="ignore", icon=":material/download:", disabled=not shown,
         help="Each overlay as a PNG, and a CSV of the predictions.",
     )  # fmt: skip

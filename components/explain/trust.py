@@ -15,8 +15,8 @@ ROAD_HELP = (
     "lowest and those it ranks highest. A faithful map beats random ones."
 )
 SHUFFLE_HELP = (
-    "Rank correlation with the same map after shuffling the last layer's weights, and all "
-    f"weights. From {STILL_ALIKE} up, the map says little about what was learned."
+    "The map's rank correlation with the one that it becomes when weights are shuffled. From "
+    f"{STILL_ALIKE} up, it says little about what was learned."
 )
 
 
@@ -36,8 +36,11 @@ def show_faithfulness(found: Faithfulness) -> None:
     left, right = st.columns(2)
     left.metric("ROAD", f"{100 * found.road:+.1f} points", help=ROAD_HELP)
     left.markdown(_road_verdict(found))
-    alike = f"{found.last_layer_shuffled:.2f} · {found.all_layers_shuffled:.2f}"
-    right.metric("Shuffled: last · all", alike, help=SHUFFLE_HELP)
+    last, every = found.last_layer_shuffled, found.all_layers_shuffled
+    both = f"It is {last:.2f} with the last layer shuffled, and {every:.2f} with all of them."
+    right.metric(
+        "With shuffled weights", f"{max(last, every):.2f} alike", help=f"{SHUFFLE_HELP} {both}"
+    )
     right.markdown(_weights_verdict(found))
 
 

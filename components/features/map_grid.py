@@ -14,11 +14,13 @@ from convscope.palette import SERIES
 
 MAP_COLOURS = "viridis"
 GROUP_COLOURS = [SERIES[index] for index in (5, 3, 1, 4, 2)]  # those that stand out from a map
-AREA, SMALLEST_TILE, LARGEST_TILE = 400 * 260, 28, 72  # in pixels
+AREA, SMALLEST_TILE, LARGEST_TILE = 800 * 260, 28, 72  # in pixels
 _grid = component_beside(__file__)
 
 
-def show_map_grid(maps: FeatureMaps, groups: Groups, key: Hashable) -> int | None:
+def show_map_grid(
+    maps: FeatureMaps, groups: Groups, key: Hashable, width_share: float
+) -> int | None:
     """Returns the channel that the user has clicked."""
     pixels, name = maps.tiles(), f"maps{hash(key)}"
     count, height, width = pixels.shape
@@ -37,7 +39,7 @@ def show_map_grid(maps: FeatureMaps, groups: Groups, key: Hashable) -> int | Non
     data = {
         "sheet": data_url(coloured(sheet, MAP_COLOURS)), "columns": columns, "rows": rows,
         "aspect": width / height, "tiles": tiles, "selected": selected,
-        "side": min(LARGEST_TILE, max(SMALLEST_TILE, int(0.9 * math.sqrt(AREA / count)))),
+        "side": min(LARGEST_TILE, max(SMALLEST_TILE, int(0.9 * math.sqrt(AREA * width_share / count)))),
     }  # fmt: skip
     _grid(key=name, data=data, on_channel_change=lambda: None)
     return selected

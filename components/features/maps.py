@@ -75,7 +75,7 @@ def _show_layer(setting: Setting, chosen: Chosen, maps: FeatureMaps) -> None:
         f":gray[· {twins} of {layer.channels} maps, {len(groups.dead)} dead · "
         f"{shape_text(layer.sides)} cells]"
     )
-    channel = show_map_grid(maps, groups, (chosen.name, layer))
+    channel = show_map_grid(maps, groups, (chosen.name, layer), 1 / len(setting.networks))
     if channel is not None:
         show_channel(chosen, maps, channel)
     else:
@@ -84,7 +84,7 @@ def _show_layer(setting: Setting, chosen: Chosen, maps: FeatureMaps) -> None:
     matrix = st.expander("Similarity matrix", key=f"matrix{hash(chosen.name)}", on_change="rerun")
     if matrix.open:
         with matrix:
-            charts.show(_similarity_matrix(maps), key=f"similarity{hash(chosen.name)}")
+            charts.show(_similarity_matrix(maps), key=f"similarity{hash(chosen.name)}", width=460)
 
 
 def _similarity_matrix(maps: FeatureMaps) -> go.Figure:

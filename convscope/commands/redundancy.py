@@ -13,7 +13,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("image", metavar="IMAGE", nargs="?", help="by default the run's own data")
     parser.add_argument("--data", metavar="DATA", help="measure on this data set")
     parser.add_argument("--images", type=int, metavar="N", help="of the data set; by default 256")
-    parser.add_argument("--threshold", type=float, metavar="R", help="for twins; by default 0.9")
+    parser.add_argument("--threshold", type=float, metavar="R", help="for twins; by default 0.8")
 
 
 def redundancy(options: Namespace) -> Result:

@@ -100,13 +100,15 @@ def survey(network: nn.Module, blueprint: Blueprint, device: torch.device | str 
         watched = rewired(network, {name: afterwards(partial(note, name)) for name in names})
         watched(torch.zeros(1, *blueprint.shape, device=device))
     order = tuple(name for name in seen if calls[name] == 1)
-    blocks = set(_block_names(network, blueprint))
     layouts = (_layout(name, seen[name][0].shape[1:], blueprint) for name in order)
+    maps = {layer.name: layer for layer in layouts if layer}
+    blocks = set(_block_names(network, blueprint))
+    blocks.update(_before_last_attention(maps, blocks))
     return Survey(
         blueprint.name,
         tuple(name for name in order if name in blocks),
         frozenset(name for name, (output, version) in seen.items() if output._version != version),
-        {layer.name: layer for layer in layouts if layer},
+        maps,
         frozenset(name for name, count in calls.items() if count > 1),
     )
 
@@ -127,6 +129,15 @@ def _block_names(network: nn.Module, blueprint: Blueprint) -> list[str]:
     if isinstance(blueprint.source, str):
         return library.block_names(network)
     return [step.id for step in fit(blueprint.source).inferring]
+
+
+def _before_last_attention(maps: dict[str, MapLayer], blocks: set[str]) -> list[str]:
+    """The first module in a transformer's last block, after which only the class token counts."""
+    firsts: dict[str, str] = {}
+    for name, layer in maps.items():
+        if layer.class_tokens and (parent := name.rpartition(".")[0]) in blocks:
+            firsts.setdefault(parent, name)
+    return list(firsts.values())[-1:]
 
 
 def _layout(name: str, shape: tuple[int, ...], blueprint: Blueprint) -> MapLayer | None:

@@ -14,7 +14,7 @@ from convscope.explain.layers import MapLayer, survey_of, watching
 from convscope.explain.progress import Progress, shared, silent
 from convscope.model import Model
 
-THRESHOLD = 0.9
+THRESHOLD = 0.8
 IMAGES = 256
 DEAD = 1e-5  # a channel's deviation, as a share of the size of the layer's values
 PIXELS_A_BATCH = 2**16

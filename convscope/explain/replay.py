@@ -1,12 +1,13 @@
 """One run of a network on an image, kept so that it can be resumed from any layer."""
 
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from convscope.explain.layers import survey_of
-from convscope.explain.rewiring import afterwards, instead, rewired
+from convscope.explain.rewiring import afterwards, instead, restructurable, rewired
 from convscope.model import Model, first_output
 
 
@@ -15,7 +16,8 @@ class Replay:
 
     def __init__(self, model: Model, input: Tensor, also: tuple[str, ...] = ()) -> None:
         """`also` names further modules to keep."""
-        self.model, self.input, self._survey = model, input, survey_of(model)
+        self.model, self._network, self._survey = model, _channels_last(model), survey_of(model)
+        self.input = input.contiguous(memory_format=torch.channels_last)
         outputs: dict[str, Tensor] = {}
 
         def keep(name: str, output: Tensor) -> Tensor:
@@ -24,7 +26,7 @@ class Replay:
 
         detours = {name: afterwards(partial(keep, name)) for name in (*self._survey.blocks, *also)}
         with torch.no_grad():
-            self.logits = first_output(rewired(model.module, detours)(input))[0]
+            self.logits = first_output(rewired(self._network, detours)(self.input))[0]
         self.outputs = outputs
 
     def resume(self, layer: str, output: Tensor) -> Tensor:
@@ -36,7 +38,7 @@ class Replay:
             detours[name] = instead(self._safe(name, kept.expand(count, *kept.shape[1:])))
         detours[layer] = instead(self._safe(layer, output))
         images = self.input.expand(count, -1, -1, -1)
-        return first_output(rewired(self.model.module, detours)(images))
+        return first_output(rewired(self._network, detours)(images))
 
     def gradient(self, layer: str, score_weights: Tensor) -> Tensor:
         """Of a weighted sum of the logits, at the layer's output. Zero if it does not feed them."""
@@ -47,3 +49,18 @@ class Replay:
 
     def _safe(self, name: str, output: Tensor) -> Tensor:
         return output.clone() if name in self._survey.overwritten else output
+
+
+_networks: WeakKeyDictionary[Model, nn.Module] = WeakKeyDictionary()
+
+
+def _channels_last(model: Model) -> nn.Module:
+    """The network with its filters laid out as the CPU's kernels want them, once for all calls."""
+    if model not in _networks:
+        network = restructurable(model.module)
+        for module in network.modules():
+            if isinstance(module, nn.Conv2d):
+                filters = module.weight.contiguous(memory_format=torch.channels_last)
+                module.weight = nn.Parameter(filters, requires_grad=False)
+        _networks[model] = network
+    return _networks[model]

@@ -27,7 +27,8 @@ def test_it_opens_on_standard_convolution_against_pdconv(app):
     strict = twins.count()
     app.page.get_by_role("slider").press("Home")
     expect(twins).not_to_have_count(strict)
-    assert app.settle() and twins.count() > strict
+    app.settle()
+    assert twins.count() > strict
 
     app.page.get_by_role("button", name="Channel 7").first.click()
     app.sees("and its nearest").sees("Excited most by")

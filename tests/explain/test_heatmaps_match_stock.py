@@ -76,13 +76,13 @@ def test_resnet18(model_of, photo, method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("layer", [None, "blocks.2.norm1"])
+@pytest.mark.parametrize("layer", [None, "blocks.1"])
 def test_a_transformer(vit, photo, method, layer):
     assert_matches(vit, photo, METHODS[method], layer, tokens_as_maps)
 
 
-def test_a_transformers_default_is_before_its_last_block(vit):
-    assert (default_layer(vit).name, default_layer(vit).sides) == ("blocks.1", (4, 4))
+def test_a_transformers_default_is_before_its_last_attention(vit):
+    assert (default_layer(vit).name, default_layer(vit).sides) == ("blocks.2.norm1", (4, 4))
 
 
 @pytest.mark.parametrize("layer", ["layer3", "layer3.0.conv1", "conv1"])
