@@ -31,7 +31,9 @@ def export_run(run: Run) -> None:
         column.container(border=True, height="stretch") for column in st.columns(3)
     )
     with python:
-        _describe("PyTorch", "A readable file and its weights. It predicts as this page does.")
+        _describe(
+            "PyTorch", f"Needs no Convscope, and predicts as it does: `python {stem}.py photo.jpg`"
+        )
         _offer("Python and weights", f"{stem}.zip", partial(python_bundle, model))
     with onnx:
         _describe("ONNX", "Takes any batch size. Labels and preprocessing are in its metadata.")
@@ -39,12 +41,13 @@ def export_run(run: Run) -> None:
     with whole:
         _describe("The whole run", "Weights, recipe and curves, for another workspace to import.")
         _offer("Run file", f"{file_stem(run.name)}{SUFFIX}", partial(run_bytes, workspace(), run))
-    st.code(f"python {stem}.py photo.jpg", language="bash")
     if isinstance(source, Architecture):
         with st.container(border=True):
+            words, picture = st.columns([1, 2])
             figure = architecture_svg(source)
-            st.image(figure)
-            with st.container(horizontal=True):
+            picture.image(figure)
+            with words:
+                _describe("The architecture", "A vector figure, and the file that Build opens.")
                 _offer("SVG figure", f"{stem}.svg", figure.encode)
                 _offer("YAML", f"{stem}.yaml", to_yaml(source).encode)
 

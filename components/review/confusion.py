@@ -39,7 +39,7 @@ def _matrix(review: Review, classes: np.ndarray) -> go.Figure:
         "fixedrange": True,
     }  # fmt: skip
     chart = figure(
-        420,
+        380,
         xaxis=axis | {"title": "Predicted", "range": [-0.5, side - 0.5]},
         yaxis=axis | {"title": "True class", "range": [side - 0.5, -0.5]},
         hoverdistance=200 // side,
@@ -57,8 +57,10 @@ def _matrix(review: Review, classes: np.ndarray) -> go.Figure:
         chart_text(f"{names[row]}, predicted as {names[column]}: {counts[row, column]:,}")
         for row, column in zip(rows, columns, strict=True)
     ]
+    ink = "white" if st.context.theme.type == "dark" else "black"
+    font = {"size": 15 - side // 4, "color": ink}
     return chart.add_scatter(
         x=columns.tolist(), y=rows.tolist(), text=[str(n) for n in counts[rows, columns]],
-        hovertext=hovers, hoverinfo="text", mode="markers+text", textfont={"size": 13 - side // 5},
+        hovertext=hovers, hoverinfo="text", mode="markers+text", textfont=font,
         marker={"symbol": "square", "size": 260 / side, "color": "rgba(0,0,0,0)"},
     )  # fmt: skip

@@ -16,23 +16,24 @@ def pick_on_map(review: Review, run_id: str) -> tuple[str, np.ndarray]:
         shown, places = review.map
     hidden = {"visible": False}
     chart = figure(
-        420, xaxis=hidden, yaxis=hidden, showlegend=len(review.classes) <= MOST_IN_LEGEND
+        380, xaxis=hidden, yaxis=hidden, showlegend=len(review.classes) <= MOST_IN_LEGEND
     )
     colours, labels = colours_for(review.classes), review.split.labels[shown]
     for label in np.unique(labels):
-        name, own = review.classes[label], np.flatnonzero(labels == label)
-        marker = {
-            "color": colours[name],
-            "size": 7 if len(shown) > 200 else 11,
-            "symbol": np.where(review.right[shown[own]], "circle", "x").tolist(),
-        }
+        name = review.classes[label]
+        common = {"name": chart_text(name), "legendgroup": str(label), "mode": "markers"}
+        marker = {"color": colours[name], "size": 7 if len(shown) > 200 else 11}
+        own = np.flatnonzero(labels == label)
         hovers = [
             chart_text(f"{name}, predicted as {review.classes[predicted]}")
             for predicted in review.predicted[shown[own]]
         ]
+        # The legend would otherwise show the first point's symbol, which may be a cross.
+        chart.add_scatter(x=[None], y=[None], marker=marker, **common)
+        symbols = np.where(review.right[shown[own]], "circle", "x").tolist()
         chart.add_scatter(
-            x=places[own, 0].tolist(), y=places[own, 1].tolist(), mode="markers", marker=marker,
-            name=chart_text(name), hovertext=hovers, hoverinfo="text",
+            x=places[own, 0].tolist(), y=places[own, 1].tolist(), hovertext=hovers,
+            hoverinfo="text", marker=marker | {"symbol": symbols}, showlegend=False, **common,
         )  # fmt: skip
     event = show(chart, on_select="rerun", selection_mode="points", key=f"map-{run_id}")
     st.caption("A t-SNE map of what the classifier sees. Crosses are mistakes. Click a point.")

@@ -21,7 +21,11 @@ def review_run(run: Run) -> None:
     if run.test_accuracy is None:
         st.info("A run can be reviewed once it has finished.")
         return
-    _accuracy(run.test_accuracy, run.test_images)
+    top = st.container(
+        horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+    )
+    with top:
+        _accuracy(run.test_accuracy, run.test_images)
     with st.spinner("Classifying the test images…"):
         review = review_of(workspace(), run)
     if review is None:
@@ -33,7 +37,7 @@ def review_run(run: Run) -> None:
         return
     if len(review.split) != run.test_images:
         st.caption(f"The views below use a sample of {len(review.split):,} test images.")
-    view = st.segmented_control(
+    view = top.segmented_control(
         "View", VIEWS, default=VIEWS[0], required=True, label_visibility="collapsed", key="review"
     )
     if view == "Classes":
@@ -54,7 +58,11 @@ def _accuracy(accuracy: float, images: int | None) -> None:
         low, high = accuracy_interval(accuracy, images)
         interval = f"95 % interval {100 * low:.1f}–{100 * high:.1f} %, from {images:,} images"
         text += f" &nbsp; :gray[{interval}]"
-    st.markdown(text, help="The interval is how far another sample of test images could move it.")
+    st.markdown(
+        text,
+        width="content",
+        help="The interval is how far another sample of test images could move it.",
+    )
 
 
 def _calibration(review: Review) -> None:
@@ -63,7 +71,8 @@ def _calibration(review: Review) -> None:
         show(calibration_chart(review.calibration))
     words.metric("Expected calibration error", f"{100 * review.calibration.error:.1f} points")
     words.caption(
-        "Of the answers that a well-calibrated network gives with 80 % confidence, 80 % are right. "
+        "Of the answers that a well-calibrated network gives with a confidence of 80\u00a0%, that "
+        "share is right. "
         "Below the diagonal it is too sure of itself, and above it too modest, as label smoothing "
         "makes it. Larger points stand for more images."
     )

@@ -30,17 +30,15 @@ def train(
     With the recipe `fine-tune` or `frozen`, a run or a starter's name stands for its weights.
     """
     workspace = workspace or Workspace()
-    names = models if isinstance(models, list | tuple) else [models]
+    names = [models] if isinstance(models, Name) else models
     chosen = make_recipe(recipe, **options)
-    planned = plan_study(
-        workspace,
-        [_start_of(workspace, name, chosen) for name in names],
-        workspace.data.resolve(data),
-        chosen,
-        range(seeds) if isinstance(seeds, int) else seeds,
-        local=ray is None,
-    )
+    starts = [_start_of(workspace, name, chosen) for name in names]
+    reference = workspace.data.resolve(data)
+    numbers = range(seeds) if isinstance(seeds, int) else seeds
     with Queue(workspace, ray) as queue:
+        if ray is None:
+            queue.local.warm_up()  # it imports PyTorch while the study is planned
+        planned = plan_study(workspace, starts, reference, chosen, numbers, local=ray is None)
         return queue.wait(queue.submit(planned), watch)
 
 

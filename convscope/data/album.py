@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from convscope.data.images import read_image
 from convscope.data.labelling import Labelled
 from convscope.data.layout import Item
-from convscope.data.listing import Files, plain_path
+from convscope.data.listing import Files, open_file, plain_path
 from convscope.errors import InputError
 from convscope.files import write_atomically
 
@@ -59,7 +59,7 @@ class Album:
                 shown = PurePosixPath(f"{label}/{name}")
                 if shown in files:  # cameras reuse names
                     shown = PurePosixPath(f"{label}/{path.stem}/{name}")
-                files[shown] = partial(path.open, "rb")
+                files[shown] = partial(open_file, path)
                 items.append(Item(shown, label))
         return files, Labelled(items, "the classes that you filled")
 

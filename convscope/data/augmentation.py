@@ -24,7 +24,8 @@ class Augmentation(AugmentationOptions):
     def of(cls, options: AugmentationOptions, outline: Outline) -> "Augmentation":
         """The options as they apply to one data set."""
         values = {key: getattr(options, key) for key in cls.model_fields}
-        return cls(**values | {"flip": outline.flips if options.flip is None else options.flip})
+        flip = outline.flips if options.flip is None else options.flip
+        return cls.model_validate(values | {"flip": flip})
 
     def pixels(self, images: Tensor) -> Tensor:
         """Changes that work on uint8 images, N × C × H × W."""

@@ -53,7 +53,7 @@ def files_at(path: Path) -> Iterator[Files]:
             yield files
     else:
         root, paths = (path, walk(path)) if path.is_dir() else (path.parent, [path])
-        yield _tidied((str(p.relative_to(root)), partial(p.open, "rb")) for p in paths)
+        yield _tidied((str(p.relative_to(root)), partial(open_file, p)) for p in paths)
 
 
 @contextmanager
@@ -67,6 +67,10 @@ def files_among(uploads: Mapping[str, bytes]) -> Iterator[Files]:
             folder = PurePosixPath(name[: -len(".zip")] if len(archives) > 1 else "")
             files |= {folder / path: opener for path, opener in inside.items()}
         yield files
+
+
+def open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def read_whole(files: Files, path: PurePosixPath, limit: int) -> bytes:

@@ -45,7 +45,7 @@ def _draw(kind: str, random: np.random.Generator) -> tuple[np.ndarray, list[floa
     radius = random.uniform(0.17, 0.28) * side
     centre = complex(*random.uniform(1.1 * radius, side - 1.1 * radius, 2))
     corners = centre + radius * OUTLINES[kind] * np.exp(1j * random.uniform(0, 2 * math.pi))
-    colour = random.permutation([255, random.integers(120, 256), random.integers(0, 256)])
+    colour = random.permutation(np.array([255, random.integers(120, 256), random.integers(0, 256)]))
     points = list(zip(corners.real, corners.imag, strict=True))
     ImageDraw.Draw(canvas).polygon(points, fill=tuple(colour.tolist()))
     box = corners.real.min(), corners.imag.min(), corners.real.max(), corners.imag.max()

@@ -40,7 +40,7 @@ def onnx_bytes(model: Model) -> bytes:
         reason = first_line(error.__cause__ or error)
         raise InputError(f"`{model.blueprint.name}` cannot be written as ONNX: {reason}") from None
     finally:
-        torch.backends.mkldnn.enabled = fast_convolutions  # type: ignore[assignment]
+        torch.backends.mkldnn.enabled = fast_convolutions
     assert program is not None
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with this machine's paths

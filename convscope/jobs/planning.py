@@ -54,7 +54,7 @@ def plan_study(
     starts = []
     for source in sources:
         fields: dict[str, Any] = {}
-        files = {}
+        files: dict[str, bytes] = {}
         if isinstance(source, Architecture):
             _require_no_transfer(source, recipe)
             own = for_scratch(recipe, amount, own_side)

@@ -13,6 +13,7 @@ SMALL_SIDE = 64  # few photos cannot teach a new network fine detail, and it wou
 ZOOM, COLOUR = 0.3, 0.2
 # The images to see in all, and the fewest and most epochs.
 BUDGETS = {"scratch": (30_000, 3, 100), "fine-tune": (12_000, 1, 8), "frozen": (60_000, 5, 60)}
+BRISK: dict[str, Any] = {"rate": 6e-3}
 # New statistics would change a large network's features, and undo the head fitted to them.
 GENTLE: dict[str, Any] = {"rate": 1e-3, "keep_statistics": True}
 GENTLE_WITHOUT_BATCH_NORM: dict[str, Any] = {"rate": 3e-4}
@@ -67,8 +68,8 @@ def for_transfer(
         chosen = {key: value for key, value in chosen.items() if (key, value) not in preset}
     if way == "fine-tune" and amount.images < TINY_DATA:
         defaults["zoom"] = ZOOM
-    if way == "fine-tune" and not light and "optimiser" not in chosen:
-        defaults |= GENTLE if batch_norm else GENTLE_WITHOUT_BATCH_NORM
+    if way == "fine-tune" and chosen.get("optimiser", "adamw") == "adamw":
+        defaults |= BRISK if light else GENTLE if batch_norm else GENTLE_WITHOUT_BATCH_NORM
     return _settled(make_recipe(way, **defaults | chosen))
 
 

@@ -14,71 +14,79 @@ DEFAULT_EPOCHS = 6
 class Recipe(AugmentationOptions):
     name: str = "fast"
     epochs: float = Field(
-        DEFAULT_EPOCHS,
+        default=DEFAULT_EPOCHS,
         gt=0,
         le=10_000,
         description="Passes over the data; fractions are allowed. Left alone, it suits the data.",
     )
     seconds: float | None = Field(
-        None, gt=0, le=10**7, description="A budget of time, in place of epochs."
+        default=None, gt=0, le=10**7, description="A budget of time, in place of epochs."
     )
-    batch: int = Field(240, ge=2, le=8192, description="Images a step; fewer if there are few.")
+    batch: int = Field(
+        default=240, ge=2, le=8192, description="Images a step; fewer if there are few."
+    )
     optimiser: Literal["muon", "sgd", "adam", "adamw", "rmsprop"] = Field(
-        "muon", description="Muon trains the convolutions, and leaves the rest to AdamW."
+        default="muon", description="Muon trains the convolutions, and leaves the rest to AdamW."
     )
     rate: float | None = Field(
-        None,
+        default=None,
         gt=0,
         le=10**6,
         description="The peak learning rate. Left empty, it suits the optimiser.",
     )
     momentum: float | None = Field(
-        None, ge=0, lt=1, description="Left empty, it suits the optimiser."
+        default=None, ge=0, lt=1, description="Left empty, it suits the optimiser."
     )
-    weight_decay: float = Field(0, ge=0, le=1, description="Pulls weights towards zero.")
+    weight_decay: float = Field(default=0, ge=0, le=1, description="Pulls weights towards zero.")
     schedule: Literal["linear", "cosine", "one-cycle", "step", "plateau", "constant"] = Field(
-        "linear", description="How the learning rate changes."
+        default="linear", description="How the learning rate changes."
     )
     sam: float = Field(
-        0, ge=0, le=10, description="The radius of sharpness-aware minimisation. Doubles the work."
+        default=0,
+        ge=0,
+        le=10,
+        description="The radius of sharpness-aware minimisation. Doubles the work.",
     )
     clipping: float = Field(
-        0,
+        default=0,
         ge=0,
         le=10,
         description="Adaptive clipping: a gradient's largest size relative to its weight.",
     )
-    smoothing: float = Field(0.1, ge=0, lt=1, description="Label smoothing.")
+    smoothing: float = Field(default=0.1, ge=0, lt=1, description="Label smoothing.")
     loss: Literal["cross-entropy", "focal"] = Field(
-        "cross-entropy", description="The focal loss is class-balanced: it favours rare classes."
+        default="cross-entropy",
+        description="The focal loss is class-balanced: it favours rare classes.",
     )
     transfer: Literal["auto", "fine-tune", "frozen"] = Field(
-        "auto",
+        default="auto",
         description="With trained weights: train all layers (as auto does), or only the last.",
     )
     keep_statistics: bool = Field(
-        False, description="With trained weights: batch normalisation keeps its statistics."
+        default=False, description="With trained weights: batch normalisation keeps its statistics."
     )
     head_start: bool = Field(
-        True,
+        default=True,
         description="Starts convolutions near the identity, so that depth does not slow learning.",
     )
     progressive: bool = Field(
-        True,
+        default=True,
         description="Begins on small images, and stops training early layers once they settle.",
     )
     size: int | None = Field(
-        None, ge=8, le=1024, description="The images' side. Left empty, it suits the data."
+        default=None, ge=8, le=1024, description="The images' side. Left empty, it suits the data."
     )
     test_size: int | None = Field(
-        None, ge=8, le=1024, description="Another side for testing and use."
+        default=None, ge=8, le=1024, description="Another side for testing and use."
     )
     precision: Literal["auto", "float32", "bfloat16"] = Field(
-        "auto", description="With auto, a short trial picks the faster."
+        default="auto", description="With auto, a short trial picks the faster."
     )
-    threads: int | None = Field(None, ge=1, le=256, description="Left empty, runs share the cores.")
+    threads: int | None = Field(
+        default=None, ge=1, le=256, description="Left empty, runs share the cores."
+    )
     device: Literal["auto", "cpu", "cuda", "mps"] = Field(
-        "auto", description="With auto, a GPU if any."
+        default="auto", description="With auto, a GPU if any."
     )
 
     @property
@@ -114,18 +122,23 @@ _SGD: dict[str, Any] = _PLAIN | {
     "crop": 4,
 }
 
+
+def _like(base: dict[str, Any], **options: Any) -> Recipe:
+    return Recipe.model_validate(base | options)
+
+
 PRESETS: dict[str, tuple[str, Recipe]] = {
     recipe.name: (about, recipe)
     for about, recipe in (
         ("Reaches a given accuracy soonest. Trained weights are fine-tuned.", Recipe()),
         (
             "Transfer: fits a new last layer to trained weights, then trains all layers gently.",
-            Recipe(**_TRANSFER, name="fine-tune", transfer="fine-tune", batch=60, rate=3e-3),
+            _like(_TRANSFER, name="fine-tune", transfer="fine-tune", batch=60),
         ),
         (
             "Transfer in seconds: computes features once, and trains only a new last layer.",
-            Recipe(
-                **_TRANSFER,
+            _like(
+                _TRANSFER,
                 name="frozen",
                 transfer="frozen",
                 batch=64,
@@ -136,45 +149,35 @@ PRESETS: dict[str, tuple[str, Recipe]] = {
         ),
         (
             "Classic SGD with momentum and a one-cycle schedule.",
-            Recipe(
-                **_SGD
-                | {
-                    "name": "sgd",
-                    "batch": 128,
-                    "rate": 0.2,
-                    "schedule": "one-cycle",
-                    "crop": 2,
-                    "smoothing": 0.1,
-                }
+            _like(
+                _SGD, name="sgd", batch=128, rate=0.2, schedule="one-cycle", crop=2, smoothing=0.1
             ),
         ),
         (
             "GoogLe2Net's: SGD, halving the rate on a plateau.",
-            Recipe(**_SGD, name="google2net", batch=64, rate=0.01, schedule="plateau"),
+            _like(_SGD, name="google2net", batch=64, rate=0.01, schedule="plateau"),
         ),
         (
             "PDNet's batch, rate and momentum.",
-            Recipe(**_SGD | {"name": "pdnet", "batch": 16, "rate": 0.01, "momentum": 0.937}),
+            _like(_SGD, name="pdnet", batch=16, rate=0.01, momentum=0.937),
         ),
         (
             "CondenseNeXtV2's batch, focal loss and AutoAugment, with CondenseNet's cosine SGD.",
-            Recipe(
-                **_SGD
-                | {
-                    "name": "condensenext-v2",
-                    "batch": 64,
-                    "rate": 0.1,
-                    "weight_decay": 1e-4,
-                    "schedule": "cosine",
-                    "loss": "focal",
-                    "policy": "autoaugment",
-                }
+            _like(
+                _SGD,
+                name="condensenext-v2",
+                batch=64,
+                rate=0.1,
+                weight_decay=1e-4,
+                schedule="cosine",
+                loss="focal",
+                policy="autoaugment",
             ),
         ),
         (
             "POSS-CNN states no settings, so this is plain Adam without augmentation.",
-            Recipe(
-                **_PLAIN,
+            _like(
+                _PLAIN,
                 name="poss-cnn",
                 batch=64,
                 optimiser="adam",
@@ -184,16 +187,7 @@ PRESETS: dict[str, tuple[str, Recipe]] = {
         ),
         (
             "The survey's most common settings: SGD, dividing the rate by ten twice.",
-            Recipe(
-                **_SGD
-                | {
-                    "name": "survey",
-                    "batch": 256,
-                    "rate": 0.1,
-                    "weight_decay": 1e-4,
-                    "schedule": "step",
-                }
-            ),
+            _like(_SGD, name="survey", batch=256, rate=0.1, weight_decay=1e-4, schedule="step"),
         ),
     )
 }

@@ -45,13 +45,13 @@ class Scaling:
     @torch.no_grad()
     def fold_into(self, head: nn.Linear) -> None:
         """Makes a head for scaled embeddings into one for the network's own."""
-        head.weight /= self.spread
-        head.bias -= head.weight @ self.mean
+        head.weight.div_(self.spread)
+        head.bias.sub_(head.weight @ self.mean)
 
     @torch.no_grad()
     def unfold_from(self, head: nn.Linear) -> None:
-        head.bias += head.weight @ self.mean
-        head.weight *= self.spread
+        head.bias.add_(head.weight @ self.mean)
+        head.weight.mul_(self.spread)
 
 
 def embedding_precision(network: nn.Module, blueprint: Blueprint, wanted: str) -> str:

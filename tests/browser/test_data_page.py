@@ -1,5 +1,6 @@
 """A student's way from a ZIP of photos to a model that works without the app."""
 
+import re
 import runpy
 import time
 from io import BytesIO
@@ -75,7 +76,8 @@ def test_from_a_zip_of_photos_to_an_exported_model(browser, server, tmp_path):
         app.page.locator(".scatterlayer .point").first.click(force=True)
         app.sees(", recognised").settle().click("Heatmap")
         expect(app.page.get_by_role("heading", name="Explain", exact=True)).to_be_visible()
-        app.settle().sees(".jpg")
+        image = app.settle().page.get_by_role("combobox", name="Image", exact=True)
+        expect(image).to_have_value(re.compile(r"\.jpg$"))
 
 
 def test_a_folder_and_classes_filled_by_hand(app, server, tmp_path):

@@ -22,7 +22,7 @@ def linear_head(network: nn.Module, shape: tuple[int, int, int]) -> nn.Linear | 
         for layer in network.modules():
             if isinstance(layer, nn.Linear):
                 hooks.enter_context(
-                    layer.register_forward_hook(lambda m, _, out: outputs.append((m, out)))  # type: ignore[arg-type]
+                    layer.register_forward_hook(lambda m, _, out: outputs.append((m, out)))
                 )
         result = first_output(network.eval()(torch.zeros(2, *shape, device=device)))
     return next((layer for layer, output in outputs if output is result), None)
