@@ -8,7 +8,7 @@ from uuid import uuid4
 import streamlit as st
 from PIL import Image
 
-from components.common.messages import show_error
+from components.common.messages import show_error, showing_errors
 from components.common.model_picker import Chosen
 from components.common.server import workspace
 from convscope.data.dataset import DataSet
@@ -71,7 +71,9 @@ def samples() -> dict[str, Picture]:
 def pick_image(chosen: Chosen) -> Picture:
     """By default a test image where the network's own are at hand, and otherwise a photo."""
     own, data = album(), chosen.data
-    tests = _test_images(data, workspace().data.load(data)) if data else {}
+    tests = {}
+    with showing_errors():  # the run's data may have been spoilt since, and other images still work
+        tests = _test_images(data, workspace().data.load(data)) if data else {}
     pictures = dict(reversed(own.pictures.items())) | samples() | tests
     names = {key: picture.name for key, picture in pictures.items()}
     default = next(iter(tests), DEFAULT_SAMPLE)

@@ -41,7 +41,7 @@ def require(name: str) -> None:
 
 def say_why_missing(name: str) -> None:
     """For a page that shows a starter in its place."""
-    if _fetches[name].done():
+    if _ended(name) and not arrived(name):
         st.caption(message(f"`{name}` could not be downloaded, so this is a starter that ships."))
         _retry_button(name)
     else:
@@ -50,8 +50,13 @@ def say_why_missing(name: str) -> None:
 
 def _await(name: str) -> None:
     st.caption(message(f"Until `{name}` is downloaded, this is a starter that ships."))
-    if _fetches[name].done():
+    if _ended(name):
         st.rerun()
+
+
+def _ended(name: str) -> bool:
+    fetch = _fetches.get(name)  # another tab may have asked to try again
+    return fetch is None or fetch.done()
 
 
 def _retry_button(name: str) -> None:

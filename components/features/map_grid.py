@@ -14,7 +14,7 @@ from convscope.palette import SERIES
 
 MAP_COLOURS = "viridis"
 GROUP_COLOURS = [SERIES[index] for index in (5, 3, 1, 4, 2)]  # those that stand out from a map
-AREA, SMALLEST_TILE, LARGEST_TILE = 800 * 260, 28, 72  # in pixels
+AREA, SMALLEST_TILE, LARGEST_TILE = 800 * 210, 28, 72  # in pixels
 _grid = component_beside(__file__)
 
 
@@ -39,7 +39,7 @@ def show_map_grid(
     data = {
         "sheet": data_url(coloured(sheet, MAP_COLOURS)), "columns": columns, "rows": rows,
         "aspect": width / height, "tiles": tiles, "selected": selected,
-        "side": min(LARGEST_TILE, max(SMALLEST_TILE, int(0.9 * math.sqrt(AREA * width_share / count)))),
+        "side": min(LARGEST_TILE, max(SMALLEST_TILE, math.isqrt(int(AREA * width_share / count)))),
     }  # fmt: skip
     _grid(key=name, data=data, on_channel_change=lambda: None)
     return selected

@@ -10,6 +10,7 @@ from convscope.data.dataset import DataSet
 from convscope.errors import first_line
 from convscope.explain.layers import MapLayer, survey
 from convscope.explain.redundancy import THRESHOLD, correlate
+from convscope.explain.rewiring import restructurable
 from convscope.model import Blueprint
 
 MOMENTS = (0, 0.1, 0.3, 0.6, 1)
@@ -34,7 +35,8 @@ class RedundancyHistory:
         if "failure" in self.state or not any(last < due <= progress for due in MOMENTS):
             return
         try:
-            moments.append({"progress": progress, "layers": self._measure(network.eval())})
+            layers = self._measure(restructurable(network).eval())  # its own modes stay as they are
+            moments.append({"progress": progress, "layers": layers})
         except Exception as error:  # a side measurement must not cost the user a run
             self.state["failure"] = first_line(error)
 

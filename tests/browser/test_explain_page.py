@@ -1,4 +1,5 @@
 import io
+import socket
 from types import SimpleNamespace
 from zipfile import ZipFile
 
@@ -10,6 +11,7 @@ from streamlit.testing.v1 import AppTest
 import convscope
 from convscope.data.samples import sample_photos
 from convscope.workspace import Workspace
+from tests.driving import serve, visit
 
 
 def bars(app):
@@ -22,6 +24,17 @@ def test_offline_it_opens_on_a_starter_and_says_so(app):
     app.select("Method", "EigenCAM").sees("class-blind")
     app.select("Network", "timm:resnet50").sees("Check the connection")
     app.select("Network", "tiny-se · cifar10").sees("Top predictions")
+
+
+def test_a_hub_that_never_answers_does_not_hold_the_page_up(browser, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hub = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}", "HF_HUB_OFFLINE": "0",
+            "HF_HOME": str(tmp_path / "hub"), "HF_HUB_ETAG_TIMEOUT": "600",
+        }  # fmt: skip
+        with serve(tmp_path / "home", **hub) as server, visit(browser, server.url) as app:
+            app.open("explain").sees("Until timm:resnet18 is downloaded").sees("Top predictions")
+            app.select("Layer", "block3").sees("which has 8×8 cells")
 
 
 def test_a_photo_is_explained_as_uploaded(app, tmp_path):

@@ -148,6 +148,7 @@ def test_history_takes_a_few_moments_and_disturbs_nothing(shapes_model, shapes_d
     images = shapes_data.splits["val"].sample(history.state["images"]).images
     expected = asdict(correlations_of(shapes_model, images)[2].figures())
     assert moments[-1]["layers"][2] == pytest.approx(expected, abs=1e-3)
+    assert all(module.training for module in network.modules())
     assert torch.equal(generator, torch.get_rng_state())
     torch.testing.assert_close(weights_of(network), weights, rtol=0, atol=0)
 
