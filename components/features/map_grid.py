@@ -14,7 +14,7 @@ from convscope.palette import SERIES
 
 MAP_COLOURS = "viridis"
 GROUP_COLOURS = [SERIES[index] for index in (5, 3, 1, 4, 2)]  # those that stand out from a map
-AREA, SMALLEST_TILE, LARGEST_TILE = 800 * 210, 28, 72  # in pixels
+AREA, SMALLEST_TILE, LARGEST_TILE = 800 * 210, 36, 72  # in pixels
 _grid = component_beside(__file__)
 
 

@@ -72,7 +72,7 @@ def _show_layer(setting: Setting, chosen: Chosen, maps: FeatureMaps) -> None:
     st.markdown(
         f"**{plain(chosen.label)}**  \n"
         f":primary[**{100 * twins / layer.channels:.0f} % have a near twin**] "
-        f":gray[· {twins} of {layer.channels} maps, {len(groups.dead)} dead · "
+        f":gray[· {twins} of {layer.channels} maps, {len(groups.dead)} dead here · "
         f"{shape_text(layer.sides)} cells]"
     )
     channel = show_map_grid(maps, groups, (chosen.name, layer), 1 / len(setting.networks))

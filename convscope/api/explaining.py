@@ -1,4 +1,4 @@
-from dataclasses import astuple, dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +74,12 @@ def measure_redundancy(
         reference = workspace.data.resolve(data) if data else own_data(workspace, model)
         source, batch = reference or photos.NAME, images_of(workspace, reference, images)
     return [
-        MeasuredLayer(*astuple(one.figures(threshold)), len(batch), source, network.trained)
+        MeasuredLayer(
+            **asdict(one.figures(threshold)),
+            images=len(batch),
+            measured_on=source,
+            trained=network.trained,
+        )
         for one in correlations_of(network, batch)
     ]
 
