@@ -30,7 +30,9 @@ def augmentation_preview(data: DataSet) -> None:
     flip, *columns, policy = st.columns(
         [1, *[1.3] * len(SLIDERS), 1.6], vertical_alignment="center"
     )
-    flip.toggle("Mirror", **_setting("flip", options.flip))
+    with flip.container(gap=None):
+        st.toggle("Mirror", **_setting("flip", options.flip))
+        st.toggle("Turn", **_setting("turn", options.turn))
     for column, (name, (label, end, form)) in zip(columns, SLIDERS.items(), strict=True):
         number, value = type(end), getattr(options, name)
         column.slider(

@@ -32,6 +32,8 @@ class Augmentation(AugmentationOptions):
         if self.policy != "none":
             policy = POLICIES[self.policy]()
             images = torch.cat([policy(group) for group in images.split(POLICY_GROUP)])
+        if self.turn:
+            images = _turned(images)
         return _shifted(images, self.crop) if self.crop else images
 
     def blend(self, images: Tensor, random: np.random.Generator) -> tuple[Tensor, float]:
@@ -52,6 +54,14 @@ class Augmentation(AugmentationOptions):
             own = random.beta(self.mixup, self.mixup)
             return images.roll(1, 0).lerp(images, own), own
         return images, 1.0
+
+
+def _turned(images: Tensor) -> Tensor:
+    step = 1 if images.shape[2] == images.shape[3] else 2
+    turned, quarters = torch.empty_like(images), step * torch.randint(4 // step, (len(images),))
+    for count in range(0, 4, step):
+        turned[quarters == count] = images[quarters == count].rot90(count, (2, 3))
+    return turned
 
 
 def _shifted(images: Tensor, reach: int) -> Tensor:

@@ -11,6 +11,9 @@ class AugmentationOptions(Frozen):
     flip: bool | None = Field(
         default=None, description="Mirrors images. Left empty: all but digits."
     )
+    turn: bool = Field(
+        default=False, description="Turns images upside down and, if square, on their side."
+    )
     crop: int = Field(
         default=0, ge=0, le=64, description="Shifts images by up to this many pixels."
     )

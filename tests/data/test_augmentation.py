@@ -33,6 +33,15 @@ def test_digits_are_not_mirrored_unless_asked():
     assert Augmentation.of(AugmentationOptions(flip=True), digits).flip
 
 
+@pytest.mark.parametrize(("width", "expected"), [(24, {0, 1, 2, 3}), (32, {0, 2})])
+def test_turns_keep_the_images_shape(width, expected):
+    torch.manual_seed(0)
+    images = torch.tensor(IMAGES[:, :, :width]).permute(0, 3, 1, 2)
+    pairs = zip(images, Augmentation(turn=True).pixels(images), strict=True)
+    quarters = {next(k for k in range(4) if a.rot90(k, (1, 2)).equal(b)) for a, b in pairs}
+    assert quarters == expected
+
+
 def test_a_shift_is_a_window_on_the_mirrored_border():
     for image, shifted in zip(IMAGES, epochs(crop=2)[0], strict=True):
         padded = np.pad(image, ((2, 2), (2, 2), (0, 0)), "reflect")
