@@ -8,13 +8,13 @@ from convscope.data.dataset import Outline
 from convscope.training.recipe import PRESETS, Recipe, make_recipe
 
 SMALL_DATA = 5000  # images in all splits; from here on, training from scratch is as the preset says
-TINY_DATA = 1000  # below this, fine-tuning needs augmentation too
+TINY_DATA = 1000  # below this, fine-tuning needs more augmentation and more care
 SMALL_SIDE = 64  # few photos cannot teach a new network fine detail, and it would cost minutes
-ZOOM, COLOUR = 0.3, 0.2
+ZOOM, COLOUR, SIDE_A_SHIFT = 0.3, 0.2, 16
 # The images to see in all, and the fewest and most epochs.
-BUDGETS = {"scratch": (30_000, 3, 100), "fine-tune": (12_000, 1, 8), "frozen": (60_000, 5, 60)}
-BRISK: dict[str, Any] = {"rate": 6e-3}
-# New statistics would change a large network's features, and undo the head fitted to them.
+BUDGETS = {"scratch": (30_000, 3, 100), "fine-tune": (17_000, 1, 8), "frozen": (60_000, 5, 60)}
+BRISK: dict[str, Any] = {"rate": 5e-3}
+# New statistics change a large network's features, and few steps cannot make up for that.
 GENTLE: dict[str, Any] = {"rate": 1e-3, "keep_statistics": True}
 GENTLE_WITHOUT_BATCH_NORM: dict[str, Any] = {"rate": 3e-4}
 
@@ -66,10 +66,12 @@ def for_transfer(
     if not recipe.is_settled:
         preset = PRESETS[recipe.name][1].model_dump(exclude_unset=True).items()
         chosen = {key: value for key, value in chosen.items() if (key, value) not in preset}
-    if way == "fine-tune" and amount.images < TINY_DATA:
-        defaults["zoom"] = ZOOM
-    if way == "fine-tune" and chosen.get("optimiser", "adamw") == "adamw":
-        defaults |= BRISK if light else GENTLE if batch_norm else GENTLE_WITHOUT_BATCH_NORM
+    if way == "fine-tune":
+        tiny = amount.images < TINY_DATA
+        defaults |= {"zoom": ZOOM} if tiny else {"crop": amount.side // SIDE_A_SHIFT}
+        if chosen.get("optimiser", "adamw") == "adamw":
+            with_norm = GENTLE if tiny and not light else BRISK
+            defaults |= with_norm if batch_norm else GENTLE_WITHOUT_BATCH_NORM
     return _settled(make_recipe(way, **defaults | chosen))
 
 
