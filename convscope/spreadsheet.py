@@ -11,7 +11,10 @@ def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
     """A spreadsheet would run text that starts like a formula, so such text gets an apostrophe."""
     columns = list(dict.fromkeys(key for row in rows for key in row))
     text = io.StringIO()
-    lines = [columns, *([row.get(column) for column in columns] for row in rows)]
+    lines: list[Sequence[object]] = [
+        columns,
+        *([row.get(column) for column in columns] for row in rows),
+    ]
     csv.writer(text).writerows([_inert(cell) for cell in line] for line in lines)
     return text.getvalue()
 

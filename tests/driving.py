@@ -101,8 +101,8 @@ class App:
         assert self.page.get_by_test_id("stException").all_inner_texts() == []
         return self
 
-    def click(self, name, role="button"):
-        self.page.get_by_role(role, name=name).locator("visible=true").first.click()
+    def click(self, name, role="button", exact=False):
+        self.page.get_by_role(role, name=name, exact=exact).locator("visible=true").first.click()
         return self.settle()
 
     def select(self, label, option):

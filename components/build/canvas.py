@@ -1,12 +1,12 @@
 """The picture of the network, with the palette. The browser only draws and reports gestures."""
 
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from components.build import actions
 from components.build.layout import grid
+from components.common.browser_parts import component_beside
 from convscope.architecture import Fit, edits
 from convscope.architecture.fitting import Step
 from convscope.architecture.layers import INPUT, split_link
@@ -14,13 +14,7 @@ from convscope.palette import FAMILIES, GREY
 from convscope.units import count_text, shape_text
 
 KEY = "canvas"
-_component = st.components.v2.component(
-    KEY,
-    **{
-        part: Path(__file__).with_suffix(f".{part}").read_text("utf-8")
-        for part in ("html", "css", "js")
-    },
-)
+_component = component_beside(__file__)
 
 
 def canvas(fitted: Fit) -> None:

@@ -1,5 +1,6 @@
 """Opening, saving, undoing, and the tools that change the whole network."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -76,7 +77,7 @@ def _save() -> None:
 
 def _file_tool(network: Architecture) -> None:
     fits = bool(network.layers) and not fit(network).problems
-    downloads = {
+    downloads: dict[str, tuple[str, Callable[[], str], bool]] = {
         "YAML": (".yaml", partial(to_yaml, network), True),
         "PyTorch file": (".py", lambda: python_source(Blueprint.of(network)), fits),
         "SVG figure": (".svg", partial(architecture_svg, network), fits),

@@ -1,5 +1,6 @@
 """Learning curves."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -27,8 +28,8 @@ def curves_chart(
         ):
             thin = split == "training"
             traces.append({
-                "x": [point.epoch for point in part] or [None],  # an empty trace loses its legend
-                "y": [scale * getattr(point, field) for point in part] or [None],
+                "x": [point.epoch for point in part] or [math.nan],  # an empty trace loses its legend
+                "y": [scale * getattr(point, field) for point in part] or [math.nan],
                 "name": text, "legendgroup": text, "showlegend": not thin and name not in named,
                 "opacity": 0.55 if thin else 1,
                 "mode": "lines" if thin and len(part) > 1 else "lines+markers",

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -11,6 +12,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from convscope.jobs.queue import Queue
     from convscope.workspace import Workspace
+
+SETTLING_SECONDS = 2
 
 
 @cache
@@ -33,8 +36,18 @@ def _start() -> "Queue":
 
     started = Queue(Workspace(), os.environ.get("CONVSCOPE_RAY"))
     started.local.warm_up()
-    gc.freeze()  # the libraries' objects stay for good, so the collector need not visit them
+    later = threading.Timer(SETTLING_SECONDS, _load_the_rest)
+    later.daemon = True
+    later.start()
     return started
+
+
+def _load_the_rest() -> None:
+    """Imports that only later pages need wait until the first one has been drawn."""
+    from convscope import explain
+
+    explain.warm_up()
+    gc.freeze()  # the libraries' objects stay for good, so the collector need not visit them
 
 
 @asynccontextmanager

@@ -11,7 +11,7 @@ INDENT = "\u2003"
 
 def nested_table(blueprint: Blueprint, total_macs: int) -> None:
     depth = st.segmented_control(
-        "Depth", range(1, MAX_DEPTH + 1), default=2, required=True, 
+        "Depth", range(1, MAX_DEPTH + 1), default=2, required=True,
         key="depth", persist_state="session",
         help="How many levels of nested modules to open. A row includes those nested in it.",
     )  # fmt: skip

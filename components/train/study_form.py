@@ -68,7 +68,7 @@ def _pick_networks() -> list[str]:
     labels |= {FROM_RUN + run.id: f"weights of {run.label}" for run in finished}
     chosen = remembered(NETWORKS, [DRAFT])
     return st.multiselect(
-        "Networks", dict.fromkeys([*labels, *chosen]), 
+        "Networks", dict.fromkeys([*labels, *chosen]),
         format_func=lambda name: labels.get(name, name),
         accept_new_options=True, **following(NETWORKS, chosen),
         help=f"Library networks and runs start from their trained weights. {TYPING_HELP}",

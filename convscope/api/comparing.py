@@ -20,7 +20,7 @@ def make_variants(
     models: Name | Sequence[Name], rules: Sequence[str], *, workspace: Workspace | None = None
 ) -> list[Architecture]:
     """Each network, followed by the variants that the rules make of it."""
-    names = models if isinstance(models, list | tuple) else [models]
+    names = [models] if isinstance(models, Name) else models
     networks = (load_architecture(name, workspace=workspace) for name in names)
     return [variant for network in networks for variant in apply_rules(network, rules)]
 

@@ -28,7 +28,9 @@ MAX_CLASSES = 100_000
 
 def read_input_shape(value: Any) -> tuple[int, int, int]:
     """Reads `[3, 32, 32]` or `3x32x32`."""
-    parts = re.split(r"\s*[x×,*]\s*", value.strip().lower()) if isinstance(value, str) else value
+    parts = (
+        re.split(r"\s*[x×,*]\s*", value.strip(" ()").lower()) if isinstance(value, str) else value
+    )
     whole = isinstance(parts, list | tuple) and all(re.fullmatch(r"\d{1,9}", str(p)) for p in parts)
     if not whole or len(parts) != 3:
         raise InputError(

@@ -27,11 +27,11 @@ def read_yaml(source: str | bytes, interpret: Callable[[Any], T]) -> T:
         raise InputError(f"The file is larger than the limit of {MAX_BYTES // 1000} kB.")
     reader = _Reader()
     try:
-        documents = [reader.value(node, ()) for node in yaml.compose_all(source, yaml.SafeLoader)]
+        nodes = yaml.compose_all(_tidied(source), yaml.SafeLoader)
+        documents = [reader.value(node, ()) for node in nodes]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        cause = "indent with spaces, not tabs" if "\\t" in str(error.problem) else error.problem
-        raise InputError(f"Line {line}: this is not valid YAML: {cause}.") from None
+        raise InputError(f"Line {line}: this is not valid YAML: {error.problem}.") from None
     except yaml.YAMLError:
         raise InputError("This is not YAML text. Save the file as UTF-8.") from None
     except RecursionError:
@@ -45,6 +45,20 @@ def read_yaml(source: str | bytes, interpret: Callable[[Any], T]) -> T:
         places = (error.place[:length] for length in range(len(error.place), -1, -1))
         line = next(reader.lines[place] for place in places if place in reader.lines)
         raise InputError(f"Line {line}: {error}") from None
+
+
+def _tidied(source: str | bytes) -> str:
+    """YAML takes no tabs, which editors indent with, nor the spaces and code fences of copied
+    text. Where some lines indent with tabs and some with spaces, the depth is ambiguous."""
+    text = yaml.reader.Reader(source).prefix(MAX_BYTES).rstrip("\0").replace("\u00a0", " ")
+    text = re.sub(r"^```.*", "", text, flags=re.MULTILINE)
+    tabbed = re.search(r"^ *\t\s*[^\s#]", text, re.MULTILINE)
+    if tabbed and re.search(r"^ +[^\s#]", text, re.MULTILINE):
+        line = text.count("\n", 0, tabbed.start()) + 1
+        raise InputError(
+            f"Line {line}: it is indented with a tab, and others with spaces. Use spaces."
+        )
+    return text.replace("\t", "  ")
 
 
 class _Reader:

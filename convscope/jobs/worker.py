@@ -19,10 +19,11 @@ class _Inbox:
         self.ready = threading.Event()
 
     def listen(self) -> None:
+        pipe = os.fdopen(sys.stdin.fileno(), "rb")
         try:
-            while sys.stdin.buffer.peek(1):
+            while pipe.peek(1):
                 self.ready.wait()  # reading a job imports modules, and must not race `main`
-                message = pickle.load(sys.stdin.buffer)
+                message = pickle.load(pipe)
                 if isinstance(message, Orders):
                     self.orders = message
                 else:

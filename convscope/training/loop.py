@@ -30,7 +30,7 @@ from convscope.training.start import head_start
 from convscope.training.structure import probe, statistics_kept
 
 POINTS = 60
-VALIDATIONS, QUICK_VALIDATION = 10, 500
+VALIDATIONS, QUICK_VALIDATION = 8, 500
 LONGEST_SILENCE_SECONDS = 5
 FEWEST_STEPS_AN_EPOCH = 16
 SMALLEST_SHARD = 30
@@ -148,12 +148,7 @@ class Training:
         return pack(position, sections)
 
     def _prepare(self, fresh: bool, precision: str) -> None:
-        recipe, network, blueprint, train = (
-            self.recipe,
-            self.network,
-            self.blueprint,
-            self.batches.split,
-        )
+        recipe, network, blueprint = self.recipe, self.network, self.blueprint
         torch.set_num_threads(1)  # so that the first weights do not depend on the cores
         torch.manual_seed(self.seed)
         structure = probe(network, torch.zeros(2, *blueprint.shape, device=self.device))
@@ -173,11 +168,12 @@ class Training:
             2 if on_cpu and not structure.random and self.batches.size >= 2 * SMALLEST_SHARD else 1
         )
         torch.set_num_threads(max(1, self.threads // shards))
-        loss = Loss(train.labels, len(blueprint.labels), recipe.smoothing, recipe.loss == "focal")
+        labels = self.batches.split.labels
+        loss = Loss(labels, len(blueprint.labels), recipe.smoothing, recipe.loss == "focal")
         self.gradients = Gradients(self._train_mode(), loss, _head_weights(blueprint), shards)
         self.precision = self._trial() if precision == "auto" else precision
-        dtype, ends = getattr(torch, self.precision), self.progression.ends
-        self.optimisers = Optimisers(network, recipe, structure, ends, dtype, fresh)
+        dtype = getattr(torch, self.precision)
+        self.optimisers = Optimisers(network, recipe, structure, dtype, fresh)
 
     def _train_mode(self) -> nn.Module:
         self.network.train()
@@ -187,7 +183,7 @@ class Training:
         return self.network
 
     def _trial(self) -> str:
-        batch = self.batches.at(0, self.progression.sides(0.7))
+        batch = self.batches.at(0, self.progression.sides(0.5))
         small = batch.shards(max(1, len(batch) // (2 * TRIAL_IMAGES)))[0]
         with statistics_kept(self.network):
             return hardware.pick_precision(
@@ -209,7 +205,6 @@ class Training:
         if not self.network.training:
             self._train_mode()
         hardware.seed(self.device, hash((self.seed, self.step)))
-        self.progression.freeze(progress)
         batch = self.batches.at(self.step, self.progression.sides(progress))
         parallel = self.threads > 1 or self.spare_core
         figures = self.gradients.compute(batch, self.precision, parallel)
@@ -255,7 +250,8 @@ class Training:
         )
 
     def _validate(self, sides: tuple[int, int]) -> Score:
-        return self.evaluate(self._quick_validation, sides)
+        with torch.autocast(self.device.type, torch.bfloat16, self.precision == "bfloat16"):
+            return self.evaluate(self._quick_validation, sides)
 
     def _require_sane(self, loss: float, limit: float = DIVERGED) -> None:
         if not loss < limit * math.log(len(self.blueprint.labels)):

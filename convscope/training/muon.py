@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-NEWTON_SCHULZ, ROUNDS = (3.4445, -4.775, 2.0315), 3
+NEWTON_SCHULZ, ROUNDS = (3.4445, -4.775, 2.0315), 5
 
 
 class Muon(torch.optim.Optimizer):

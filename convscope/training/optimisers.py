@@ -12,47 +12,43 @@ from convscope.training.recipe import Recipe
 from convscope.training.schedules import SCHEDULES
 from convscope.training.structure import NORMS, Structure
 
-RATES = {"muon": 0.22, "sgd": 0.1, "adam": 1e-3, "adamw": 2e-3, "rmsprop": 3e-4}
-MUON_MOMENTUM, MOMENTUM = 0.6, 0.9
+RATES = {"muon": 0.16, "sgd": 0.1, "adam": 1e-3, "adamw": 2e-3, "rmsprop": 3e-4}
+MUON_MOMENTUM, MOMENTUM = 0.7, 0.9
 # Beside Muon, each kind of parameter takes this share of its rate.
-SHARES = {"normalised": 1.0, "bare": 0.3, "shift": 0.45, "small": 0.09}
+SHARES = {"normalised": 1.0, "bare": 0.6, "shift": 0.65, "small": 0.13, "other": 0.04}
 SMALL_FAN_IN = 128  # AdamW's rate falls as a layer's inputs grow past this
 TRAINED_SHARE = 0.3  # weights that are already trained are moved more gently
 
 
 class Optimisers:
-    """`ends` gives the progress at which a parameter stops learning; its schedule ends there."""
-
     def __init__(
         self,
         network: nn.Module,
         recipe: Recipe,
         structure: Structure,
-        ends: Mapping[nn.Parameter, float],
         dtype: torch.dtype,
         fresh: bool,
     ) -> None:
         self.schedule = SCHEDULES[recipe.schedule]
         peak = (recipe.rate or RATES[recipe.optimiser]) * (1 if fresh else TRAINED_SHARE)
-        members: dict[tuple[str, float, float], list[nn.Parameter]] = defaultdict(list)
+        members: dict[tuple[str, float], list[nn.Parameter]] = defaultdict(list)
         for name, module in network.named_modules():
             for key, parameter in module.named_parameters(recurse=False):
                 kind, share = "all", 1.0
                 if recipe.optimiser == "muon":
                     kind, share = _role(module, key, name in structure.normalised)
-                members[kind, share, ends.get(parameter, 1.0)].append(parameter)
+                members[kind, share].append(parameter)
         groups: list[dict[str, Any]] = [
-            {"params": params, "kind": kind, "peak": peak * share, "end": end,
+            {"params": params, "kind": kind, "peak": peak * share,
              "free_scale": kind == "normalised" and fresh}
-            for (kind, share, end), params in members.items()
+            for (kind, share), params in members.items()
         ]  # fmt: skip
         self.all = _make(recipe, groups, dtype)
 
     def step(self, progress: float, factor: float = 1) -> None:
         for optimiser in self.all:
             for group in optimiser.param_groups:
-                own = min(1, progress / group["end"])
-                group["lr"] = group["peak"] * factor * self.schedule(own)
+                group["lr"] = group["peak"] * factor * self.schedule(progress)
             optimiser.step()
 
     def tensors(self) -> dict[str, Tensor]:
@@ -86,7 +82,7 @@ def _role(module: nn.Module, key: str, normalised: bool) -> tuple[str, float]:
     if isinstance(module, NORMS) or (isinstance(module, nn.Linear) and key == "weight"):
         fan_in = parameter[0].numel()
         return "rest", SHARES["small"] * min(1, SMALL_FAN_IN / fan_in)
-    return "rest", SHARES["small"] * SHARES["bare"]
+    return "rest", SHARES["other"]
 
 
 def _make(

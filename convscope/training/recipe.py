@@ -8,7 +8,7 @@ from convscope.data.augmentation_options import AugmentationOptions
 from convscope.errors import InputError, suggestion
 from convscope.validation import located
 
-DEFAULT_EPOCHS = 6
+DEFAULT_EPOCHS = 5
 
 
 class Recipe(AugmentationOptions):
@@ -71,7 +71,7 @@ class Recipe(AugmentationOptions):
     )
     progressive: bool = Field(
         default=True,
-        description="Begins on small images, and stops training early layers once they settle.",
+        description="Begins on smaller images, where the network and the data allow it.",
     )
     size: int | None = Field(
         default=None, ge=8, le=1024, description="The images' side. Left empty, it suits the data."

@@ -151,7 +151,7 @@ class FrozenTraining(Training):
         )
         self.gradients = Gradients(head, loss, [1.0], 1)
         plain = Structure(frozenset(), frozenset(), random=False)
-        self.optimisers = Optimisers(head, recipe, plain, {}, torch.float32, True)
+        self.optimisers = Optimisers(head, recipe, plain, torch.float32, True)
 
     @torch.no_grad()
     def _validate(self, sides: tuple[int, int]) -> Score:
