@@ -62,7 +62,8 @@ def editing(app: Any, targets: Targets) -> None:
 def training(app: Any, server: Any, workspace: Workspace, targets: Targets) -> None:
     app.go("train").page.wait_for_timeout(1000)
     press = "document.querySelector('button[kind=primary]').click()"
-    drawn = "[...document.querySelectorAll('.js-plotly-plot')].some((p) => p.data?.length === 2 && p.data[0].y[0])"
+    plots = "[...document.querySelectorAll('.js-plotly-plot')]"
+    drawn = f"{plots}.some((plot) => plot.data?.length === 2 && plot.data[0].y[0])"
     targets.at_most("first point of a curve", milliseconds(app, press, drawn) / 1000, 3, "s")
     process, peak = psutil.Process(server.pid), 0
     while workspace.runs.active():

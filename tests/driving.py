@@ -90,6 +90,7 @@ class App:
 
     def _arrive(self, name):
         expect(self.page.get_by_role("heading", name=name.title(), exact=True)).to_be_visible()
+        expect(self.page.get_by_text("Loading PyTorch")).to_have_count(0)
         return self.settle()
 
     def settle(self):

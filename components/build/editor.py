@@ -55,13 +55,13 @@ def _network(network: Architecture) -> None:
 
 
 def _several(chosen: list[str]) -> None:
+    def make() -> None:
+        actions.apply(edits.group, chosen, st.session_state["block-name"].strip())
+
     st.markdown(f"**{len(chosen)} layers**")
     with st.form("group", border=False):
         st.text_input("Name of the new block", "my-block", key="block-name")
-        st.form_submit_button(
-            "Make a block", type="primary",
-            on_click=lambda: actions.apply(edits.group, chosen, st.session_state["block-name"].strip()),
-        )  # fmt: skip
+        st.form_submit_button("Make a block", type="primary", on_click=make)
     st.button("Delete them", icon=":material/delete:", on_click=actions.delete, args=tuple(chosen))
 
 

@@ -19,7 +19,7 @@ def curves_chart(
     """Thin lines are training, and dotted ones validation. Seeds share a colour."""
     scale, title = (100, "Accuracy (%)") if measure == "accuracy" else (1, "Loss")
     colours, named, traces = charts.colours_for(name for name, _ in curves), set(), []
-    for name, points in curves:
+    for name, points in curves:  # a trace with no points would lose its place in the legend
         checked = [point for point in points if point.val_loss is not None]
         text = chart_text(name)
         for split, field, part in (
@@ -28,7 +28,7 @@ def curves_chart(
         ):
             thin = split == "training"
             traces.append({
-                "x": [point.epoch for point in part] or [math.nan],  # an empty trace loses its legend
+                "x": [point.epoch for point in part] or [math.nan],
                 "y": [scale * getattr(point, field) for point in part] or [math.nan],
                 "name": text, "legendgroup": text, "showlegend": not thin and name not in named,
                 "opacity": 0.55 if thin else 1,

@@ -15,8 +15,9 @@ def show_page(pages: list[st.Page]) -> None:
     st.html(ASSETS / "style.css")
     with showing_errors():
         if not starting().done():
-            with st.spinner("Loading PyTorch…"):
-                starting().result()
+            heading(page.title, "Loading PyTorch, which takes a few seconds…")
+            st.skeleton(height=420)
+            starting().result()
             st.rerun()
         page.run()
 

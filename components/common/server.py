@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from convscope.jobs.queue import Queue
     from convscope.workspace import Workspace
 
-SETTLING_SECONDS = 2
+SETTLING_SECONDS = 1.5
 
 
 @cache
@@ -35,17 +35,17 @@ def _start() -> "Queue":
     from convscope.workspace import Workspace
 
     started = Queue(Workspace(), os.environ.get("CONVSCOPE_RAY"))
-    started.local.warm_up()
-    later = threading.Timer(SETTLING_SECONDS, _load_the_rest)
+    later = threading.Timer(SETTLING_SECONDS, _load_the_rest, [started])
     later.daemon = True
     later.start()
     return started
 
 
-def _load_the_rest() -> None:
-    """Imports that only later pages need wait until the first one has been drawn."""
+def _load_the_rest(started: "Queue") -> None:
+    """What only later pages need waits until the first one has been drawn."""
     from convscope import explain
 
+    started.local.warm_up()
     explain.warm_up()
     gc.freeze()  # the libraries' objects stay for good, so the collector need not visit them
 

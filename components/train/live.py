@@ -13,7 +13,7 @@ from components.train.study_form import STUDY
 from convscope.units import seconds_text
 from convscope.workspace import Run, Status
 
-REDRAW_SECONDS = 0.7
+REDRAW_SECONDS = 1  # each redraw takes time from training on a small machine
 MOST_SHOWN = 12
 
 

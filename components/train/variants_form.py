@@ -34,9 +34,8 @@ def variants_form(first: Source | None) -> list[Architecture]:
             made.append(variants.control(made[-1] if made else first))
         for variant in made:
             fitted = fit(variant).require()
-            st.text(
-                f"{variant.name}: {count_text(fitted.params)} parameters, {count_text(fitted.macs)} MACs"
-            )
+            params, macs = count_text(fitted.params), count_text(fitted.macs)
+            st.text(f"{variant.name}: {params} parameters, {macs} MACs")
     return made
 
 

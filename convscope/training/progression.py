@@ -9,7 +9,7 @@ from convscope.training.structure import takes_size
 
 # Until each progress, images have this share of their side.
 SCALES = ((0.4, 0.5), (0.7, 0.75))
-SMALLEST_TO_SHRINK = 32  # smaller images lose more accuracy than the time is worth
+SMALLEST_SIDE = 16  # smaller images lose more accuracy than the time is worth
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,8 @@ class Progression:
 
 def plan(network: nn.Module, blueprint: Blueprint) -> Progression:
     _, height, width = blueprint.shape
-    if min(height, width) < SMALLEST_TO_SHRINK:
-        return Progression((height, width))
-    phases = ((until, (_rounded(height * by), _rounded(width * by))) for until, by in SCALES)
+    scales = ((until, by) for until, by in SCALES if min(height, width) * by >= SMALLEST_SIDE)
+    phases = ((until, (_rounded(height * by), _rounded(width * by))) for until, by in scales)
     possible = (phase for phase in phases if takes_size(network, blueprint, phase[1]))
     return Progression((height, width), tuple(possible))
 
