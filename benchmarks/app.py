@@ -65,14 +65,17 @@ def training(app: Any, server: Any, workspace: Workspace, targets: Targets) -> N
     plots = "[...document.querySelectorAll('.js-plotly-plot')]"
     drawn = f"{plots}.some((plot) => plot.data?.length === 2 && plot.data[0].y[0])"
     targets.at_most("first point of a curve", milliseconds(app, press, drawn) / 1000, 3, "s")
-    process, peak = psutil.Process(server.pid), 0
+    process, peak, summed = psutil.Process(server.pid), 0, 0
     while workspace.runs.active():
-        peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children())))
-        time.sleep(1)
+        usage = [member.memory_full_info() for member in (process, *process.children())]
+        peak = max(peak, sum(memory.pss for memory in usage))
+        summed = max(summed, sum(memory.rss for memory in usage))
+        time.sleep(2)
     run = workspace.runs.all()[0]
     targets.at_least("tiny-residual on fashion-mini", 100 * (run.test_accuracy or 0), 90, "%")
     targets.at_most("its training, with the browser drawing", run.train_seconds or 0, 25, "s")
-    targets.at_most("the app and its worker, resident", peak / 1e9, 2, "GB")
+    targets.at_most("memory of the app and its worker", peak / 1e9, 2, "GB")
+    targets.note("the same, with the libraries that they share counted twice", summed / 1e9, "GB")
 
 
 def comparing(app: Any, workspace: Workspace, targets: Targets) -> None:

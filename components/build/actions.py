@@ -5,12 +5,14 @@ from typing import Any
 
 import streamlit as st
 
+from components.common.choices import remember
 from components.common.draft import draft
 from components.common.messages import message, show_error
 from convscope.architecture import Architecture, edits
 from convscope.errors import InputError
 
 TAB = "build-tab"
+SAVED_AS = "saved-as"  # the saved network that Save may overwrite
 
 
 def selection() -> list[str]:
@@ -67,7 +69,7 @@ def open_network(load: Callable[[], Architecture]) -> None:
         st.session_state.refusal = str(error)
         return
     select()
-    st.session_state.pop("saved_as", None)
+    remember(SAVED_AS, None)
     st.session_state[TAB] = "Canvas"
     if kept:
         notify(f"Your unsaved network was kept as `{kept}`.")

@@ -33,7 +33,7 @@ def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
     ):
         own = [entry for entry in shown if entry.conditions == conditions]
         timings = [timing for entry in own if (timing := cost.timing(entry))]
-        bar = {"color": GREY, "thickness": 1.2, "width": 4}
+        bar = {"color": GREY, "thickness": 1.5, "width": 0}
         chart.add_scatter(
             x=[cost.of(entry) for entry in own],
             y=[entry.accuracy[0] for entry in own],

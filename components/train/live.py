@@ -10,6 +10,7 @@ from components.common.curves import curves_chart
 from components.common.messages import message, plain, reporting_errors
 from components.common.server import queue, workspace
 from components.train.study_form import STUDY
+from convscope.data.builtin import DEFAULT
 from convscope.units import seconds_text
 from convscope.workspace import Run, Status
 
@@ -28,8 +29,10 @@ def _panel(was_active: bool) -> None:
     active = [run for run in everything if run.status.active]
     if bool(active) != was_active:
         st.rerun()  # starts or stops the clock
-    studies = {run.study for run in active} or {remembered(STUDY, everything[0].study)}
-    runs = [run for run in everything if run.study in studies] or everything[:1]
+    newest = store.get(f"tiny-plain@{DEFAULT}") if everything[0].shipped else everything[0]
+    studies = {run.study for run in active} or {remembered(STUDY)}
+    runs = [run for run in everything if run.study in studies]
+    runs = runs or [run for run in everything if run.study == newest.study]
     runs.sort(key=lambda run: run.created)
     if len(runs) > MOST_SHOWN:
         st.caption(f"{sum(not run.status.active for run in runs)} of {len(runs)} runs have ended.")
@@ -37,9 +40,7 @@ def _panel(was_active: bool) -> None:
             :MOST_SHOWN
         ]
     if runs[0].shipped:
-        st.caption(
-            "Nothing has been trained here yet, so these are curves of runs that ship with the app."
-        )
+        st.caption(f"Until you train, these are the runs on {DEFAULT} that ship with the app.")
     curves = [(run.name, store.curve(run.id)) for run in runs]
     epochs = (
         max(run.recipe.epochs for run in runs) if not any(r.recipe.seconds for r in runs) else None

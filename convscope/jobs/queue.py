@@ -130,7 +130,7 @@ class Queue:
     def _start(self, run: Run, waiting: int) -> bool:
         """Runs side by side end sooner than runs in turn, so the free cores are shared out."""
         tasks, free, local = list(self._tasks.values()), self._free_cores(), self.workers.local
-        memory = training_bytes(blueprint_of(self.workspace, run), run.recipe.batch)
+        memory = self._memory_for(run)
         room = min(MOST_AT_ONCE - len(tasks), free) if local else free
         # Under a budget of time, sharing the machine would change the result.
         alone = local and run.recipe.seconds is not None
@@ -151,6 +151,12 @@ class Queue:
                 threading.Thread(target=self._supervise, args=(task,), daemon=True).start()
         return True
 
+    def _memory_for(self, run: Run) -> int:
+        try:
+            return training_bytes(blueprint_of(self.workspace, run), run.recipe.batch)
+        except (OSError, ValueError):  # it fails with the reason when it runs, and blocks no other
+            return 0
+
     def _order(self, task: _Task, orders: Orders) -> None:
         if task.worker and orders != task.orders:
             task.orders = orders
@@ -167,7 +173,7 @@ class Queue:
                     status, note = Status.INTERRUPTED, str(error)
                     if self._closing:
                         break
-        except InputError as error:
+        except (InputError, FileNotFoundError) as error:
             status, note = Status.FAILED, str(error)
         except STORAGE_ERRORS as error:
             status = Status.INTERRUPTED

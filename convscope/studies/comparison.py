@@ -63,9 +63,9 @@ def entries_of(
     """A seed that was run twice counts once, or it would make the interval look narrower."""
     entries = []
     for conditions, runs in groups.items():
-        seeds: dict[str, dict[int, Run]] = defaultdict(dict)
+        seeds: dict[str, dict[tuple[int, str | None], Run]] = defaultdict(dict)
         for run in runs:
-            seeds[run.structure].setdefault(run.seed, run)
+            seeds[run.structure].setdefault((run.seed, run.parent), run)
         members = [tuple(by_seed.values()) for by_seed in seeds.values()]
         namesakes = Counter(first.name for first, *_ in members)
         for group in members:

@@ -33,7 +33,7 @@ def test_a_study_of_variants_gets_a_verdict_latencies_and_files(app, small_data)
 def test_a_run_is_stopped_resumed_extended_renamed_and_deleted(app, server, small_data):
     store = Workspace(server.home).runs
     app.open().select("Open", "tiny-plain").go("train")
-    app.select("Data set", "nowhere").fill("Epochs", 12).fill("Seeds", 1)
+    app.select("Data set", "nowhere").fill("Epochs", 40).fill("Seeds", 1)
     press_train(app).sees("There is no data set or folder")
     press_train(app.select("Data set", str(small_data))).sees(re.compile(r"\d+ %, .* left"))
     app.click("Stop").sees("stopped").click("Resume").sees("% test accuracy")

@@ -69,12 +69,12 @@ def test_a_study_trains_every_seed_and_records_how(queue, small_data):
 
 def test_a_stopped_run_resumes_to_the_result_of_an_unbroken_one(queue, small_data):
     store = queue.workspace.runs
-    (run,) = submit(queue, small_data, epochs=25)
+    (run,) = submit(queue, small_data, epochs=40)
     until(lambda: store.get(run.id).progress > 0)
     Workspace(queue.workspace.folder).runs.stop(run.id)
     (stopped,) = queue.wait([run])
     assert stopped.status is Status.STOPPED and stopped.progress < 1
-    resumed, whole = queue.wait([queue.resume(run.id), *submit(queue, small_data, epochs=25)])
+    resumed, whole = queue.wait([queue.resume(run.id), *submit(queue, small_data, epochs=40)])
     assert store.read(resumed.id, WEIGHTS) == store.read(whole.id, WEIGHTS)
     assert not store.path(run.id, CHECKPOINT).exists()
     with pytest.raises(InputError, match="finished, so it cannot be resumed"):
@@ -199,3 +199,11 @@ def test_a_full_disk_interrupts_the_run_and_harms_no_other(small_disk, small_dat
         ballast.unlink()
         until(lambda: store.get(run.id).status is Status.INTERRUPTED)
         assert queue.wait([queue.resume(run.id)])[0].status is Status.FINISHED
+
+
+def test_a_run_whose_files_are_gone_does_not_block_the_queue(queue, small_data):
+    recipe = make_recipe(epochs=1)
+    (lost, _), whole = plan_study(queue.workspace, [SMALL], str(small_data), recipe, (0, 1))
+    first, second = queue.wait(queue.submit([(lost, {}), whole]))
+    assert (first.status, second.status) == (Status.FAILED, Status.FINISHED)
+    assert "blueprint.json" in first.note
