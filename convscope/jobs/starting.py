@@ -14,7 +14,8 @@ from convscope.training.recipe import Recipe
 from convscope.training.structure import takes_size
 
 # ImageNet networks shrink an image 32 times, so small images are enlarged for them.
-ENLARGEMENT, SMALLEST_SIDE, SIDE_STEP = 2, 64, 32
+# Frozen layers cannot adapt to small images, and are cheap enough for larger ones.
+ENLARGEMENT, FROZEN_ENLARGEMENT, SMALLEST_SIDE, SIDE_STEP = 1.5, 2, 64, 32
 LIGHT_MACS = 10**8
 
 
@@ -24,7 +25,8 @@ def transfer_recipe(
     """`trained` is the network as it was when it got its weights."""
     side = max(trained.shape[1:])
     if not is_run:
-        wanted = max(SMALLEST_SIDE, SIDE_STEP * round(ENLARGEMENT * amount.side / SIDE_STEP))
+        factor = FROZEN_ENLARGEMENT if recipe.transfer == "frozen" else ENLARGEMENT
+        wanted = max(SMALLEST_SIDE, SIDE_STEP * round(factor * amount.side / SIDE_STEP))
         if wanted < side and takes_size(trained.skeleton(), trained, (wanted, wanted)):
             side = wanted
     blueprint = Blueprint.for_data(trained.source, outline, recipe.size or side)

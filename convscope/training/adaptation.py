@@ -12,7 +12,7 @@ TINY_DATA = 1000  # below this, fine-tuning needs more augmentation and more car
 SMALL_SIDE = 64  # few photos cannot teach a new network fine detail, and it would cost minutes
 ZOOM, COLOUR, SIDE_A_SHIFT = 0.3, 0.2, 16
 # The images to see in all, and the fewest and most epochs.
-BUDGETS = {"scratch": (30_000, 3, 100), "fine-tune": (15_000, 1, 8), "frozen": (60_000, 5, 60)}
+BUDGETS = {"scratch": (30_000, 3, 100), "fine-tune": (17_000, 1, 8), "frozen": (60_000, 5, 60)}
 BRISK: dict[str, Any] = {"rate": 5e-3}
 # New statistics change a large network's features, and few steps cannot make up for that.
 GENTLE: dict[str, Any] = {"rate": 1e-3, "keep_statistics": True}
