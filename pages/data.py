@@ -1,6 +1,5 @@
-import streamlit as st
-
 from components.common.frame import heading
+from components.common.views import show_views
 from components.data.augmentation import augmentation_preview
 from components.data.distributions import class_counts, image_sizes
 from components.data.overview import facts, samples
@@ -19,8 +18,4 @@ VIEWS = {
 heading("Data", "Look at the images before a network does, or bring your own.")
 if data := opened_data(data_toolbar()):
     facts(data)
-    tabs = st.tabs(list(VIEWS), on_change="rerun", key="data-tab")
-    for tab, view in zip(tabs, VIEWS.values(), strict=True):
-        if tab.open:
-            with tab:
-                view(data)
+    show_views(VIEWS, data, "data-tab")
