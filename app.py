@@ -15,6 +15,9 @@ PAGES = {
     "compare": "scatter_plot",
     "features": "grid_view",
     "explain": "center_focus_strong",
+    "search": "travel_explore",
+    "compress": "compress",
+    "learn": "school",
 }
 
 

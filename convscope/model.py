@@ -15,12 +15,13 @@ from convscope import library
 from convscope.architecture import Architecture, build, fit
 from convscope.architecture.schema import MAX_SIDE
 from convscope.data.dataset import Outline
-from convscope.data.preprocessing import Preprocessing
+from convscope.data.preprocessing import Preprocessing, detector_shape
 from convscope.errors import InputError
 from convscope.units import shape_text
 from convscope.validation import Frozen
 
 Source = Architecture | str  # a description of ours, or a library name
+Task = Literal["classification", "detection"]
 MAX_TRAINING_SIDE = 224
 
 
@@ -40,7 +41,7 @@ class Blueprint(Frozen):
     source: Annotated[Source, PlainValidator(_read_source), PlainSerializer(_write_source)]
     preprocessing: Preprocessing
     labels: tuple[str, ...]
-    task: Literal["classification"] = "classification"
+    task: Task = "classification"
 
     @model_validator(mode="after")
     def _check_parts_agree(self) -> Self:
@@ -49,6 +50,8 @@ class Blueprint(Frozen):
             raise InputError(f"Each of the input's three sizes must be from 1 to {MAX_SIDE}.")
         if not {len(mean), len(std)} <= {1, self.shape[0]} or min(std) <= 0:
             raise InputError("The preprocessing does not suit the network's input.")
+        if (self.task == "detection") != (isinstance(source, Architecture) and source.detects):
+            raise InputError("The task is not that of the network.")
         stated = self.shape, len(self.labels)
         if isinstance(source, Architecture) and stated != (source.input, source.classes):
             raise InputError("The input and the labels are not those of the network.")
@@ -73,15 +76,24 @@ class Blueprint(Frozen):
         if labels is None:
             return cls.of(source, shape, source.classes)
         source = source.replace(input=shape or source.input, classes=len(labels))
-        return cls(source=source, preprocessing=Preprocessing(shape=source.input), labels=labels)
+        preprocessing = Preprocessing(shape=source.input, letterbox=source.detects)
+        task: Task = "detection" if source.detects else "classification"
+        return cls(source=source, preprocessing=preprocessing, labels=labels, task=task)
 
     @classmethod
     def for_data(cls, source: Source, outline: Outline, size: int | None = None) -> "Blueprint":
         """The source fitted to a data set, at the data's own size unless `size` gives a side."""
         channels, height, width = outline.shape
+        if isinstance(source, Architecture) and source.detects:
+            shape = detector_shape(outline.shape, size or max(source.input[1:]))
+            return cls.of(source, shape, outline.classes)
         shrink = min(1, MAX_TRAINING_SIDE / max(height, width))
         sides = (size, size) if size else (round(height * shrink), round(width * shrink))
         return cls.of(source, (3 if isinstance(source, str) else channels, *sides), outline.classes)
+
+    def refitted(self, outline: Outline, size: int | None = None) -> "Blueprint":
+        """The same model, fitted to a data set."""
+        return self.for_data(self.source, outline, size)
 
     @property
     def name(self) -> str:
@@ -114,6 +126,8 @@ class Blueprint(Frozen):
         if isinstance(self.source, str):
             return
         fitted = fit(self.source).require()
+        if self.task == "detection":
+            raise InputError(f"`{self.name}` is a detector, and this needs a classifier.")
         for step in (fitted.step(head.layer) for head in self.source.heads):
             if step.out_shapes != ((len(self.labels),),):
                 raise InputError(

@@ -105,6 +105,11 @@ class Architecture(Frozen):
             return tuple(sorted(self.outputs, key=lambda output: output.training_only))
         return (Output.model_validate({"name": "output", "from": self.layers[-1].id}),)
 
+    @property
+    def detects(self) -> bool:
+        """Whether it predicts with a detection head."""
+        return bool(self.layers) and self.layers[self.index(self.heads[0].layer)].block == "detect"
+
     def index(self, layer_id: str) -> int:
         ids = [layer.id for layer in self.layers]
         if layer_id not in ids:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.lib import format as npy
@@ -28,6 +29,7 @@ class Outline(Frozen):
     classes: tuple[str, ...]
     flips: bool = True  # whether a mirrored image keeps its class
     skipped: tuple[str, ...] = ()
+    task: Literal["classification", "detection"] = "classification"
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class Split:
     labels: np.ndarray
     boxes: np.ndarray | None = None  # left, top, right, bottom of the object, where it is known
     names: np.ndarray | None = None  # the files that the images came from
+    # For detection, float32, N × most × 6: class, left, top, right, bottom in pixels of `images`,
+    # and 1 for an object that is not scored ("difficult", "crowd"). Unused rows have class -1.
+    objects: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -1,24 +1,38 @@
 """From an image to the tensor that a network takes."""
 
+import math
+
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
 from convscope.data.images import pixels_of
+from convscope.data.letterbox import letterbox_place, letterboxed
 from convscope.validation import Frozen
+
+DETECTOR_STRIDE = 32
 
 
 class Preprocessing(Frozen):
-    """The whole image is resized to `shape`, so nothing is cropped and heatmaps line up."""
+    """The whole image is resized to `shape`, so nothing is cropped and heatmaps line up.
+
+    With `letterbox` it keeps its proportions, and lies in the middle of a grey ground.
+    """
 
     shape: tuple[int, int, int]
     mean: tuple[float, ...] = (0.5,)
     std: tuple[float, ...] = (0.25,)
+    letterbox: bool = False
 
     def pixels(self, image: Image.Image) -> np.ndarray:
         """The image as the network sees it: uint8, height × width × channels."""
-        return pixels_of(image, self.shape)
+        return (letterboxed if self.letterbox else pixels_of)(image, self.shape)
+
+    def placement(self, width: int, height: int) -> tuple[int, int, int, int]:
+        """Where an image of this size lies in the input: left, top, width and height."""
+        whole = (0, 0, self.shape[2], self.shape[1])
+        return letterbox_place(width, height, self.shape) if self.letterbox else whole
 
     def tensor(self, image: Image.Image) -> Tensor:
         return self.batch(self.pixels(image)[None])
@@ -42,6 +56,14 @@ class Preprocessing(Frozen):
         """A normalised batch as uint8 images again, N × H × W × C."""
         values = batch.permute(0, 2, 3, 1) * torch.tensor(self.std) + torch.tensor(self.mean)
         return (255 * values).round().clamp(0, 255).byte().numpy()
+
+
+def detector_shape(shape: tuple[int, int, int], side: int) -> tuple[int, int, int]:
+    """Images of this shape with `side` as their longer side, in whole cells of the coarsest map."""
+    channels, *sides = shape
+    cells = (math.ceil(side * own / max(sides) / DETECTOR_STRIDE) for own in sides)
+    height, width = (DETECTOR_STRIDE * count for count in cells)
+    return channels, height, width
 
 
 def to_image(pixels: np.ndarray) -> Image.Image:

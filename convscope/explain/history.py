@@ -36,9 +36,11 @@ class RedundancyHistory:
             return
         try:
             layers = self._measure(restructurable(network).eval())  # its own modes stay as they are
-            moments.append({"progress": progress, "layers": layers})
+            self.state = self.state | {
+                "moments": [*moments, {"progress": progress, "layers": layers}]
+            }
         except Exception as error:  # a side measurement must not cost the user a run
-            self.state["failure"] = first_line(error)
+            self.state = self.state | {"failure": first_line(error)}
 
     def _measure(self, network: nn.Module) -> list[dict[str, Any]]:
         device = next(network.parameters()).device

@@ -17,7 +17,7 @@ from convscope.training.adaptation import Amount, for_scratch
 from convscope.training.loop import batch_size
 from convscope.training.recipe import Recipe, make_recipe
 from convscope.units import bytes_text
-from convscope.workspace import Run, Status, Workspace
+from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import blueprint_of, require_finished
 from convscope.workspace.run import BLUEPRINT, START, WEIGHTS
 
@@ -65,7 +65,7 @@ def plan_study(
         blueprint = checked_blueprint(source, outline, own, local, amount.training_images)
         starts.append((blueprint, {"name": blueprint.name, "recipe": own} | fields, files))
     return [
-        _planned(blueprint, fields | common | {"seed": seed}, files)
+        planned_run(blueprint, fields | common | {"seed": seed}, files)
         for seed in seeds
         for blueprint, fields, files in starts
     ]
@@ -95,10 +95,7 @@ def _from_run(
 
 def plan_extension(workspace: Workspace, parent: Run, epochs: float) -> Planned:
     """A child that trains on from a finished run's weights. The parent never changes."""
-    if parent.status is not Status.FINISHED:
-        raise InputError(
-            f"Only a finished run can be extended, and `{parent.id}` is {parent.status}."
-        )
+    require_finished(parent)
     kept = {"name", "data", "data_reference", "seed"}
     fields = parent.model_dump(include=kept) | {
         "recipe": make_recipe(parent.recipe, epochs=epochs, seconds=None),
@@ -108,7 +105,7 @@ def plan_extension(workspace: Workspace, parent: Run, epochs: float) -> Planned:
     }
     workspace.data.resolve(parent.data_reference)
     weights = workspace.runs.path(parent.id, WEIGHTS).read_bytes()
-    return _planned(blueprint_of(workspace, parent), fields, {START: weights})
+    return planned_run(blueprint_of(workspace, parent), fields, {START: weights})
 
 
 def checked_blueprint(
@@ -136,12 +133,13 @@ def checked_blueprint(
     return final
 
 
-def _planned(blueprint: Blueprint, fields: dict[str, Any], files: dict[str, bytes]) -> Planned:
+def planned_run(blueprint: Blueprint, fields: dict[str, Any], files: dict[str, bytes]) -> Planned:
     summary = summarise(blueprint)
     run = Run(
         model=blueprint.name,
         structure=blueprint.structure,
         input=blueprint.shape,
+        task=blueprint.task,
         params=summary.params,
         macs=summary.macs,
         peak_bytes=peak_bytes(blueprint),

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from convscope.errors import InputError, first_line
 from convscope.training.records import Point
+from convscope.workspace.run import Run
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,19 @@ class File:
 
 
 @dataclass(frozen=True)
+class Child:
+    """A finished run that the job's own gives rise to. Sent again under its id, it is ignored."""
+
+    run: Run
+    files: dict[str, bytes]
+
+
+@dataclass(frozen=True)
 class Failure:
     message: str
 
 
-Event = Update | File | Failure
+Event = Update | File | Child | Failure
 
 
 class Job(Protocol):

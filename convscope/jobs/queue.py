@@ -13,14 +13,14 @@ from filelock import Timeout
 
 from convscope.analysis.memory import training_bytes
 from convscope.errors import InputError, first_line
+from convscope.jobs.kinds import job_for
 from convscope.jobs.local import LocalWorkers
 from convscope.jobs.planning import Planned
-from convscope.jobs.protocol import Failure, File, Orders, Worker, WorkerLostError, Workers
+from convscope.jobs.protocol import Child, Failure, File, Orders, Worker, WorkerLostError, Workers
 from convscope.jobs.timing import quiet_lock
-from convscope.jobs.train import TrainJob
 from convscope.workspace import Run, Status, Workspace
 from convscope.workspace.lookup import blueprint_of
-from convscope.workspace.run import CHECKPOINT, START
+from convscope.workspace.run import CHECKPOINT
 
 TICK_SECONDS = 0.2
 CLOSING_SECONDS = 5
@@ -191,22 +191,18 @@ class Queue:
             self._wake.set()
 
     def _attempt(self, task: _Task) -> None:
-        runs, store = self.workspace.runs, self.workspace.data
+        runs = self.workspace.runs
         run = runs.get(task.run.id)
-        job = TrainJob(
-            run,
-            blueprint_of(self.workspace, run).source,
-            store if self.workers.local else store.load(run.data_reference),
-            task.threads,
-            runs.read(run.id, START),
-            runs.read(run.id, CHECKPOINT),
-        )
+        job = job_for(self.workspace, run, task.threads, self.workers.local)
         failure, task.worker, task.orders = None, None, Orders()
         with self.workers.lease(task.threads) as worker:
             for event in worker.run(job):
                 task.worker = worker  # orders that came before the job would be forgotten
                 if isinstance(event, File):
                     runs.write(run.id, event.name, event.content)
+                elif isinstance(event, Child):
+                    if runs.find(event.run.id) is None:
+                        runs.add([(event.run, event.files)], None)
                 elif isinstance(event, Failure):
                     failure = event.message
                 else:

@@ -6,7 +6,8 @@ from torch import nn
 
 
 class Callback(Protocol):
-    """`state` is plain JSON. It is saved with each checkpoint, and kept with the finished run."""
+    """`state` is plain JSON. It is saved with each checkpoint, and kept with the run as
+    `NAME.json`. That file is rewritten during training whenever `state` is a new object."""
 
     name: str
     state: Any

@@ -1,15 +1,13 @@
 """One batch's gradients."""
 
 import copy
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
 from timm.utils import adaptive_clip_grad
 from torch import Tensor, nn
 
-from convscope.tasks.classification.collation import Batch
-from convscope.tasks.classification.loss import Loss
+from convscope.tasks.protocol import Batch, Objective
 from convscope.training.structure import statistics_kept
 
 
@@ -20,10 +18,8 @@ class Gradients:
     whether the shards run side by side or in turn, so a run can take a core that comes free.
     """
 
-    def __init__(
-        self, network: nn.Module, loss: Loss, head_weights: Sequence[float], shards: int
-    ) -> None:
-        self.loss, self.head_weights = loss, head_weights
+    def __init__(self, network: nn.Module, objective: Objective, shards: int) -> None:
+        self.objective = objective
         self.parameters = list(network.parameters())
         shared = {id(parameter): parameter for parameter in self.parameters}
         self.networks = [
@@ -65,15 +61,10 @@ class Gradients:
     ) -> list[Tensor]:
         with torch.autocast(shard.images.device.type, torch.bfloat16, precision == "bfloat16"):
             result = network(shard.images)
-        heads = (result,) if isinstance(result, Tensor) else result
-        losses = [
-            w * self.loss(head, shard) for w, head in zip(self.head_weights, heads, strict=True)
-        ]
-        loss = torch.stack(losses).sum() * share
-        accuracy = (heads[0].argmax(1) == shard.labels).float().mean() * share
+        loss, accuracy = (share * figure for figure in self.objective(result, shard))
         return [
             loss.detach(),
-            accuracy,
+            accuracy.detach(),
             *torch.autograd.grad(loss, learning, materialize_grads=True),
         ]
 

@@ -4,19 +4,19 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from convscope.architecture import Architecture
 from convscope.data.augmentation import Augmentation
 from convscope.data.dataset import DataSet, Split
 from convscope.errors import InputError
 from convscope.model import Blueprint, weights_of
-from convscope.tasks.classification.collation import Batches
-from convscope.tasks.classification.loss import Loss
-from convscope.tasks.classification.metrics import Score, logits_on, score
+from convscope.tasks import task_of
+from convscope.tasks.order import Order
+from convscope.tasks.protocol import Objective, Score
 from convscope.training import hardware, progression
 from convscope.training.callbacks import Callback
 from convscope.training.checkpoint import Position, Sections, pack, unpack
@@ -30,7 +30,7 @@ from convscope.training.start import head_start
 from convscope.training.structure import probe, statistics_kept
 
 POINTS = 60
-VALIDATIONS, QUICK_VALIDATION = 8, 500
+VALIDATIONS = 8
 LONGEST_SILENCE_SECONDS = 5
 FEWEST_STEPS_AN_EPOCH = 16
 SMALLEST_SHARD = 30
@@ -42,7 +42,7 @@ DIVERGED = 1000  # times the loss of guessing
 class Training:
     """A run in progress. `steps` advances it, and `checkpoint` may be called between steps."""
 
-    batches_class = Batches
+    batches_class: type[Order[Any]] | None = None  # in place of the task's
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class Training:
         self._started = time.perf_counter() - spent
         saved = unpack(resume) if resume else None
         self.blueprint, self.data, self.recipe, self.seed = blueprint, data, recipe, seed
-        self.callbacks = callbacks
+        self.callbacks, self.task = callbacks, task_of(blueprint)
         self.step = 0
         self.curve: list[Point] = []
         self.spare_core = False
@@ -71,11 +71,11 @@ class Training:
         train = data.splits["train"]
         augmentation = Augmentation.of(recipe, data.outline)
         size = batch_size(recipe, len(train))
-        self.batches = self.batches_class(
+        self.batches = (self.batches_class or self.task.batches)(
             train, blueprint.preprocessing, augmentation, size, seed, self.device
         )
         self.total_steps = max(1, round(recipe.epochs * self.batches.per_epoch))
-        self._quick_validation = data.splits["val"].sample(QUICK_VALIDATION)
+        self._quick_validation = data.splits["val"].sample(self.task.quick_validation)
         self._prepare(fresh, saved[0].setup.precision if saved else recipe.precision)
         self._prepared_at = self.seconds
         if saved:
@@ -123,9 +123,12 @@ class Training:
             preprocessing = preprocessing.model_copy(
                 update={"shape": (preprocessing.shape[0], *sides)}
             )
-        logits = logits_on(self.network.eval(), split, preprocessing, self.device)
+        score = self.task.evaluate(self.network.eval(), split, preprocessing, self.device)
         self._train_mode()
-        return score(logits, split)
+        return score
+
+    def objective(self) -> Objective:
+        return self.task.objective(self.blueprint, self.batches.split, self.recipe)
 
     def seconds_left(self) -> float:
         """Under a budget of epochs, a step is taken to cost in proportion to its pixels."""
@@ -168,9 +171,7 @@ class Training:
             2 if on_cpu and not structure.random and self.batches.size >= 2 * SMALLEST_SHARD else 1
         )
         torch.set_num_threads(max(1, self.threads // shards))
-        labels = self.batches.split.labels
-        loss = Loss(labels, len(blueprint.labels), recipe.smoothing, recipe.loss == "focal")
-        self.gradients = Gradients(self._train_mode(), loss, _head_weights(blueprint), shards)
+        self.gradients = Gradients(self._train_mode(), self.objective(), shards)
         self.precision = self._trial() if precision == "auto" else precision
         dtype = getattr(torch, self.precision)
         self.optimisers = Optimisers(network, recipe, structure, dtype, fresh)
@@ -254,7 +255,7 @@ class Training:
             return self.evaluate(self._quick_validation, sides)
 
     def _require_sane(self, loss: float, limit: float = DIVERGED) -> None:
-        if not loss < limit * math.log(len(self.blueprint.labels)):
+        if not loss < limit * math.log(max(2, len(self.blueprint.labels))):
             rate = self.recipe.rate or RATES[self.recipe.optimiser]
             raise InputError(
                 f"Training diverged at step {self.step}: the loss is {loss:.3g}. Lower the "
@@ -267,11 +268,6 @@ def batch_size(recipe: Recipe, images: int) -> int:
     """The recipe's, or less where an epoch would otherwise have too few steps to learn in."""
     enough = max(10, images // FEWEST_STEPS_AN_EPOCH // 10 * 10)
     return min(recipe.batch, enough, images)
-
-
-def _head_weights(blueprint: Blueprint) -> list[float]:
-    source = blueprint.source
-    return [head.weight for head in source.heads] if isinstance(source, Architecture) else [1.0]
 
 
 def _crossed(before: float, now: float, parts: int) -> bool:

@@ -58,6 +58,11 @@ class Recipe(AugmentationOptions):
         default="cross-entropy",
         description="The focal loss is class-balanced: it favours rare classes.",
     )
+    branch_loss: bool = Field(
+        default=True,
+        description="Adds a loss for each side output, such as POSS-CNN's branches. "
+        "Off, only the joint output is trained.",
+    )
     transfer: Literal["auto", "fine-tune", "frozen"] = Field(
         default="auto",
         description="With trained weights: train all layers (as auto does), or only the last.",

@@ -12,8 +12,9 @@ from torch.nn import functional as F
 from convscope.data.dataset import Split
 from convscope.model import Blueprint
 from convscope.tasks.classification.collation import Batch, Batches
-from convscope.tasks.classification.loss import Loss
-from convscope.tasks.classification.metrics import Score, score
+from convscope.tasks.classification.loss import HeadsLoss, Loss
+from convscope.tasks.classification.metrics import score
+from convscope.tasks.protocol import Score
 from convscope.training.gradients import Gradients
 from convscope.training.hardware import pick_precision
 from convscope.training.loop import Training
@@ -149,7 +150,7 @@ class FrozenTraining(Training):
         loss = Loss(
             batches.split.labels, len(head.weight), recipe.smoothing, recipe.loss == "focal"
         )
-        self.gradients = Gradients(head, loss, [1.0], 1)
+        self.gradients = Gradients(head, HeadsLoss(loss), 1)
         plain = Structure(frozenset(), frozenset(), random=False)
         self.optimisers = Optimisers(head, recipe, plain, torch.float32, True)
 

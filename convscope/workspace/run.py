@@ -1,11 +1,11 @@
-"""The record of one training."""
+"""The record of one piece of work: a training, a compression or a search."""
 
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Literal
 from uuid import uuid4
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, JsonValue
 
 from convscope.training.recipe import Recipe
 from convscope.training.records import Setup
@@ -32,6 +32,18 @@ class Status(StrEnum):
         return self in (Status.QUEUED, Status.RUNNING)
 
 
+class Kind(StrEnum):
+    TRAIN = "train"
+    BRANCHES = "branches"  # some of its parent's branches, with the parent's weights
+    COMPRESS = "compress"
+    SEARCH = "search"
+    POLICY = "policy"  # a search for an augmentation policy
+
+    @property
+    def makes_model(self) -> bool:
+        return self not in (Kind.SEARCH, Kind.POLICY)
+
+
 class Run(Frozen):
     format: Literal[1] = 1
     id: str = Field(default_factory=new_id)
@@ -42,6 +54,9 @@ class Run(Frozen):
     parent: str | None = None
     earlier: tuple[str, ...] = ()  # the budgets of the runs that this one continues
     shipped: bool = False
+    kind: Kind = Kind.TRAIN
+    settings: dict[str, JsonValue] = {}  # what its kind of job needs beside the recipe
+    task: Literal["classification", "detection"] = "classification"
 
     model: str
     structure: str
@@ -49,6 +64,7 @@ class Run(Frozen):
     params: int
     macs: int
     peak_bytes: int
+    file_bytes: int | None = None  # of its ONNX file, where that was measured
 
     data: str
     data_reference: str
@@ -62,6 +78,12 @@ class Run(Frozen):
     note: str = ""
     val_accuracy: float | None = Field(None, ge=0, le=1)
     test_accuracy: float | None = Field(None, ge=0, le=1)
+    val_map50: float | None = Field(None, ge=0, le=1)
+    test_map50: float | None = Field(None, ge=0, le=1)
+    test_map75: float | None = Field(None, ge=0, le=1)
+    test_map50_95: float | None = Field(None, ge=0, le=1)
+    test_precision: float | None = Field(None, ge=0, le=1)
+    test_recall: float | None = Field(None, ge=0, le=1)
     test_images: int | None = Field(None, ge=1, le=10**9)
     train_seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
 

@@ -17,7 +17,7 @@ from convscope.resources import ASSETS
 from convscope.training.records import Point
 from convscope.validation import located
 from convscope.workspace.database import Database
-from convscope.workspace.run import CHECKPOINT, START, Run, Status
+from convscope.workspace.run import CHECKPOINT, START, Kind, Run, Status
 
 SHIPPED = ASSETS / "runs"
 CURVE = TypeAdapter(tuple[Point, ...])
@@ -40,8 +40,11 @@ class Runs:
         self._database, self._folder, self._locks = database, folder / "runs", folder / "owners"
 
     def all(self) -> list[Run]:
-        """The user's runs, newest first, and then those that ship."""
-        return [*self._select("1")[::-1], *shipped_runs().values()]
+        """The runs that make a model: the user's, newest first, and then those that ship."""
+        return [run for run in self._everything() if run.kind.makes_model]
+
+    def of_kind(self, kind: Kind) -> list[Run]:
+        return [run for run in self._everything() if run.kind is kind]
 
     def finished(self) -> list[Run]:
         return [run for run in self.all() if run.status is Status.FINISHED]
@@ -151,6 +154,9 @@ class Runs:
                 yield owner
         finally:
             (self._locks / owner).unlink(missing_ok=True)
+
+    def _everything(self) -> list[Run]:
+        return [*self._select("1")[::-1], *shipped_runs().values()]
 
     def _own(self, run_id: str) -> Run:
         run = self.get(run_id)

@@ -11,7 +11,7 @@ from convscope.data.store import DataStore
 from convscope.errors import InputError
 from convscope.model import Blueprint, weights_of
 from convscope.tasks.classification.collation import Batch
-from convscope.tasks.classification.loss import Loss
+from convscope.tasks.classification.loss import HeadsLoss, Loss
 from convscope.training import progression
 from convscope.training.gradients import Gradients
 from convscope.training.kernels import use_fast_kernels
@@ -151,7 +151,7 @@ def test_fast_kernels_and_shards_give_the_plain_gradients(name):
     use_fast_kernels(fast := copy.deepcopy(plain))
     images, labels = torch.randn(30, 3, 16, 16), torch.randint(10, (30,))
     F.cross_entropy(plain(images), labels).backward()
-    gradients = Gradients(fast, Loss(labels.numpy(), 10, 0, False), [1.0], shards=2)
+    gradients = Gradients(fast, HeadsLoss(Loss(labels.numpy(), 10, 0, False)), shards=2)
     gradients.compute(Batch(images, labels, labels), "float32", parallel=True)
     gradients.close()
     for ours, theirs in zip(fast.parameters(), plain.parameters(), strict=True):

@@ -38,8 +38,8 @@ def plan(workspace, photos):
 
 def carry_out(workspace, run, files, orders=Orders):
     """Runs the job in this process, and returns the run and its files as they end up."""
-    source = Blueprint.model_validate_json(files[BLUEPRINT]).source
-    job = TrainJob(run, source, workspace.data, 1, files.get(START), files.get(CHECKPOINT))
+    blueprint = Blueprint.model_validate_json(files[BLUEPRINT])
+    job = TrainJob(run, blueprint, workspace.data, 1, files.get(START), files.get(CHECKPOINT))
     for event in job.events(orders):
         if isinstance(event, File):
             files = files | {event.name: event.content}
@@ -102,7 +102,7 @@ def test_what_cannot_work_is_refused_before_it_is_queued(plan, source, options, 
 
 def test_frozen_features_train_only_a_new_head_from_one_pass(plan, workspace, monkeypatch):
     seen, batch = [], Preprocessing.batch
-    monkeypatch.setattr(TrainJob, "_callbacks", lambda *_: [])
+    monkeypatch.setattr("convscope.jobs.train.watching_callbacks", lambda *_: [])
     monkeypatch.setattr(
         Preprocessing,
         "batch",

@@ -1,15 +1,14 @@
 """Training batches, cut from images that stay in memory."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from convscope.data.augmentation import Augmentation
-from convscope.data.dataset import Split
-from convscope.data.preprocessing import Preprocessing
+from convscope.tasks.order import Order
 
 MAX_BYTES_ON_DEVICE = 2 * 10**9
 
@@ -31,35 +30,12 @@ class Batch:
         return [Batch(a, b, c, self.own) for a, b, c in zip(*parts, strict=True)]
 
 
-class Batches:
-    """A step's batch depends only on the seed and the step, so a run resumes exactly."""
-
-    def __init__(
-        self,
-        split: Split,
-        preprocessing: Preprocessing,
-        augmentation: Augmentation,
-        size: int,
-        seed: int,
-        device: torch.device,
-    ) -> None:
-        self.split, self.preprocessing, self.augmentation = split, preprocessing, augmentation
-        self.size, self.seed, self.device = size, seed, device
-        self.per_epoch = len(split) // size
-        self._mirrored = np.random.default_rng(seed).random(len(split)) < 0.5
-        self._order = (-1, np.empty(0, int))
-        self._on_device = None
-        if device.type != "cpu" and split.images.nbytes <= MAX_BYTES_ON_DEVICE:
-            self._on_device = torch.tensor(split.images, device=device)
-
-    def rows_at(self, step: int) -> np.ndarray:
-        epoch, position = divmod(step, self.per_epoch)
-        if self._order[0] != epoch:
-            self._order = (
-                epoch,
-                np.random.default_rng([self.seed, epoch]).permutation(len(self.split)),
-            )
-        return self._order[1][position * self.size :][: self.size]
+class Batches(Order[Batch]):
+    @cached_property
+    def _on_device(self) -> Tensor | None:
+        if self.device.type == "cpu" or self.split.images.nbytes > MAX_BYTES_ON_DEVICE:
+            return None
+        return torch.tensor(self.split.images, device=self.device)
 
     def at(self, step: int, sides: tuple[int, int]) -> Batch:
         (epoch, position), picked = divmod(step, self.per_epoch), self.rows_at(step)
@@ -69,8 +45,7 @@ class Batches:
             pixels = self._on_device[torch.from_numpy(picked)]
         pixels = resized(self.augmentation.pixels(pixels.permute(0, 3, 1, 2)), sides)
         if self.augmentation.flip:
-            # Alternating shows both sides of every image in two epochs, which chance does not.
-            mirrored = torch.from_numpy(np.flatnonzero(self._mirrored[picked] ^ bool(epoch % 2)))
+            mirrored = torch.from_numpy(np.flatnonzero(self.mirrored_at(step)))
             pixels[mirrored] = pixels[mirrored].flip(3)
         random = np.random.default_rng([self.seed, epoch, position])
         images, own = self.augmentation.blend(self.preprocessing.normalise(pixels), random)

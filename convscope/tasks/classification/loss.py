@@ -1,5 +1,7 @@
 """Cross-entropy, plain or focal."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -27,6 +29,18 @@ class Loss:
         each = F.cross_entropy(logits, labels, label_smoothing=self.smoothing, reduction="none")
         missed = 1 - logits.softmax(1).gather(1, labels[:, None])[:, 0]
         return (self.class_weights.to(logits.device)[labels] * missed**FOCUS * each).mean()
+
+
+class HeadsLoss:
+    """The weighted sum of a loss over a network's outputs, with the first one's accuracy."""
+
+    def __init__(self, loss: Loss, weights: Sequence[float] = (1.0,)) -> None:
+        self.loss, self.weights = loss, weights
+
+    def __call__(self, result: Tensor | Sequence[Tensor], batch: Batch) -> tuple[Tensor, Tensor]:
+        heads = (result,) if isinstance(result, Tensor) else result
+        losses = [w * self.loss(head, batch) for w, head in zip(self.weights, heads, strict=True)]
+        return torch.stack(losses).sum(), (heads[0].argmax(1) == batch.labels).float().mean()
 
 
 def balanced_weights(labels: np.ndarray, classes: int) -> Tensor:

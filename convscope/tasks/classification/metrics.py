@@ -1,7 +1,6 @@
 """Scoring a network on a split."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -10,14 +9,9 @@ from torch.nn import functional as F
 from convscope.data.dataset import Split
 from convscope.data.preprocessing import Preprocessing
 from convscope.model import first_output
+from convscope.tasks.protocol import Score
 
 PIXELS_A_BATCH = 2**17  # small enough to stay in the CPU's cache
-
-
-@dataclass(frozen=True)
-class Score:
-    accuracy: float
-    loss: float
 
 
 def batch_size(preprocessing: Preprocessing) -> int:

@@ -1,0 +1,1 @@
+"""Finds networks and augmentation policies."""

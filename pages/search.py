@@ -1,0 +1,3 @@
+from components.common.frame import heading
+
+heading("Search", "")
