@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from convscope.data import shapes
+from convscope.data import scenes, shapes
 from convscope.data.dataset import DataSet, Outline, Split, with_validation
 from convscope.data.listing import UNREADABLE
 from convscope.data.npz import read_npz_folder
@@ -102,6 +102,9 @@ _ALL = (
         lambda _: read_npz_folder(ASSETS / "data" / DEFAULT),
     ),
     BuiltIn(shapes.OUTLINE, "Six generated shapes in colour.", lambda _: shapes.generate()),
+    BuiltIn(
+        scenes.OUTLINE, "Generated scenes of shapes, for detection.", lambda _: scenes.generate()
+    ),
     _downloaded("mnist", "MNIST", (1, 28, 28), DIGITS, 12, 57, "Handwritten digits."),
     _downloaded(
         "fashion-mnist", "FashionMNIST", (1, 28, 28), CLOTHES, 31, 57, "Grey clothes, in full."

@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.lib import format as npy
 
+from convscope.data.objects import present
 from convscope.data.report import Report
 from convscope.errors import InputError
 from convscope.files import new_folder
@@ -45,6 +46,11 @@ class Split:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def instances(self) -> np.ndarray:
+        """The class of every object, or else of every image."""
+        return self.labels if self.objects is None else present(self.objects)[:, 0].astype(int)
+
     def take(self, which: np.ndarray | slice) -> "Split":
         return Split(**{field: array[which] for field, array in self.arrays.items()})
 
@@ -69,14 +75,26 @@ class DataSet:
     report: Report = Report()  # noqa: RUF009
 
     @property
+    def classes(self) -> tuple[str, ...]:
+        return self.outline.classes
+
+    @property
+    def skipped(self) -> tuple[str, ...]:
+        return self.outline.skipped
+
+    @property
+    def has_objects(self) -> bool:
+        return self.outline.task == "detection"
+
+    @property
     def counts(self) -> dict[str, int]:
         return {name: len(self.splits[name]) for name in SPLITS}
 
     @cached_property
     def class_counts(self) -> np.ndarray:
-        """Images, with a row for each of `SPLITS` and a column for each class."""
+        """Images or objects, with a row for each of `SPLITS` and a column for each class."""
         classes = len(self.outline.classes)
-        return np.stack([np.bincount(self.splits[n].labels, minlength=classes) for n in SPLITS])
+        return np.stack([np.bincount(self.splits[n].instances, minlength=classes) for n in SPLITS])
 
     @cached_property
     def fingerprint(self) -> str:
@@ -84,6 +102,8 @@ class DataSet:
         for name in SPLITS:
             digest.update(np.ascontiguousarray(self.splits[name].images).data)
             digest.update(self.splits[name].labels.astype("<i8").data)
+            if (objects := self.splits[name].objects) is not None:
+                digest.update(np.ascontiguousarray(objects, "<f4").data)
         return digest.hexdigest()[:16]
 
     def save(self, folder: Path) -> None:

@@ -38,15 +38,23 @@ def generate() -> DataSet:
     return DataSet(OUTLINE, splits)
 
 
+def clouds(side: int, random: np.random.Generator) -> Image.Image:
+    patches = Image.fromarray(random.integers(0, 120, (4, 4, 3), dtype=np.uint8))
+    return patches.resize((side, side), Image.Resampling.BILINEAR)
+
+
+def bright_colour(random: np.random.Generator) -> tuple[int, ...]:
+    levels = np.array([255, random.integers(120, 256), random.integers(0, 256)])
+    return tuple(random.permutation(levels).tolist())
+
+
 def _draw(kind: str, random: np.random.Generator) -> tuple[np.ndarray, list[float]]:
     side = SIDE * OVERSAMPLING
-    clouds = Image.fromarray(random.integers(0, 120, (4, 4, 3), dtype=np.uint8))
-    canvas = clouds.resize((side, side), Image.Resampling.BILINEAR)
+    canvas = clouds(side, random)
     radius = random.uniform(0.17, 0.28) * side
     centre = complex(*random.uniform(1.1 * radius, side - 1.1 * radius, 2))
     corners = centre + radius * OUTLINES[kind] * np.exp(1j * random.uniform(0, 2 * math.pi))
-    colour = random.permutation(np.array([255, random.integers(120, 256), random.integers(0, 256)]))
     points = list(zip(corners.real, corners.imag, strict=True))
-    ImageDraw.Draw(canvas).polygon(points, fill=tuple(colour.tolist()))
+    ImageDraw.Draw(canvas).polygon(points, fill=bright_colour(random))
     box = corners.real.min(), corners.imag.min(), corners.real.max(), corners.imag.max()
     return np.asarray(canvas.reduce(OVERSAMPLING)), [edge / OVERSAMPLING for edge in box]

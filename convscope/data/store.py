@@ -12,9 +12,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from convscope.data import idx, label_table
+from convscope.data import idx, label_table, scenes, shapes
 from convscope.data.album import Album
-from convscope.data.builtin import BUILT_IN
+from convscope.data.builtin import BUILT_IN, DEFAULT
 from convscope.data.dataset import OUTLINE, DataSet, Outline
 from convscope.data.decoding import Progress
 from convscope.data.importing import import_files, import_images
@@ -60,6 +60,24 @@ class DataStore:
     def outline(self, reference: str) -> Outline:
         return (
             BUILT_IN[reference].outline if reference in BUILT_IN else self.load(reference).outline
+        )
+
+    def for_task(self, reference: str, task: str) -> str:
+        """The data set that `reference` means to a network with this task."""
+        if reference == shapes.OUTLINE.name and task == scenes.OUTLINE.task:
+            return scenes.OUTLINE.name
+        outline = self.outline(reference)
+        if outline.task == task:
+            return reference
+        if task == "detection":
+            raise InputError(
+                f"`{outline.name}` has one class an image, and a detector needs boxes. Use "
+                f"`{scenes.OUTLINE.name}`, `voc`, or your own images with Pascal VOC, COCO or YOLO "
+                "labels."
+            )
+        raise InputError(
+            f"`{outline.name}` has boxes, and a classifier needs one class an image. Use a detector "
+            f"such as `tiny-pdnet`, or a data set such as `{DEFAULT}`."
         )
 
     def counts(self, reference: str) -> dict[str, int]:
