@@ -1,0 +1,115 @@
+"""A ready-made study's runs: planning them, and setting their scores beside the quoted ones.
+
+Each run's `settings` say which arm it is, so the table needs no file and outlives changes to one.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+from convscope.errors import InputError
+from convscope.jobs.planning import Planned, plan_study
+from convscope.studies.comparison import Entry, by_conditions, verdict
+from convscope.studies.ready_made import BUDGET, Study
+from convscope.training.recipe import Recipe, make_recipe
+from convscope.workspace import Run, Workspace
+
+
+def plan_arms(
+    workspace: Workspace,
+    study: Study,
+    data: str | None = None,
+    seeds: Sequence[int] | None = None,
+    changes: Mapping[str, Any] | None = None,
+    *,
+    local: bool = True,
+) -> list[Planned]:
+    """Every arm with every seed. `changes` are to the recipe of all arms."""
+    recipe, group = _shared_recipe(study, changes or {}), uuid4().hex[:8]
+    networks = [study.network_of(arm) for arm in study.arms]
+    seeds = range(study.seeds) if seeds is None else seeds
+    plans: dict[str, list[Planned]] = {}
+    arms = []
+    for position, arm in enumerate(study.arms):
+        if (key := repr(arm.options)) not in plans:
+            # The networks are planned together, so that they get one size of image.
+            own = make_recipe(recipe, **arm.options)
+            plans[key] = plan_study(
+                workspace, networks, data or study.data, own, seeds, local=local
+            )
+        settings = arm.model_dump(include={"quoted", "quoted_branches"}) | {
+            "ready_made": study.title, "arm": arm.name, "position": position, "varied": study.varied,
+        }  # fmt: skip
+        arms.append([
+            (run.model_copy(update={"study": group, "settings": run.settings | settings}), files)
+            for run, files in plans[key][position :: len(networks)]
+        ])  # fmt: skip
+    return [planned for one_seed in zip(*arms, strict=True) for planned in one_seed]
+
+
+def _shared_recipe(study: Study, changes: Mapping[str, Any]) -> Recipe:
+    for key in changes.keys() & set(study.varied):
+        raise InputError(f"The arms of this study differ in `{key}`, so it cannot be set for all.")
+    replaced = BUDGET if changes.keys() & set(BUDGET) else ()
+    options = {key: value for key, value in study.options.items() if key not in replaced}
+    return make_recipe(study.recipe, **options | dict(changes))
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    entry: Entry
+    quoted: str
+    outcome: str  # against the first arm
+
+    @property
+    def measure(self) -> str:
+        return "test mAP50" if self.entry.run.task == "detection" else "test accuracy"
+
+    @property
+    def caption(self) -> str:
+        return (
+            f"Measured: mean {self.measure} and its 95 % interval, on {self.entry.conditions}. "
+            "Quoted: the paper's own figure, from its own network, data and budget."
+        )
+
+    def as_row(self) -> dict[str, Any]:
+        run, (mean, margin) = self.entry.run, self.entry.accuracy
+        return {
+            "arm": self.entry.name,
+            "measure": self.measure,
+            "mean_percent": mean,
+            "margin_95_percent": margin,
+            "seeds": len(self.entry.runs),
+            "quoted": self.quoted,
+            "against_first": self.outcome,
+            "params": run.params,
+            "macs": run.macs,
+            "conditions": self.entry.conditions,
+            "runs": [run.id for run in self.entry.runs],
+        }
+
+
+def latest_runs(runs: Iterable[Run], study: Study) -> list[Run]:
+    """Those of the last time that the study was started, from runs that are newest first."""
+    own = [run for run in runs if run.settings.get("ready_made") == study.title]
+    return [run for run in own if run.study == own[0].study]
+
+
+def arm_results(runs: Iterable[Run]) -> list[ArmResult]:
+    """A result for each arm that has a finished run, and after it those of its branches."""
+    members: dict[tuple[int, int, str, str, str], list[Run]] = defaultdict(list)
+    for conditions, alike in by_conditions(runs).items():
+        for run in sorted(alike, key=lambda run: run.seed):
+            settings: dict[str, Any] = run.settings
+            name, quoted = settings["arm"], settings["quoted"]
+            if branches := "+".join(settings.get("branches", ())):
+                name, quoted = f"{name}: {branches}", settings["quoted_branches"].get(branches, "")
+            members[settings["position"], -run.macs, name, quoted, conditions].append(run)
+    results: list[ArmResult] = []
+    for (_, _, name, quoted, conditions), own in sorted(members.items(), key=lambda m: m[0]):
+        entry = Entry(name, conditions, tuple(own))
+        outcome = verdict(entry, results[0].entry).outcome if results else ""
+        results.append(ArmResult(entry, quoted, outcome))
+    return results

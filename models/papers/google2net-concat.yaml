@@ -1,0 +1,20 @@
+format: 1
+name: google2net-concat
+about: GoogLeNet with residual links, and passages that stack each branch's maps on the next branch's input.
+year: 2023
+input: [3, 32, 32]
+classes: 10
+layers:
+  - {block: conv, channels: 192, bias: true, id: stem}
+  - {block: resfri, widths: [64, 96, 128, 16, 32, 32], passages: concat, id: block3a}
+  - {block: resfri, widths: [128, 128, 192, 32, 96, 64], passages: concat, id: block3b}
+  - {block: pool, kernel: 3, padding: 1, id: pool3}
+  - {block: resfri, widths: [192, 96, 208, 16, 48, 64], passages: concat, id: block4a}
+  - {block: resfri, widths: [160, 112, 224, 24, 64, 64], passages: concat, id: block4b}
+  - {block: resfri, widths: [128, 128, 256, 24, 64, 64], passages: concat, id: block4c}
+  - {block: resfri, widths: [112, 144, 288, 32, 64, 64], passages: concat, id: block4d}
+  - {block: resfri, widths: [256, 160, 320, 32, 128, 128], passages: concat, id: block4e}
+  - {block: pool, kernel: 3, padding: 1, id: pool4}
+  - {block: resfri, widths: [256, 160, 320, 32, 128, 128], passages: concat, id: block5a}
+  - {block: resfri, widths: [384, 192, 384, 48, 128, 128], passages: concat, id: block5b}
+  - {block: classifier, id: head}
