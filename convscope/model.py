@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import safetensors.torch
 import torch
 from PIL import Image
-from pydantic import PlainSerializer, PlainValidator, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 from torch import Tensor, nn
 
 from convscope import library
@@ -17,6 +17,8 @@ from convscope.architecture.schema import MAX_SIDE
 from convscope.data.dataset import Outline
 from convscope.data.preprocessing import Preprocessing, detector_shape
 from convscope.errors import InputError
+from convscope.transforms import MAX_TRANSFORMS, Quantisation, Reshaping, Sparsity, Transform
+from convscope.transforms.runtime import KEY, OnnxNetwork
 from convscope.units import shape_text
 from convscope.validation import Frozen
 
@@ -42,6 +44,7 @@ class Blueprint(Frozen):
     preprocessing: Preprocessing
     labels: tuple[str, ...]
     task: Task = "classification"
+    transforms: tuple[Transform, ...] = Field((), max_length=MAX_TRANSFORMS)
 
     @model_validator(mode="after")
     def _check_parts_agree(self) -> Self:
@@ -55,6 +58,8 @@ class Blueprint(Frozen):
         stated = self.shape, len(self.labels)
         if isinstance(source, Architecture) and stated != (source.input, source.classes):
             raise InputError("The input and the labels are not those of the network.")
+        if any(isinstance(transform, Quantisation) for transform in self.transforms[:-1]):
+            raise InputError("Nothing can follow INT8.")
         return self
 
     @classmethod
@@ -93,7 +98,41 @@ class Blueprint(Frozen):
 
     def refitted(self, outline: Outline, size: int | None = None) -> "Blueprint":
         """The same model, fitted to a data set."""
-        return self.for_data(self.source, outline, size)
+        return self.for_data(self.source, outline, size).transformed(*self.transforms)
+
+    def resized(
+        self, shape: tuple[int, int, int], labels: tuple[str, ...] | int | None = None
+    ) -> "Blueprint":
+        """The same model for another input, or other classes."""
+        return self.of(self.source, shape, labels or self.labels).transformed(*self.transforms)
+
+    def transformed(self, *transforms: Transform) -> "Blueprint":
+        if len(self.transforms) + len(transforms) > MAX_TRANSFORMS:
+            raise InputError(
+                f"A model can be compressed in at most {MAX_TRANSFORMS} steps. Start from an "
+                "earlier run."
+            )
+        fields = {name: getattr(self, name) for name in Blueprint.model_fields}
+        return Blueprint(**fields | {"transforms": (*self.transforms, *transforms)})
+
+    @property
+    def reshapings(self) -> list[Reshaping]:
+        """The transforms after which its layers are no longer those of its source."""
+        return [transform for transform in self.transforms if isinstance(transform, Reshaping)]
+
+    @property
+    def sparsity(self) -> float:
+        """The share of its weights that pruning has set to zero."""
+        return max((t.share for t in self.transforms if isinstance(t, Sparsity)), default=0)
+
+    @property
+    def quantised(self) -> bool:
+        return Quantisation() in self.transforms
+
+    @property
+    def history(self) -> str:
+        """Its transforms in words."""
+        return ", ".join(dict.fromkeys(map(str, self.transforms)))
 
     @property
     def name(self) -> str:
@@ -110,17 +149,53 @@ class Blueprint(Frozen):
         plain = (
             source if isinstance(source, str) else source.replace(name="-", about="", year=None).key
         )
-        return hashlib.sha256(repr((plain, self.shape, len(self.labels))).encode()).hexdigest()[:12]
+        steps = (transform.model_dump_json() for transform in self.transforms)
+        facts = (plain, self.shape, len(self.labels), *steps)
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
 
     def build(self, *, training: bool = False, pretrained: bool = False) -> nn.Module:
-        if isinstance(self.source, str):
-            return library.create(self.source, len(self.labels), pretrained=pretrained)
-        return build(self.source, training=training)
+        self.require_float("built in PyTorch")
+        return self._build(training, pretrained)
 
-    def skeleton(self) -> nn.Module:
+    def skeleton(self, *, training: bool = False) -> nn.Module:
         """The network on the meta device, where weights take no memory."""
         with torch.device("meta"):
-            return self.build().to("meta").eval()
+            return self._build(training, pretrained=False).to("meta").eval()
+
+    def _build(self, training: bool, pretrained: bool) -> nn.Module:
+        if isinstance(self.source, str):
+            network = library.create(self.source, len(self.labels), pretrained=pretrained)
+        else:
+            network = build(self.source, training=training)
+        for reshaping in self.reshapings:
+            reshaping.replay(network)
+        return network
+
+    def require_float(self, use: str) -> None:
+        """`use` is what is to be done with it, as in "explained"."""
+        if self.quantised:
+            raise InputError(
+                f"This `{self.name}` is an INT8 model, which only ONNX Runtime can run, so it "
+                f"cannot be {use}. Use the run that it was made from."
+            )
+
+    def require_trainable(self) -> None:
+        self.require_float("trained further")
+        if self.sparsity:
+            raise InputError(
+                f"Training this `{self.name}` further would fill in its zeroed weights. Train the "
+                "run that it was made from, and prune the result."
+            )
+
+    def require_described(self) -> Source:
+        """The source, where it is a true description of the layers."""
+        if self.reshapings or self.quantised:
+            raise InputError(
+                f"This `{self.name}` is compressed ({self.history}), which a description of blocks "
+                "cannot express. Export it as ONNX or as a run, or use the run that it was made "
+                "from."
+            )
+        return self.source
 
     def require_classifier(self) -> None:
         if isinstance(self.source, str):
@@ -149,7 +224,10 @@ class Model:
 
     @classmethod
     def from_weights(cls, blueprint: Blueprint, weights: bytes) -> "Model":
-        module, saved = blueprint.build(), safetensors.torch.load(weights)
+        saved = safetensors.torch.load(weights)
+        if blueprint.quantised:
+            return cls(blueprint, OnnxNetwork(saved[KEY].numpy().tobytes()))
+        module = blueprint.build()
         module.load_state_dict({name: saved[name] for name in module.state_dict()})
         return cls(blueprint, module)
 

@@ -26,22 +26,21 @@ def export_run(run: Run) -> None:
         st.info("A run can be exported once it has finished.")
         return
     model = find_model(workspace(), run)
-    source, stem = model.blueprint.source, file_stem(model.blueprint.name)
+    blueprint, stem = model.blueprint, file_stem(model.blueprint.name)
     python, onnx, whole = (
         column.container(border=True, height="stretch") for column in st.columns(3)
     )
     with python:
-        _describe(
-            "PyTorch", f"Needs no Convscope, and predicts as it does: `python {stem}.py photo.jpg`"
-        )
-        _offer("Python and weights", f"{stem}.zip", partial(python_bundle, model))
+        _python(model, stem)
     with onnx:
         _describe("ONNX", "Takes any batch size. Labels and preprocessing are in its metadata.")
         _onnx(run, model, f"{stem}.onnx")
     with whole:
         _describe("The whole run", "Weights, recipe and curves, for another workspace to import.")
         _offer("Run file", f"{file_stem(run.name)}{SUFFIX}", partial(run_bytes, workspace(), run))
-    if isinstance(source, Architecture):
+    if blueprint.reshapings or blueprint.quantised:
+        st.caption(f"YAML and the figure cannot express its compression: {blueprint.history}.")
+    elif isinstance(source := blueprint.source, Architecture):
         with st.container(border=True):
             words, picture = st.columns([1, 2])
             figure = architecture_svg(source)
@@ -85,8 +84,21 @@ def _offer(label: str, name: str, content: Callable[[], bytes]) -> None:
     st.download_button(label, content, name, icon=DOWNLOAD, on_click="ignore")
 
 
+def _python(model: Model, stem: str) -> None:
+    if model.blueprint.quantised:
+        _describe("PyTorch", "Only ONNX Runtime can run an INT8 model. Take the ONNX file.")
+        return
+    _describe(
+        "PyTorch", f"Needs no Convscope, and predicts as it does: `python {stem}.py photo.jpg`"
+    )
+    _offer("Python and weights", f"{stem}.zip", partial(python_bundle, model))
+
+
 def _onnx(run: Run, model: Model, name: str) -> None:
     """It takes seconds and may fail, so it is made on request, where a message can be shown."""
+    if model.blueprint.quantised:
+        _offer("ONNX file", name, partial(export_onnx, queue().local, model))
+        return
     made_for, content = st.session_state.get("onnx", (None, b""))
     place = st.empty()
     if made_for != run.id:

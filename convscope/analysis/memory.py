@@ -25,11 +25,15 @@ def training_bytes(blueprint: Blueprint, batch: int) -> int:
 
 @lru_cache(maxsize=32)
 def peak_bytes(blueprint: Blueprint) -> int:
-    """The weights, plus the most tensors that are alive at once while one image is predicted."""
+    """The weights, plus the most tensors that are alive at once while one image is predicted.
+
+    For an INT8 model it is an estimate, at one byte a value.
+    """
     network, inputs = blueprint.skeleton(), meta_inputs([blueprint.shape])
     with torch.no_grad(), _Tracker() as tracker:
         network(*inputs)
-    return tracker.peak + sum(tensor.nbytes for tensor in (*inputs, *network.state_dict().values()))
+    peak = tracker.peak + sum(tensor.nbytes for tensor in (*inputs, *network.state_dict().values()))
+    return peak // BYTES_A_VALUE if blueprint.quantised else peak
 
 
 class _Tracker(TorchDispatchMode):

@@ -37,9 +37,10 @@ class Summary:
 
 
 def summarise(blueprint: Blueprint) -> Summary:
-    if isinstance(blueprint.source, Architecture):
+    """Zeroed weights count like any others, since they are still stored and multiplied."""
+    if isinstance(blueprint.source, Architecture) and not blueprint.reshapings:
         return summarise_architecture(blueprint.source)
-    return _summarise_library(blueprint)
+    return _summarise_calls(blueprint)
 
 
 def summarise_architecture(architecture: Architecture) -> Summary:
@@ -54,17 +55,20 @@ def summarise_architecture(architecture: Architecture) -> Summary:
 
 
 @lru_cache(maxsize=32)
-def _summarise_library(blueprint: Blueprint) -> Summary:
+def _summarise_calls(blueprint: Blueprint) -> Summary:
+    """For library networks, and for ours once their layers differ from their description."""
     calls = module_calls(blueprint)
-    names = [name for name in library.block_names(blueprint.skeleton()) if name in calls]
+    if isinstance(blueprint.source, Architecture):
+        kinds = {s.id: (s.entry.name, s.entry.family) for s in fit(blueprint.source).inferring}
+    else:
+        names = (name for name in library.block_names(blueprint.skeleton()) if name in calls)
+        kinds = {name: (calls[name][-1].kind, Family.BASIC) for name in names}
     layers = []
-    for name in sorted(names, key=lambda name: calls[name][-1].order):
+    for name in sorted(kinds, key=lambda name: calls[name][-1].order):
         last = calls[name][-1]
         macs, values = sum(c.macs for c in calls[name]), sum(c.values for c in calls[name])
         layers.append(
-            LayerCost(
-                name, last.kind, Family.BASIC, last.shape, last.params, macs, BYTES_A_VALUE * values
-            )
+            LayerCost(name, *kinds[name], last.shape, last.params, macs, BYTES_A_VALUE * values)
         )
     (whole,) = calls[""]
     return Summary(blueprint.name, blueprint.shape, whole.params, whole.macs, tuple(layers))

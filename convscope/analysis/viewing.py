@@ -30,7 +30,7 @@ ONNX_NAMES = {
 
 @lru_cache(maxsize=16)
 def viewing_graph(blueprint: Blueprint) -> bytes:
-    if isinstance(blueprint.source, Architecture):
+    if isinstance(blueprint.source, Architecture) and not blueprint.reshapings:
         whole = _joined(blueprint.source)
     else:
         with taking_input(blueprint):

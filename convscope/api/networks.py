@@ -4,13 +4,16 @@ from convscope.analysis import summary
 from convscope.architecture import Architecture
 from convscope.architecture.schema import MAX_CLASSES, read_input_shape
 from convscope.errors import InputError
-from convscope.model import Blueprint, Model
-from convscope.workspace import Workspace
+from convscope.model import Model
+from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import Name, find_blueprint, find_model, find_source
 
 
 def load_architecture(model: Name, *, workspace: Workspace | None = None) -> Architecture:
-    source = find_source(workspace or Workspace(), model)
+    workspace = workspace or Workspace()
+    if isinstance(model, Run) or (isinstance(model, str) and workspace.runs.find(model)):
+        find_blueprint(workspace, model).require_described()
+    source = find_source(workspace, model)
     if isinstance(source, str):
         raise InputError(f"`{source}` is a library network, which is not made of our blocks.")
     return source
@@ -33,4 +36,4 @@ def summarise(
         raise InputError(f"There must be from 1 to {MAX_CLASSES:,} classes, not {classes}.")
     own = find_blueprint(workspace or Workspace(), model)
     shape = own.shape if input is None else read_input_shape(input)
-    return summary.summarise(Blueprint.of(own.source, shape, classes or own.labels))
+    return summary.summarise(own.resized(shape, classes))

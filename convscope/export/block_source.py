@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
-PACKAGE = "convscope.blocks"
+PACKAGE = "convscope"
 
 
 @dataclass(frozen=True)

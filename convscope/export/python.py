@@ -19,12 +19,15 @@ INDENT, LINE_LENGTH = " " * 8, 100
 
 def python_source(blueprint: Blueprint) -> str:
     """Users' words appear only as `repr` strings and as ids, which are plain identifiers."""
+    blueprint.require_float("exported as Python")
     if isinstance(blueprint.source, Architecture):
         imports, definitions, call = _own_network(blueprint.source)
     else:
         imports, definitions, call = _library_network(blueprint.source, len(blueprint.labels))
-    reader_imports, readers = gather(predicting.READERS)
-    imports |= {"from torch import nn", *predicting.IMPORTS, *reader_imports}
+    part = predicting.part_for(blueprint)
+    reader_imports, readers = gather(part.readers)
+    change_imports, changers = gather(type(each).change for each in blueprint.reshapings)
+    imports |= {"from torch import nn", *part.imports, *reader_imports, *change_imports}
     constants = {
         "NAME": blueprint.name,
         "INPUT_SHAPE": blueprint.shape,
@@ -33,12 +36,24 @@ def python_source(blueprint: Blueprint) -> str:
         "LABELS": blueprint.labels,
     }
     header = "\n\n".join([
-        f'"""A network exported from Convscope.\n\n{predicting.USAGE}"""',
+        f'"""A network exported from Convscope.\n\n{part.usage}"""',
         _import_lines(imports),
         "\n".join(_constant(name, value) for name, value in constants.items()),
     ])  # fmt: skip
-    build = f"def build() -> nn.Module:\n    return {call}"
-    return "\n\n\n".join([header, *definitions, build, *readers, predicting.FUNCTIONS]) + "\n"
+    build = "\n    ".join(["def build() -> nn.Module:", *_building(blueprint, call)])
+    return "\n\n\n".join([header, *definitions, *changers, build, *readers, part.functions]) + "\n"
+
+
+def _building(blueprint: Blueprint, call: str) -> list[str]:
+    if not blueprint.reshapings:
+        return [f"return {call}"]
+    skeleton = blueprint.skeleton()
+    changes = (
+        f"{type(reshaping).change.__name__}(network, {', '.join(map(repr, change))})"
+        for reshaping in blueprint.reshapings
+        for change in reshaping.changes_in(skeleton)
+    )
+    return [f"network = {call}", *changes, "return network"]
 
 
 def _constant(name: str, value: Sequence[object]) -> str:

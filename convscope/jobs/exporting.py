@@ -7,6 +7,7 @@ from convscope.export.onnx import onnx_bytes
 from convscope.jobs.local import LocalWorkers
 from convscope.jobs.protocol import Event, File, Orders
 from convscope.model import Blueprint, Model
+from convscope.transforms.runtime import OnnxNetwork
 
 
 @dataclass(frozen=True)
@@ -19,5 +20,7 @@ class OnnxJob:
 
 
 def export_onnx(workers: LocalWorkers, model: Model) -> bytes:
+    if isinstance(model.module, OnnxNetwork):
+        return model.module.content
     job = OnnxJob(model.blueprint, model.weights())
     return workers.files_from(job)["onnx"]

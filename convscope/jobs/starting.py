@@ -23,13 +23,14 @@ def transfer_recipe(
     recipe: Recipe, trained: Blueprint, outline: Outline, amount: Amount, is_run: bool
 ) -> Recipe:
     """`trained` is the network as it was when it got its weights."""
+    trained.require_trainable()
     side = max(trained.shape[1:])
     if not is_run:
         factor = FROZEN_ENLARGEMENT if recipe.transfer == "frozen" else ENLARGEMENT
         wanted = max(SMALLEST_SIDE, SIDE_STEP * round(factor * amount.side / SIDE_STEP))
         if wanted < side and takes_size(trained.skeleton(), trained, (wanted, wanted)):
             side = wanted
-    blueprint = Blueprint.for_data(trained.source, outline, recipe.size or side)
+    blueprint = trained.refitted(outline, recipe.size or side)
     require_size(blueprint)
     blueprint.require_classifier()
     skeleton = blueprint.skeleton()
@@ -61,7 +62,7 @@ def learnable_head(network: nn.Module, blueprint: Blueprint) -> nn.Linear | None
 def inherited_weights(parent: Blueprint, weights: bytes, child: Blueprint) -> bytes:
     """The parent's weights that suit the child: all but the head's, if the classes differ."""
     saved, shapes = safetensors.torch.load(weights), _shapes(child)
-    wider = _shapes(Blueprint.of(child.source, child.shape, len(child.labels) + 1))
+    wider = _shapes(child.resized(child.shape, len(child.labels) + 1))
     kept = {}
     for key in shapes.keys() & saved.keys():
         if parent.labels == child.labels or shapes[key] == wider[key]:
@@ -75,10 +76,8 @@ def inherited_weights(parent: Blueprint, weights: bytes, child: Blueprint) -> by
 
 
 def _shapes(blueprint: Blueprint) -> dict[str, torch.Size]:
-    with torch.device("meta"):
-        return {
-            key: value.shape for key, value in blueprint.build(training=True).state_dict().items()
-        }
+    state = blueprint.skeleton(training=True).state_dict()
+    return {key: value.shape for key, value in state.items()}
 
 
 def _recoloured(weight: Tensor, before: int, shape: torch.Size, after: int) -> Tensor:

@@ -4,17 +4,21 @@ import json
 import re
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import safetensors
+import torch
 
-from convscope.analysis.summary import summarise
+from convscope.analysis.calls import module_calls
+from convscope.analysis.summary import BYTES_A_VALUE, summarise
 from convscope.data.builtin import BUILT_IN
 from convscope.data.listing import UNREADABLE
 from convscope.errors import InputError
 from convscope.model import Blueprint
 from convscope.training.records import Point
+from convscope.transforms.runtime import KEY, OnnxNetwork
+from convscope.transforms.vetting import vet
 from convscope.units import bytes_text
 from convscope.validation import Frozen, located
 from convscope.workspace.lookup import require_finished
@@ -23,6 +27,9 @@ from convscope.workspace.workspace import Workspace
 
 FORMAT, SUFFIX, MANIFEST = 1, ".convscope", "manifest.json"
 MAX_WEIGHT_BYTES, MAX_JSON_BYTES, MAX_FILES = 4 * 10**9, 20 * 10**6, 20
+# A compressed network is built whole before it is cut down, and a small file must not ask for a
+# vast one. An INT8 file has several tensors for each of its network's.
+ALWAYS_BUILT_BYTES, MOST_COMPRESSION, INT8_ALLOWANCE = 2 * 10**8, 400, 50
 RECORD_NAME = re.compile(r"(?!run\.|curve\.)[a-z][a-z_-]{0,39}\.json")
 RUN_ID = re.compile(r"r[0-9a-f]{7}")
 
@@ -48,13 +55,15 @@ def run_bytes(workspace: Workspace, run: Run) -> bytes:
 def add_run_file(workspace: Workspace, file: Path | BinaryIO, name: str) -> Run:
     """Checks the whole file before anything is stored. A run that is here already is returned."""
     with located(prefix=f"`{name}` cannot be imported. "):
-        files = _unpack(file)
+        files = _unpack(workspace, file)
         manifest = Manifest.model_validate_json(files.pop(MANIFEST))
         blueprint = Blueprint.model_validate_json(files[BLUEPRINT])
         run = _portable(manifest.run)
         if run.status is not Status.FINISHED or None in (run.test_accuracy, run.train_seconds):
             raise InputError("The run in it has not finished.")
         _check_weights(blueprint, files[WEIGHTS])
+        if blueprint.reshapings:
+            _check_reshaped(blueprint, len(files[WEIGHTS]))
     runs = workspace.runs
     for twin in runs.finished():
         if twin.created == run.created and runs.read(twin.id, WEIGHTS) == files[WEIGHTS]:
@@ -82,7 +91,7 @@ def _belongs(name: str) -> bool:
     return name == WEIGHTS or RECORD_NAME.fullmatch(name) is not None
 
 
-def _unpack(file: Path | BinaryIO) -> dict[str, bytes]:
+def _unpack(workspace: Workspace, file: Path | BinaryIO) -> dict[str, bytes]:
     try:
         with ZipFile(file) as archive:
             members = archive.infolist()
@@ -94,6 +103,7 @@ def _unpack(file: Path | BinaryIO) -> dict[str, bytes]:
                     raise InputError(
                         f"`{member.filename}` in it is past the limit of {bytes_text(limit)}."
                     )
+            workspace.require_room(sum(member.file_size for member in members))
             version = json.loads(archive.read(MANIFEST))["format"]
             if version != FORMAT:
                 raise InputError(f"This Convscope reads format {FORMAT}, not `{version}`. Upgrade.")
@@ -114,9 +124,34 @@ def _unpack(file: Path | BinaryIO) -> dict[str, bytes]:
 def _check_weights(blueprint: Blueprint, weights: bytes) -> None:
     blueprint.require_classifier()
     try:
-        shapes = {key: tuple(view["shape"]) for key, view in safetensors.deserialize(weights)}
+        stored = dict(safetensors.deserialize(weights))
     except safetensors.SafetensorError:
         raise InputError("Its weights are damaged. Export it again.") from None
+    if blueprint.quantised:
+        _check_int8(blueprint, stored)
+        return
     for key, tensor in blueprint.skeleton().state_dict().items():
-        if shapes.get(key) != tensor.shape:
+        if key not in stored or tuple(stored[key]["shape"]) != tensor.shape:
             raise InputError(f"Its weights do not fit its network at `{key}`. Export it again.")
+
+
+def _check_int8(blueprint: Blueprint, stored: dict[str, dict[str, Any]]) -> None:
+    if stored.keys() != {KEY} or stored[KEY]["dtype"] != "U8":
+        raise InputError("Its weights are not an INT8 network. Export it again.")
+    content, summary = bytes(stored[KEY]["data"]), summarise(blueprint)
+    values = len(content) + summary.activation_bytes // BYTES_A_VALUE
+    most = min(INT8_ALLOWANCE * values, MAX_WEIGHT_BYTES // BYTES_A_VALUE)
+    vet(content, blueprint.shape, len(blueprint.labels), most)
+    OnnxNetwork(content)(torch.zeros(1, *blueprint.shape))
+
+
+def _check_reshaped(blueprint: Blueprint, file_bytes: int) -> None:
+    whole = Blueprint.of(blueprint.source, blueprint.shape, blueprint.labels)
+    needed = BYTES_A_VALUE * summarise(whole).params
+    if needed > min(MAX_WEIGHT_BYTES, max(ALWAYS_BUILT_BYTES, MOST_COMPRESSION * file_bytes)):
+        raise InputError(
+            f"It is cut from a network of {bytes_text(needed)}, which is past the limit for "
+            f"weights of {bytes_text(file_bytes)}."
+        )
+    if module_calls(blueprint)[""][0].shape != module_calls(whole)[""][0].shape:
+        raise InputError("Its compressed network does not score its classes. Export it again.")

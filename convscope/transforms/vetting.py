@@ -1,0 +1,72 @@
+"""Checks an ONNX file from elsewhere before ONNX Runtime is given it."""
+
+import math
+from collections.abc import Sequence
+
+import onnx
+from google.protobuf.message import DecodeError
+from onnx import AttributeProto, ModelProto, TensorProto, ValueInfoProto
+
+from convscope.errors import InputError
+
+MAX_NODES = 50_000
+PLAIN_ATTRIBUTES = (
+    AttributeProto.FLOAT, AttributeProto.INT, AttributeProto.STRING, AttributeProto.FLOATS,
+    AttributeProto.INTS, AttributeProto.TENSOR,
+)  # fmt: skip
+DAMAGED = "Its INT8 network is damaged. Export it again."
+
+
+def vet(content: bytes, shape: Sequence[int], classes: int, most_values: int) -> None:
+    """It must classify an image of `shape`, with standard operators, no loops, no other files,
+    and at most `most_values` numbers in all its tensors together."""
+    try:
+        model = onnx.load_model_from_string(content)
+    except DecodeError:
+        raise InputError(DAMAGED) from None
+    if not _is_self_contained(model):
+        raise InputError("Its INT8 network holds loops, unknown operators or links to files.")
+    graph = _with_shapes(model).graph
+    shapes = {value.name: _sizes(value) for value in (*graph.value_info, *graph.output)}
+    if _sizes(graph.input[0]) != [1, *shape] or _sizes(graph.output[0]) != [1, classes]:
+        raise InputError("Its INT8 network does not fit its images or classes. Export it again.")
+    made = [shapes.get(name) for node in graph.node for name in node.output if name]
+    sizes = [*made, *(list(tensor.dims) for tensor in graph.initializer)]
+    if sum(math.inf if s is None else abs(math.prod(s)) for s in sizes) > most_values:
+        raise InputError("Its INT8 network may need far more memory than its description says.")
+
+
+def _is_self_contained(model: ModelProto) -> bool:
+    graph = model.graph
+    attributes = [attribute for node in graph.node for attribute in node.attribute]
+    tensors = [*graph.initializer, *(attribute.t for attribute in attributes)]
+    return (
+        len(graph.node) <= MAX_NODES
+        and not (model.functions or graph.sparse_initializer)
+        and all(node.domain == "" for node in graph.node)
+        and all(attribute.type in PLAIN_ATTRIBUTES for attribute in attributes)
+        and all(tensor.data_location == TensorProto.DEFAULT for tensor in tensors)
+    )
+
+
+def _with_shapes(model: ModelProto) -> ModelProto:
+    """Worked out for one image. The shapes that the file states are not believed."""
+    graph = model.graph
+    try:
+        onnx.checker.check_model(model)
+        (images,), _ = graph.input, graph.output[0]
+        images.type.tensor_type.shape.dim[0].dim_value = 1
+        del graph.value_info[:]
+        for output in graph.output:
+            output.type.tensor_type.ClearField("shape")
+        return onnx.shape_inference.infer_shapes(model, strict_mode=True, data_prop=True)
+    except (
+        onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError, IndexError,
+    ):  # fmt: skip
+        raise InputError(DAMAGED) from None
+
+
+def _sizes(value: ValueInfoProto) -> list[int] | None:
+    tensor = value.type.tensor_type
+    known = tensor.HasField("shape") and all(d.HasField("dim_value") for d in tensor.shape.dim)
+    return [d.dim_value for d in tensor.shape.dim] if known else None
