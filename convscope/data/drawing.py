@@ -30,8 +30,8 @@ def draw_boxes(
 ) -> Image.Image:
     """A copy of `image` with `boxes` (left, top, right, bottom, in its pixels) drawn on it.
 
-    `labels`, `colours` and `faint` (a thin line) hold a value a box. With `side`, the image is first
-    resized to that longer side, so that lines and text are sharp at the size that is shown.
+    `labels`, `colours` and `faint` (a thin line) hold a value a box. With `side`, the image is
+    first resized to that longer side, so that lines and text are sharp at the size shown.
     """
     scale = side / max(image.size) if side else 1
     width, height = (max(1, round(own * scale)) for own in image.size)

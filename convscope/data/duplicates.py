@@ -12,23 +12,27 @@ SIDE, COLOUR_SIDE = 16, 4
 ALIKE, ALIKE_IF_SMALL, SMALL_SIDE = 0.98, 0.997, 48
 BRIGHTNESS_GAP, FLAT = 48, 3  # in grey levels
 ORDERINGS, WINDOW = 12, 256
+MOST_COPIES, SCENERY_SHARE = 5, 0.3
 
 
 def digests(split: Split) -> np.ndarray:
     return np.array([hashlib.sha256(image.tobytes()).digest()[:12] for image in split.images])
 
 
-def duplicate_groups(split: Split, hashes: np.ndarray) -> np.ndarray:
+def duplicate_groups(
+    split: Split, hashes: np.ndarray, regions: np.ndarray | None = None
+) -> np.ndarray:
     """A group number for each image. It depends on the pixels alone, never on their order.
 
     Comparing all pairs would take quadratic time. Sorting by the signs of random projections puts
     similar images side by side, so each is compared only with its neighbours, in several orders.
+    `regions` are the parts to compare, since like borders would make letterboxed images alike.
     """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     _, firsts, copy_of = np.unique(hashes, return_index=True, return_inverse=True)
-    patterns, brightness = _signatures(split.images, firsts)
+    patterns, brightness = _signatures(split.images, firsts, regions)
     alike = ALIKE if min(split.images.shape[1:3]) >= SMALL_SIDE else ALIKE_IF_SMALL
     count, random = len(firsts), np.random.default_rng(0)
     groups = np.arange(count)
@@ -44,14 +48,21 @@ def duplicate_groups(split: Split, hashes: np.ndarray) -> np.ndarray:
         ends = groups[np.concatenate(pairs, axis=1)]
         links = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(count, count))
         groups = connected_components(links, directed=False)[1][groups]
+    if split.objects is not None:
+        # A fixed camera's pictures differ only in their objects, and are no copies of each other.
+        scenery = np.bincount(groups)[groups] > max(MOST_COPIES, SCENERY_SHARE * count)
+        groups = np.where(scenery, count + np.arange(count), groups)
     return groups[copy_of]
 
 
-def _signatures(images: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _signatures(
+    images: np.ndarray, rows: np.ndarray, regions: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
     """Thumbnails of unit length around their mean, so that a dot product is a correlation."""
     patterns = np.zeros((len(rows), SIDE**2 + 2 * COLOUR_SIDE**2), np.float32)
     for pattern, row in zip(patterns, rows, strict=True):
-        pixels = images[row]
+        left, top, right, bottom = (None,) * 4 if regions is None else regions[row]
+        pixels = images[row, top:bottom, left:right]
         image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
         small = image.resize((SIDE, SIDE), Image.Resampling.BILINEAR).convert("YCbCr")
         pattern[: SIDE**2] = np.asarray(small)[..., 0].ravel()

@@ -3,12 +3,13 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from convscope.errors import InputError, first_line
@@ -30,14 +31,40 @@ class TooLargeError(InputError):
     """An image is past the limit on pixels."""
 
 
+@dataclass(frozen=True)
+class Frame:
+    """How a file's pixels lie, before a viewer turns them."""
+
+    stored: tuple[int, int]  # width and height
+    orientation: int = 1  # as EXIF numbers them
+
+    @classmethod
+    def of(cls, image: Image.Image) -> "Frame":
+        """Of a file that was just opened. A PNG gets decoded, as its EXIF may come last."""
+        stated = image.getexif().get(ExifTags.Base.Orientation)
+        frame = cls(image.size, stated if stated in range(2, 9) else 1)
+        # Pillow reports a TIFF's size as if it were turned already.
+        return cls(frame.upright, frame.orientation) if image.format == "TIFF" else frame
+
+    @property
+    def upright(self) -> tuple[int, int]:
+        width, height = self.stored
+        return (height, width) if self.orientation > 4 else (width, height)
+
+
 def read_image(source: str | Path | bytes, name: str = "", min_side: int = 0) -> Image.Image:
     """An upright RGB image. With `min_side`, a JPEG may be decoded smaller, which is faster."""
+    return read_framed(source, name, min_side)[0]
+
+
+def read_framed(source: str | Path | bytes, name: str, min_side: int) -> tuple[Image.Image, Frame]:
     name = name or ("The file" if isinstance(source, bytes) else f"`{Path(source).name}`")
     with opened_image(BytesIO(source) if isinstance(source, bytes) else source, name) as image:
+        frame = Frame.of(image)
         if min_side:
             image.draft(None, (min_side, min_side))
         image.load()
-        return as_shown(image)
+        return as_shown(image), frame
 
 
 @contextmanager

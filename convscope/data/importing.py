@@ -1,14 +1,17 @@
 """Turns a user's files into a prepared data set."""
 
-import re
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from convscope.data.annotations.finding import find_annotations
+from convscope.data.annotations.importing import write_annotated
+from convscope.data.annotations.records import Annotations
 from convscope.data.dataset import SPLITS, Outline, Split, with_validation, write_data
 from convscope.data.decoding import Progress, decode
 from convscope.data.idx import idx_arrays
 from convscope.data.labelling import Labelled, label_images
+from convscope.data.layout import natural_order
 from convscope.data.listing import Files
 from convscope.data.npz import MAX_CLASSES, Arrays, can_flip, npz_arrays, splits_of
 from convscope.data.splitting import divide
@@ -25,8 +28,17 @@ def import_files(
         _import_arrays(arrays, name, folder, as_given="test" in arrays)
     elif not table and (arrays := idx_arrays(files)):
         _import_arrays(arrays, name, folder, as_given=False)
+    elif not table and (annotations := find_annotations(files, name)):
+        import_annotated(files, annotations, name, folder, progress)
     else:
         import_images(files, label_images(files, name, table), name, folder, progress)
+
+
+def import_annotated(
+    files: Files, annotations: Annotations, name: str, folder: Path, progress: Progress
+) -> None:
+    write_annotated(files, annotations, name, folder, folder / SPOOL, progress)
+    (folder / SPOOL).unlink()
 
 
 def import_images(
@@ -42,7 +54,7 @@ def _write_decoded(
 ) -> None:
     decoded = decode(files, labelled.items, folder / SPOOL, progress)
     items, (_, height, width, channels) = decoded.items, decoded.images.shape
-    classes = tuple(sorted({item.label for item in items}, key=_natural))
+    classes = tuple(sorted({item.label for item in items}, key=natural_order))
     _require_classes(set(classes), name)
     numbers = {label: number for number, label in enumerate(classes)}
     labels = np.array([numbers[item.label] for item in items], np.int64)
@@ -52,8 +64,7 @@ def _write_decoded(
         name=name, shape=(channels, height, width), classes=classes, flips=can_flip(classes),
         skipped=(*sorted(decoded.skipped), *labelled.skipped),
     )  # fmt: skip
-    sizes = tuple((*size, count) for size, count in decoded.sizes.most_common())
-    report = report.model_copy(update={"origin": labelled.origin, "sizes": sizes})
+    report = report.model_copy(update={"origin": labelled.origin, "sizes": decoded.sizes})
     write_data(folder, outline, report, {split: (whole, rows[split]) for split in SPLITS})
 
 
@@ -76,12 +87,8 @@ def _require_classes(classes: set[str], name: str) -> None:
         found = f"only the class `{classes.pop()}`" if classes else "no classes"
         raise InputError(
             f"`{name}` has {found}, and a classifier needs two or more. Put each class's images "
-            "in a folder of its name, or add a CSV of file names and labels."
+            "in a folder of its name, or add a CSV of file names and labels. For a detector, add "
+            "boxes in the Pascal VOC, COCO or YOLO format."
         )
     if len(classes) > MAX_CLASSES:
         raise InputError(f"`{name}` has more than the limit of {MAX_CLASSES:,} classes.")
-
-
-def _natural(label: str) -> tuple[str, str]:
-    """Sorts `2` before `10`, and ignores case."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), label.casefold()), label

@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import PurePosixPath
@@ -150,15 +150,20 @@ class LabelTable:
 
 
 def with_one_spelling(items: Sequence[Item]) -> list[Item]:
+    usual = usual_spellings(item.label for item in items)
+    return [Item(item.path, usual[item.label], item.split) for item in items]
+
+
+def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
     """`Cat` and `cat` are one class, as are `1` and `1.0`. Single letters keep their case."""
 
     def key(label: str) -> str:
         return re.sub(r"^(\d+)[.,]0+$", r"\1", label.casefold()) if len(label) > 1 else label
 
-    counts, usual = Counter(item.label for item in items), dict[str, str]()
+    counts, usual = Counter(labels), dict[str, str]()
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
         usual.setdefault(key(label), label)
-    return [Item(item.path, usual[key(item.label)], item.split) for item in items]
+    return {label: usual[key(label)] for label in counts}
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:

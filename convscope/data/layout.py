@@ -26,6 +26,11 @@ def split_named(name: str) -> str | None:
     return next((s for s in SPELLINGS if re.fullmatch(_AROUND.format(SPELLINGS[s]), text)), None)
 
 
+def natural_order(label: str) -> tuple[str, str]:
+    """Sorts `2` before `10`, and ignores case."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), label.casefold()), label
+
+
 def items_in_folders(images: Sequence[PurePosixPath]) -> list[Item]:
     """Images that are in no class folder are left out."""
     places = _unwrapped({path: path.parts[:-1] for path in images})

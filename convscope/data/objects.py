@@ -1,4 +1,4 @@
-"""The objects of a detection data set, as rows of class, left, top, right, bottom and "not scored"."""
+"""A detection data set's objects, as rows of class, left, top, right, bottom and "not scored"."""
 
 from collections.abc import Sequence
 

@@ -10,6 +10,14 @@ class Duplicate(Frozen):
     position: int  # in its split
 
 
+class Fault(Frozen):
+    """An image with a box that was left out or mended."""
+
+    split: str
+    position: int
+    text: str
+
+
 class Report(Frozen):
     origin: str = ""  # where the classes come from
     made_splits: tuple[str, ...] = ()  # those that the source did not have
@@ -19,3 +27,9 @@ class Report(Frozen):
     copies: int = 0  # images beyond the first of each group
     across_splits: int = 0  # groups
     across_classes: int = 0
+    # The rest is about boxes.
+    faults: tuple[Fault, ...] = ()  # the first ones
+    unused_classes: tuple[str, ...] = ()  # declared, but without objects
+    unlabelled: int = 0  # images that have no label file, and are kept as empty
+    turned: int = 0  # images with an EXIF orientation
+    turned_boxes: int = 0  # those of them that were labelled as their pixels are stored

@@ -15,14 +15,14 @@ MOST_LISTED = 200
 
 
 def divide(
-    whole: Split, given: Sequence[str], keep_order: bool = False
+    whole: Split, given: Sequence[str], keep_order: bool = False, regions: np.ndarray | None = None
 ) -> tuple[dict[str, np.ndarray], Report]:
     """Each split's rows, from the split that the source puts each image in.
 
     Images are ranked by a hash of their pixels, so neither their order nor their names matter.
     """
     hashes = digests(whole)
-    groups, order = duplicate_groups(whole, hashes), np.lexsort((whole.labels, hashes))
+    groups, order = duplicate_groups(whole, hashes, regions), np.lexsort((whole.labels, hashes))
     members = defaultdict(list)
     for row in order:
         members[groups[row]].append(row)
@@ -90,5 +90,5 @@ def _report(
         duplicates=tuple(tuple(map(describe, rows[:MOST_LISTED])) for rows in worst[:MOST_LISTED]),
         copies=sum(len(rows) - 1 for rows in copies),
         across_splits=sum(spans(splits, rows) for rows in copies),
-        across_classes=sum(spans(whole.labels, rows) for rows in copies),
+        across_classes=sum(spans(whole.labels, rows) for rows in copies if whole.objects is None),
     )

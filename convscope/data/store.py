@@ -76,8 +76,8 @@ class DataStore:
                 "labels."
             )
         raise InputError(
-            f"`{outline.name}` has boxes, and a classifier needs one class an image. Use a detector "
-            f"such as `tiny-pdnet`, or a data set such as `{DEFAULT}`."
+            f"`{outline.name}` has boxes, and a classifier needs one class an image. Use a "
+            f"detector such as `tiny-pdnet`, or a data set such as `{DEFAULT}`."
         )
 
     def counts(self, reference: str) -> dict[str, int]:
