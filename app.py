@@ -4,7 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from components.common.frame import show_page
-from components.common.guard import LoopbackOnly
+from components.common.guard import guard
 from components.common.server import lifespan
 
 PAGES = {
@@ -29,4 +29,4 @@ def main() -> None:
 
 
 # Given a function, Streamlit never runs a file in `pages/` without it, even on a deep link.
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(LoopbackOnly)])
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(guard)])

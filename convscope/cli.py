@@ -14,8 +14,15 @@ from typing import NoReturn
 from convscope import commands
 from convscope.commands import Commands
 from convscope.errors import InputError, first_line
+from convscope.quota import Quota
 
 BAD_INPUT, INTERRUPTED = 2, 130
+QUOTAS = {
+    "--disk-quota": ("disk_gb", float, "GB", "for runs and uploads"),
+    "--run-quota": ("runs", int, "N", "runs in the queue"),
+    "--time-quota": ("minutes", float, "MINUTES", "a run's turn on a worker"),
+    "--memory-quota": ("memory_gb", float, "GB", "for one run, network or import"),
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -29,9 +36,16 @@ def make_parser() -> argparse.ArgumentParser:
         description="A laboratory for convolutional networks. With no command, it starts the app.",
     )
     parser.add_argument("--port", type=int, help="by default the first free one from 8501")
-    parser.add_argument("--host", default="127.0.0.1", help="a loopback address")
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="any address but loopback makes the server shared"
+    )
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument("--ray", metavar="ADDRESS", help="train on this Ray cluster")
+    shared = parser.add_argument_group("a shared server, and each visitor's quota")
+    shared.add_argument("--shared", action="store_true", help="share it even on loopback")
+    for flag, (name, kind, unit, about) in QUOTAS.items():
+        words = f"{about}, by default {getattr(Quota, name)}"
+        shared.add_argument(flag, dest=f"quota_{name}", type=kind, metavar=unit, help=words)
     registry = Commands(parser.add_subparsers(dest="command", metavar="COMMAND").add_parser)
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}").register(registry)
@@ -42,9 +56,7 @@ def run(arguments: Sequence[str]) -> int:
     try:
         options = make_parser().parse_args(arguments)
         if options.command is None:
-            from convscope.launcher import launch
-
-            launch(options.host, options.port, not options.no_browser, options.ray)
+            _serve(options)
             return 0
         with contextlib.redirect_stdout(sys.stderr):  # what libraries print is not the result
             result = options.handler(options)
@@ -58,6 +70,18 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
+
+
+def _serve(options: argparse.Namespace) -> None:
+    from convscope.launcher import is_loopback, launch
+
+    limits = {name: getattr(options, f"quota_{name}") for name, *_ in QUOTAS.values()}
+    given = {name: limit for name, limit in limits.items() if limit is not None}
+    shared = options.shared or not is_loopback(options.host)
+    if given and not shared:
+        raise InputError("Only a shared server has quotas. Add `--shared`, or `--host 0.0.0.0`.")
+    quota = Quota(**given) if shared else None
+    launch(options.host, options.port, not options.no_browser, options.ray, quota)
 
 
 def main() -> NoReturn:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from components.build import actions
 from components.build.tools import replace_tool, scale_tool
-from components.common.choices import remember, remembered
+from components.common.choices import SAVED_AS, remember, remembered
 from components.common.draft import draft
 from components.common.files import file_name
 from components.common.server import workspace
@@ -66,12 +66,12 @@ def _open() -> None:
         actions.open_network(partial(gallery.load, name))
     elif text := workspace().networks.get(name):
         actions.open_network(partial(from_yaml, text))
-        remember(actions.SAVED_AS, name)
+        remember(SAVED_AS, name)
 
 
 def _save() -> None:
-    saved = networks.save(workspace(), draft().network, replacing=remembered(actions.SAVED_AS))
-    remember(actions.SAVED_AS, saved.name)
+    saved = networks.save(workspace(), draft().network, replacing=remembered(SAVED_AS))
+    remember(SAVED_AS, saved.name)
     actions.adopt(saved)
     actions.notify(f"Saved as `{saved.name}`.")
 

@@ -1,10 +1,16 @@
 """What surrounds every page."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from components.common.messages import showing_errors
 from components.common.server import starting
+from components.sharing import mode
+from convscope.errors import InputError
 from convscope.resources import ASSETS
+
+SIGNED_OUT = "This server has a new access code. Reload the page, and enter it."
 
 
 def show_page(pages: list[st.Page]) -> None:
@@ -13,12 +19,16 @@ def show_page(pages: list[st.Page]) -> None:
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · Convscope")
     st.html(ASSETS / "style.css")
+    st.html(Path(__file__).with_suffix(".css"))
     with showing_errors():
+        if mode.quota() and not mode.access().is_admitted(mode.visitor_id()):
+            raise InputError(SIGNED_OUT)
         if not starting().done():
             heading(page.title, "Loading PyTorch, which takes a few seconds…")
             st.skeleton(height=420)
             starting().result()
             st.rerun()
+        _sharing(page.title.lower())
         page.run()
 
 
@@ -26,3 +36,13 @@ def heading(title: str, lead: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", key="heading"):
         st.title(title, anchor=False, width="content")
         st.caption(lead)
+
+
+def _sharing(page: str) -> None:
+    """These import the engine, which the first drawing must not wait for."""
+    from components.sharing.corner import corner
+    from components.sharing.links import follow_link
+
+    follow_link(page)
+    with st.container(key="corner"):
+        corner(page)

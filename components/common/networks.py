@@ -6,7 +6,7 @@ from convscope.architecture import gallery
 from convscope.model import Source
 from convscope.workspace.lookup import find_source
 
-DRAFT = ":draft"
+DRAFT, FROM_RUN = ":draft", ":run:"
 LIBRARY_EXAMPLES = (
     "timm:resnet18", "timm:resnet50", "timm:mobilenetv3_large_100", "timm:vit_tiny_patch16_224",
     "torchvision:convnext_tiny", "torchvision:inception_v3",

@@ -1,4 +1,4 @@
-"""What lives as long as the server: the engine's imports, the queue and its warm worker."""
+"""What lives as long as the server: the engine's imports, the queues and their workers."""
 
 import gc
 import os
@@ -9,39 +9,67 @@ from contextlib import asynccontextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
+from components.sharing import mode
+from convscope.workspace.visitor import Visitor, without_folders
+from convscope.workspace.workspace import Workspace, default_folder
+
 if TYPE_CHECKING:
+    from convscope.jobs.dispatcher import Dispatcher
     from convscope.jobs.queue import Queue
-    from convscope.workspace import Workspace
 
 SETTLING_SECONDS = 1.5
 
+_queues: "dict[str | None, Queue]" = {}  # by visitor, and under None the local user's
+_opening = threading.Lock()
+
 
 @cache
-def starting() -> "Future[Queue]":
+def starting() -> "Future[Dispatcher]":
     """PyTorch takes seconds to import, so the server draws its first page meanwhile."""
     return ThreadPoolExecutor(1).submit(_start)
 
 
 def queue() -> "Queue":
-    return starting().result()
+    """The visitor's own. A shared server knows the visitor only on a page's thread."""
+    quota = mode.quota()
+    visitor = mode.visitor_id() if quota else None
+    if visitor not in _queues:
+        dispatcher = starting().result()
+        from convscope.jobs.queue import Queue
+
+        with _opening:
+            if visitor not in _queues:
+                own = (
+                    Visitor(default_folder(), visitor, quota) if visitor and quota else Workspace()
+                )
+                _queues[visitor] = Queue(own, sharing=dispatcher)
+    return _queues[visitor]
 
 
-def workspace() -> "Workspace":
+def workspace() -> Workspace:
     return queue().workspace
 
 
-def _start() -> "Queue":
-    from convscope.jobs.queue import Queue
-    from convscope.workspace import Workspace
+def public(text: str) -> str:
+    """A message without the server's folders, which are not a visitor's business."""
+    return without_folders(text, default_folder()) if mode.quota() else text
 
-    started = Queue(Workspace(), os.environ.get("CONVSCOPE_RAY"))
+
+def _start() -> "Dispatcher":
+    import torch
+
+    from convscope.jobs.dispatcher import Dispatcher
+
+    started = Dispatcher(os.environ.get("CONVSCOPE_RAY"), mode.quota())
+    if mode.quota():  # threads that wait for each other on busy cores are slower than one
+        torch.set_num_threads(max(1, started.local.cores // 4))
     later = threading.Timer(SETTLING_SECONDS, _load_the_rest, [started])
     later.daemon = True
     later.start()
     return started
 
 
-def _load_the_rest(started: "Queue") -> None:
+def _load_the_rest(started: "Dispatcher") -> None:
     """What only later pages need waits until the first one has been drawn."""
     from convscope import explain
 
@@ -52,9 +80,11 @@ def _load_the_rest(started: "Queue") -> None:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    if quota := mode.quota():
+        mode.open_to_visitors(quota)
     starting()
     try:
         yield
     finally:
         if starting().exception() is None:
-            queue().close()
+            starting().result().close()

@@ -14,6 +14,11 @@ import psutil
 import convscope
 from convscope.errors import InputError
 from convscope.jobs.protocol import Event, Failure, File, Job, Orders, WorkerLostError
+from convscope.jobs.watchdog import OWN_BYTES, memory_of, watched
+from convscope.quota import Quota
+
+GRACE_SECONDS = 60  # for a run that has been told that its time is up to save a checkpoint
+SHORT_JOB_SECONDS = 120
 
 
 class LocalWorker:
@@ -29,6 +34,7 @@ class LocalWorker:
             start_new_session=True,  # Ctrl-C is for the owner, which stops jobs in good order
         )
         self.busy = False
+        self._cause = "The worker process was killed, perhaps for lack of memory."
         self._sending = threading.Lock()
 
     def run(self, job: Job) -> Iterator[Event]:
@@ -39,13 +45,15 @@ class LocalWorker:
             while (event := pickle.load(self.process.stdout)) is not None:
                 yield event
         except (EOFError, pickle.UnpicklingError, ValueError):
-            raise WorkerLostError(
-                "The worker process was killed, perhaps for lack of memory."
-            ) from None
+            raise WorkerLostError(self._cause) from None
         self.busy = False
 
     def order(self, orders: Orders) -> None:
         self._send(orders)
+
+    def kill(self, cause: str) -> None:
+        self._cause = cause
+        self.process.kill()
 
     def close(self) -> None:
         self.process.kill()
@@ -61,11 +69,14 @@ class LocalWorker:
 
 
 class LocalWorkers:
-    """Starts workers as they are needed, and keeps one warm."""
+    """Starts workers as they are needed, and keeps one warm. With a quota, it enforces it."""
 
     local = True
 
-    def __init__(self) -> None:
+    def __init__(self, quota: Quota | None = None) -> None:
+        self._quota = quota
+        # Short jobs pass the queue, and a class must not start thirty workers with them.
+        self._short_jobs = threading.Semaphore(1 if quota else sys.maxsize)
         self._idle: list[LocalWorker] = []
         self._leased: set[LocalWorker] = set()
         self._lock = threading.Lock()
@@ -83,28 +94,35 @@ class LocalWorkers:
                 self._idle.append(LocalWorker())
 
     @contextlib.contextmanager
-    def lease(self, threads: int = 1) -> Iterator[LocalWorker]:
+    def lease(self, threads: int = 1, *, short: bool = False) -> Iterator[LocalWorker]:
         with self._lock:
             self._idle = [worker for worker in self._idle if worker.process.poll() is None]
             worker = self._idle.pop() if self._idle else LocalWorker()
             self._leased.add(worker)
         try:
-            yield worker
+            with self._watched(worker, short):
+                yield worker
         finally:
+            # What a worker holds on to would be counted against the next visitor.
+            swollen = self._quota and memory_of(worker.process.pid) > OWN_BYTES
             with self._lock:
                 self._leased.discard(worker)
-                if worker.busy:  # abandoned in mid-job, or dead
+                if worker.busy or swollen:  # busy: abandoned in mid-job, or dead
                     worker.close()
                 else:
                     self._idle.append(worker)
 
     def files_from(self, job: Job) -> dict[str, bytes]:
         """Runs a short job now, outside the training queue, and returns its files."""
+        if not self._short_jobs.acquire(timeout=SHORT_JOB_SECONDS):
+            raise InputError("The server is busy with others' exports. Try again in a minute.")
         try:
-            with self.lease() as worker:
+            with self.lease(short=True) as worker:
                 events = list(worker.run(job))
         except WorkerLostError as error:
             raise InputError(str(error)) from None
+        finally:
+            self._short_jobs.release()
         self.rest()
         for event in events:
             if isinstance(event, Failure):
@@ -122,3 +140,9 @@ class LocalWorkers:
                 worker.process.kill()
             while self._idle:
                 self._idle.pop().close()
+
+    def _watched(self, worker: LocalWorker, short: bool) -> contextlib.AbstractContextManager[None]:
+        if not self._quota:
+            return contextlib.nullcontext()
+        seconds = SHORT_JOB_SECONDS if short else self._quota.seconds + GRACE_SECONDS
+        return watched(worker.process.pid, self._quota.memory, seconds, worker.kill)

@@ -1,16 +1,20 @@
-"""What a model's name means: a run, a library network, a gallery or saved one, or a YAML file."""
+"""What a model's name means: a run, a library, gallery or saved network, a link or a YAML file."""
 
+import os
 import threading
 from contextlib import suppress
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
 from convscope import library
 from convscope.architecture import Architecture, from_yaml, gallery
+from convscope.architecture.links import is_link, read_link
 from convscope.architecture.yaml_reader import MAX_BYTES
 from convscope.data.dataset import DataSet
 from convscope.errors import InputError, suggestion
 from convscope.model import Blueprint, Model, Source
+from convscope.workspace.affording import allow_download, require_affordable
 from convscope.workspace.run import BLUEPRINT, WEIGHTS, Run, Status
 from convscope.workspace.workspace import Workspace
 
@@ -30,15 +34,22 @@ def find_source(workspace: Workspace, name: Name) -> Source:
         return gallery.load(text)
     if saved := workspace.networks.get(text):
         return from_yaml(saved)
-    path = Path(text).expanduser()
-    if path.is_file():
+    if is_link(text):
+        return read_link(text).network
+    # Unlike pathlib's, these two raise nothing for an unknown user or an overlong name.
+    path = Path(os.path.expanduser(text))  # noqa: PTH111
+    if workspace.takes_paths and os.path.isfile(path):  # noqa: PTH113
         try:
             with path.open("rb") as file:
                 return from_yaml(file.read(MAX_BYTES + 1))
         except InputError as error:
             raise InputError(f"`{path.name}`: {error}") from None
-    if path.suffix or len(path.parts) > 1:
-        raise InputError(f"There is no file `{text}`.")
+    if Path(text).suffix or len(Path(text).parts) > 1:
+        if workspace.takes_paths:
+            raise InputError(f"There is no file `{text}`.")
+        raise InputError(
+            "A shared server opens none of its own files. Upload yours under File, on Build."
+        )
     nearest = suggestion(text, [*gallery.names(), *workspace.networks.all()])
     raise InputError(f"There is no network or run `{text}`.{nearest}")
 
@@ -57,15 +68,19 @@ def find_run(workspace: Workspace, name: Name) -> Run | None:
 def find_model(workspace: Workspace, name: Name, *, allow_untrained: bool = False) -> Model:
     if run := find_run(workspace, name):
         require_finished(run)
+        if not run.shipped:
+            require_affordable(workspace, blueprint_of(workspace, run))
         with _loading:
-            return _load_run(workspace.runs.path(run.id))
+            return _load_run(workspace.runs.path(run.id), run.created)
     source = find_source(workspace, name)
     if isinstance(source, str):
+        allow_download(workspace, source)
         return _load_library(source)
     if not allow_untrained:
         raise InputError(f"`{source.name}` has no weights. Train it, and give the run's id.")
+    require_affordable(workspace, blueprint := Blueprint.of(source))
     with _loading:
-        return _load_untrained(Blueprint.of(source))
+        return _load_untrained(blueprint)
 
 
 def blueprint_of(workspace: Workspace, run: Run) -> Blueprint:
@@ -107,6 +122,7 @@ _load_untrained = lru_cache(maxsize=2)(Model.untrained)
 
 
 @lru_cache(maxsize=12)
-def _load_run(folder: Path) -> Model:
+def _load_run(folder: Path, created: datetime) -> Model:
+    """The folder is one user's. `created` tells a run from a deleted one that had its id."""
     blueprint = _read_blueprint((folder / BLUEPRINT).read_bytes())
     return Model.from_weights(blueprint, (folder / WEIGHTS).read_bytes())

@@ -22,6 +22,7 @@ def save(
         text = to_yaml(named)
         if name not in gallery.names() and (name == replacing or saved.get(name, text) == text):
             break
+    workspace.require_room(len(text))
     workspace.networks.put(name, text)
     return named
 

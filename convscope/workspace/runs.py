@@ -1,7 +1,8 @@
 """The runs of a workspace, and those that ship."""
 
+import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -36,8 +37,11 @@ class Runs:
     The system frees the lock however the process ends, so any other can tell that it is gone.
     """
 
-    def __init__(self, database: Database, folder: Path) -> None:
+    def __init__(
+        self, database: Database, folder: Path, require_room: Callable[[int], None]
+    ) -> None:
         self._database, self._folder, self._locks = database, folder / "runs", folder / "owners"
+        self._require_room = require_room
 
     def all(self) -> list[Run]:
         """The runs that make a model: the user's, newest first, and then those that ship."""
@@ -68,6 +72,9 @@ class Runs:
         return CURVE.validate_json(rows[0][0]) if rows else ()
 
     def path(self, run_id: str, name: str = "") -> Path:
+        # An imported run may give anything as its parent's id.
+        if not re.fullmatch(r"\w[\w@.-]*", run_id) or ".." in name or Path(name).anchor:
+            raise InputError(f"There is no run `{run_id}`.")
         return (SHIPPED if run_id in shipped_runs() else self._folder) / run_id / name
 
     def read(self, run_id: str, name: str) -> bytes | None:
@@ -75,13 +82,17 @@ class Runs:
         return path.read_bytes() if path.exists() else None
 
     def write(self, run_id: str, name: str, content: bytes) -> None:
-        write_atomically(self._folder / run_id / name, content)
+        path = self._folder / run_id / name
+        if (growth := len(content) - (path.stat().st_size if path.exists() else 0)) > 0:
+            self._require_room(growth)
+        write_atomically(path, content)
 
     def add(self, runs: Sequence[tuple[Run, Mapping[str, bytes]]], owner: str | None) -> None:
         """Adds runs with their files: all of them, or none."""
+        self._require_room(sum(len(content) for _, files in runs for content in files.values()))
         for run, files in runs:
             for name, content in files.items():
-                self.write(run.id, name, content)
+                write_atomically(self._folder / run.id / name, content)
         rows = [(run.id, run.status, owner, run.model_dump_json()) for run, _ in runs]
         with self._database.transaction() as connection:
             statement = "INSERT INTO runs (id, status, owner, record) VALUES (?, ?, ?, ?)"
@@ -127,13 +138,17 @@ class Runs:
 
     def stop(self, run_id: str) -> None:
         """A running run saves a checkpoint and stops within a step or two."""
-        if not self.update(
-            self.get(run_id).id, {"status": Status.STOPPED}, only_if=[Status.QUEUED]
-        ):
+        stopped = {"status": Status.STOPPED, "note": ""}
+        if not self.update(self.get(run_id).id, stopped, only_if=[Status.QUEUED]):
             self._database.write(f"UPDATE runs SET stop = 1 WHERE id = ? AND {ACTIVE}", run_id)
 
     def owned_by(self, owner: str) -> list[Run]:
         return self._select(f"{ACTIVE} AND owner = ?", owner, recover=False)
+
+    def waiting(self, owner: str) -> list[str]:
+        """Only the ids, oldest first, since the queue asks several times a second."""
+        query = "SELECT id FROM runs WHERE status = 'queued' AND owner = ? ORDER BY rowid"
+        return [id for (id,) in self._database.read(query, owner)]
 
     def stopping(self) -> set[str]:
         return {id for (id,) in self._database.read(f"SELECT id FROM runs WHERE {ACTIVE} AND stop")}

@@ -1,0 +1,1 @@
+"""Links, and what a server needs to be shared: its gate, and the visitor's quota."""

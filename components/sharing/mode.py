@@ -1,0 +1,65 @@
+"""Whether the server is shared, and what changes in Streamlit when it is."""
+
+from functools import cache
+
+import streamlit as st
+from streamlit import config
+
+from components.sharing.gate import VISITOR_HEADER
+from convscope.launcher import hosts_for_others, is_loopback, shared_quota
+from convscope.quota import Quota
+from convscope.units import bytes_text, seconds_text
+from convscope.workspace.access import Access
+from convscope.workspace.workspace import Workspace, default_folder
+
+VISITOR = "visitor"
+
+
+@cache
+def quota() -> Quota | None:
+    """Each visitor's, or None on a server that only its own machine's user can reach."""
+    return shared_quota(st.get_option("server.address"))
+
+
+def access() -> Access:
+    return Access(default_folder())
+
+
+def visitor_id() -> str:
+    if not (known := st.user.get(VISITOR)):
+        raise RuntimeError("No visitor is known here. Ask for the workspace on a page's thread.")
+    return str(known)
+
+
+def addresses() -> list[str]:
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    rest = f"{st.get_option('server.port')}/{st.get_option('server.baseUrlPath').strip('/')}"
+    hosts = hosts_for_others(st.get_option("server.address") or "0.0.0.0")
+    return [f"{scheme}://{host}:{rest}".rstrip("/") for host in hosts]
+
+
+def open_to_visitors(each: Quota) -> None:
+    """The options are set here, so that they hold however the server was started."""
+    Workspace.has_default = False
+    largest = min(each.disk, each.memory // 2) // 2**20
+    config.set_option("server.trustedUserHeaders", {VISITOR_HEADER: VISITOR})
+    config.set_option("server.maxUploadSize", max(1, largest))
+    config.set_option("client.showErrorDetails", "none")  # a traceback goes to the log alone
+    print(_banner(each), flush=True)
+
+
+def _banner(each: Quota) -> str:
+    lines = [
+        "Convscope is shared. Each browser that enters the code gets a workspace of its own.",
+        "",
+        *(f"Address:      {address}" for address in addresses()),
+        f"Access code:  {access().code}",
+        "",
+        f"Each visitor has {bytes_text(each.disk)} of disk, {each.runs} runs in the queue, "
+        f"{seconds_text(each.seconds)} a turn and {bytes_text(each.memory)} of memory.",
+        "`convscope code --new` replaces the code.",
+    ]
+    host = st.get_option("server.address") or ""
+    if not is_loopback(host) and not st.get_option("server.sslCertFile"):
+        lines.append("The traffic is not encrypted. Outside a trusted network, use an HTTPS proxy.")
+    return "".join(f"\n  {line}".rstrip(" ") for line in lines) + "\n"
