@@ -32,8 +32,6 @@ def launch(
     """
     if not host:
         raise InputError("The host is empty. Give an address, such as 0.0.0.0 for all of them.")
-    if not is_loopback(host):
-        raise InputError(f"`{host}` is not a loopback address.")
     _require_free(host, port or 0)
     flags = [f"--server.address={host}", f"--server.headless={not browser}"]
     if port is not None:

@@ -35,6 +35,10 @@ class Quota:
     def seconds(self) -> float:
         return 60 * self.minutes
 
+    @property
+    def turn(self) -> str:
+        return f"{self.minutes:g} min" if self.minutes >= 1 else f"{self.seconds:.3g} s"
+
     def require_room(self, folder: Path, more: int = 0) -> None:
         if (needed := bytes_in(folder) + more) > self.disk:
             raise InputError(

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 90_000
+PHONE_WIDTH = 768
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-quic")
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -22,13 +23,14 @@ def free_port():
 
 
 @contextmanager
-def serve(home, command=None, cwd=None, **environment):
+def serve(home, command=None, cwd=None, *, flags=(), port=None, stdout=None, **environment):
     """Yields the server's process, with its `url`. `command` gets the port appended."""
-    port = free_port()
-    command = command or [sys.executable, "-m", "convscope", "--no-browser", "--port"]
+    port = port or free_port()
+    command = command or [sys.executable, "-m", "convscope", *flags, "--no-browser", "--port"]
     env = os.environ | {"CONVSCOPE_HOME": str(home)} | environment
-    process = subprocess.Popen([*command, str(port)], env=env, cwd=cwd, stdout=subprocess.DEVNULL)
-    process.url = f"http://127.0.0.1:{port}"
+    stdout = stdout or subprocess.DEVNULL
+    process = subprocess.Popen([*command, str(port)], env=env, cwd=cwd, stdout=stdout)
+    process.port, process.url = port, f"http://127.0.0.1:{port}"
     try:
         deadline = time.monotonic() + PATIENCE_MS / 1000
         while not _answers(port):
@@ -85,7 +87,20 @@ class App:
         return self._arrive(name or "build")
 
     def go(self, name):
-        self.page.get_by_test_id("stTopNavLink").filter(has_text=name.title()).click()
+        """On a phone's width the pages are in a drawer."""
+        links = self.page.get_by_test_id("stTopNavLink")
+        if self.page.viewport_size["width"] < PHONE_WIDTH:
+            self.page.get_by_test_id("stExpandSidebarButton").click()
+            links = self.page.get_by_test_id("stSidebarNavLink")
+        links.filter(has=self.page.get_by_text(name.title(), exact=True)).click()
+        return self._arrive(name)
+
+    def follow(self, link, name="build", code=None):
+        """Opens a link that leads to the page `name`, past the sign-in page if a code is given."""
+        self.page.goto(link)
+        if code:
+            self.page.get_by_label("Access code").fill(code)
+            self.page.get_by_role("button", name="Enter").click()
         return self._arrive(name)
 
     def _arrive(self, name):

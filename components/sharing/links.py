@@ -16,6 +16,7 @@ from convscope.architecture.links import LOCAL_SERVER, PARAMETER, Link, pack, re
 from convscope.errors import InputError
 from convscope.launcher import is_loopback
 from convscope.workspace.lookup import blueprint_of
+from convscope.workspace.run import Kind
 
 ABOUT_A_RUN = ("compare", "features", "explain", "compress")
 POPOVER, PASTED = "share", "pasted-link"
@@ -38,7 +39,8 @@ def share(page: str) -> None:
     with showing_errors():
         address = Link(network, page).address(_server(page))
         st.markdown(message(f"This link opens a copy of `{network.name}` on {page.title()}."))
-        st.code(address, None, wrap_lines=True, height=110)
+        with st.container(key="link"):
+            st.code(address, None)
         who = (
             "Whoever follows it also needs the access code."
             if mode.quota()
@@ -75,7 +77,8 @@ def _open(network: Architecture, page: str) -> str:
 def _run_of(network: Architecture) -> str | None:
     own = workspace()
     namesakes = (run for run in own.runs.finished() if run.model == network.name)
-    return next((run.id for run in namesakes if blueprint_of(own, run).source == network), None)
+    plain = (run for run in namesakes if run.kind is Kind.TRAIN)
+    return next((run.id for run in plain if blueprint_of(own, run).source == network), None)
 
 
 def _on_screen(page: str) -> Architecture:

@@ -8,7 +8,7 @@ from streamlit import config
 from components.sharing.gate import VISITOR_HEADER
 from convscope.launcher import hosts_for_others, is_loopback, shared_quota
 from convscope.quota import Quota
-from convscope.units import bytes_text, seconds_text
+from convscope.units import bytes_text
 from convscope.workspace.access import Access
 from convscope.workspace.workspace import Workspace, default_folder
 
@@ -56,7 +56,7 @@ def _banner(each: Quota) -> str:
         f"Access code:  {access().code}",
         "",
         f"Each visitor has {bytes_text(each.disk)} of disk, {each.runs} runs in the queue, "
-        f"{seconds_text(each.seconds)} a turn and {bytes_text(each.memory)} of memory.",
+        f"{each.turn} a turn and {bytes_text(each.memory)} of memory.",
         "`convscope code --new` replaces the code.",
     ]
     host = st.get_option("server.address") or ""

@@ -4,7 +4,8 @@ import streamlit as st
 
 from components.common.server import workspace
 from convscope.quota import Quota, bytes_in
-from convscope.units import bytes_text, seconds_text
+from convscope.units import bytes_text
+from convscope.workspace.access import SHORT_ID
 
 
 def usage(quota: Quota) -> None:
@@ -16,10 +17,10 @@ def usage(quota: Quota) -> None:
     )
     st.progress(min(1.0, runs / quota.runs), f"Runs in the queue: {runs} of {quota.runs}")
     st.caption(
-        f"A run has a turn of {seconds_text(quota.seconds)}, after which it can be resumed. "
+        f"A run has a turn of {quota.turn}, after which it can be resumed. "
         f"A run, network or import may take {bytes_text(quota.memory)} of memory."
     )
     st.caption(
-        f"You are visitor `{own.folder.name[:8]}`. Your work is tied to this browser by a cookie: "
-        "export what you want to keep before you clear it."
+        f"You are visitor `{own.folder.name[:SHORT_ID]}`. Your work is tied to this browser "
+        "by a cookie: export what you want to keep before you clear it."
     )

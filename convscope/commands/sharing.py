@@ -32,7 +32,7 @@ def visitors(options: Namespace) -> Result:
         access.remove(visitor_id)
     visits = access.visits()
     rows = [
-        (v.id, f"{v.last_active.astimezone():%Y-%m-%d %H:%M}", v.runs, bytes_text(v.bytes))
+        (v.name, f"{v.last_active.astimezone():%Y-%m-%d %H:%M}", v.runs, bytes_text(v.bytes))
         for v in visits
     ]
     return Result(

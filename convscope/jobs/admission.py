@@ -8,7 +8,6 @@ from convscope.errors import InputError
 from convscope.jobs.planning import Planned
 from convscope.model import Blueprint
 from convscope.training.loop import batch_size
-from convscope.units import seconds_text
 from convscope.workspace import Run, Workspace
 from convscope.workspace.affording import allow_download
 from convscope.workspace.lookup import blueprint_of
@@ -40,7 +39,7 @@ def admit(workspace: Workspace, planned: Sequence[Planned], most_threads: int) -
     for run, files in planned:
         if (run.recipe.seconds or 0) > quota.seconds:
             raise InputError(
-                f"A run may take {seconds_text(quota.seconds)} at a time on this server. "
+                f"A run may take {quota.turn} at a time on this server. "
                 "Give it a shorter budget, or one in epochs."
             )
         if (run.recipe.threads or 1) > most_threads:

@@ -9,7 +9,6 @@ from typing import Any
 from convscope.errors import InputError, first_line
 from convscope.jobs.kinds import job_for
 from convscope.jobs.protocol import Child, Failure, File, Orders, Worker, WorkerLostError, Workers
-from convscope.units import seconds_text
 from convscope.workspace import Run, Status, Workspace
 
 RETRIES_ON_A_CLUSTER = 3
@@ -138,5 +137,4 @@ class Line:
         quota = self.workspace.quota
         if not (quota and changes.get("status") == Status.STOPPED and self.is_overdue(task)):
             return {}
-        turn = seconds_text(quota.seconds)
-        return {"note": f"It has had its turn of {turn}. Resume it to queue for another."}
+        return {"note": f"It has had its turn of {quota.turn}. Resume it to queue for another."}

@@ -26,6 +26,7 @@ from convscope.workspace.workspace import VISITORS, Workspace
 ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # nothing that a projector makes ambiguous
 CODE_LENGTH = 10  # 49 bits
 MOST_VISITORS = 500
+SHORT_ID = 8  # characters, as a visitor sees it
 ACCESS, TICKET = "access.json", "ticket"
 
 
@@ -47,6 +48,10 @@ class Visit:
     last_active: datetime
     runs: int
     bytes: int
+
+    @property
+    def name(self) -> str:
+        return self.id[:SHORT_ID]
 
 
 @dataclass(frozen=True)
@@ -97,12 +102,13 @@ class Access:
         visits = map(self._visit, self._ids())
         return sorted(visits, key=lambda visit: visit.last_active, reverse=True)
 
-    def remove(self, visitor_id: str) -> None:
-        """Deletes a visitor with everything of theirs."""
-        if visitor_id not in self._ids():
-            raise InputError(f"There is no visitor `{visitor_id}`. See `convscope visitors`.")
+    def remove(self, name: str) -> None:
+        """Deletes a visitor with everything of theirs. `name` is their id, or its short form."""
+        visitor_id = next((id for id in self._ids() if name in (id, id[:SHORT_ID])), None)
+        if visitor_id is None:
+            raise InputError(f"There is no visitor `{name}`. See `convscope visitors`.")
         if Workspace(self._folder(visitor_id)).runs.active():
-            raise InputError(f"`{visitor_id}` has runs in the queue. Wait, or stop the server.")
+            raise InputError(f"`{name}` has runs in the queue. Wait, or stop the server.")
         shutil.rmtree(self._folder(visitor_id))
 
     def _visit(self, visitor_id: str) -> Visit:

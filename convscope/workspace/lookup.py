@@ -16,9 +16,11 @@ from convscope.errors import InputError, suggestion
 from convscope.model import Blueprint, Model, Source
 from convscope.workspace.affording import allow_download, require_affordable
 from convscope.workspace.run import BLUEPRINT, WEIGHTS, Run, Status
+from convscope.workspace.runs import shipped_runs
 from convscope.workspace.workspace import Workspace
 
 Name = str | Path | Architecture | Run
+SHIPPED_ON = ("cifar10", "shapes-boxes")
 _loading = threading.Lock()  # so that several visitors who ask at once share one copy
 
 
@@ -26,7 +28,7 @@ def find_source(workspace: Workspace, name: Name) -> Source:
     if isinstance(name, Architecture):
         return name
     if run := _as_run(workspace, name):
-        return blueprint_of(workspace, run).source
+        return blueprint_of(workspace, run).require_described()
     text = str(name)
     if library.is_library_name(text):
         return library.check(text)
@@ -60,9 +62,9 @@ def find_blueprint(workspace: Workspace, name: Name) -> Blueprint:
 
 
 def find_run(workspace: Workspace, name: Name) -> Run | None:
-    """The run that holds a name's weights. For a starter it is the one on CIFAR-10."""
-    shipped = workspace.runs.find(f"{name}@cifar10") if isinstance(name, str) else None
-    return _as_run(workspace, name) or shipped
+    """The run that holds a name's weights. For a gallery name it is one that ships."""
+    ids = [f"{name}@{data}" for data in SHIPPED_ON] if isinstance(name, str) else []
+    return _as_run(workspace, name) or next(filter(None, map(shipped_runs().get, ids)), None)
 
 
 def find_model(workspace: Workspace, name: Name, *, allow_untrained: bool = False) -> Model:

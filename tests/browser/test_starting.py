@@ -1,19 +1,18 @@
 """Every way of starting the app."""
 
-import http.client
 import subprocess
 import sys
 import sysconfig
 import venv
 import zipfile
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import psutil
 import pytest
 
 from app import PAGES
 from tests.driving import serve, visit
+from tests.speaking import Caller
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,13 +35,13 @@ def test_a_deep_link_is_the_first_visit_to_a_fresh_server(browser, home, tmp_pat
         assert_loopback_only(server)
 
 
-def test_a_request_under_a_foreign_name_is_refused(server):
-    def status(host):
-        connection = http.client.HTTPConnection(urlsplit(server.url).netloc)
-        connection.request("GET", "/", headers={"Host": host})
-        return connection.getresponse().status
+def test_a_request_under_a_foreign_name_or_through_a_proxy_is_refused(server):
+    def status(**headers):
+        return Caller(server.url).ask("GET", "/", **headers).status
 
-    assert [status(host) for host in ("localhost:1", "[::1]", "rebound.example")] == [200, 200, 403]
+    hosts = ("localhost:1", "[::1]", "rebound.example")
+    assert [status(Host=host) for host in hosts] == [200, 200, 403]
+    assert status(**{"X-Forwarded-For": "127.0.0.1"}) == 403
 
 
 def test_the_wheel_installs_one_name_and_starts_from_any_folder(browser, home, tmp_path):
