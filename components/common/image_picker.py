@@ -1,24 +1,28 @@
 """Choosing an image: an upload, the camera's, a sample, or one of the test images."""
 
+import hashlib
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
 from uuid import uuid4
 
+import numpy as np
 import streamlit as st
 from PIL import Image
 
 from components.common.messages import show_error, showing_errors
 from components.common.model_picker import Chosen
 from components.common.server import workspace
-from convscope.data.dataset import DataSet
+from convscope.data.dataset import DataSet, Split
 from convscope.data.images import SUFFIXES, read_image
+from convscope.data.objects import present
 from convscope.data.preprocessing import to_image
 from convscope.data.samples import sample_photos
 from convscope.errors import InputError
 
 DEFAULT_SAMPLE = "cat"
 TEST_IMAGES = 100
+OBJECTS_TO_OPEN_ON = 3
 MOST_PICTURES = 50
 SHORT_SIDE, LONG_SIDE = 600, 1280  # plenty for a screen, and a large JPEG decodes much faster
 
@@ -36,6 +40,7 @@ class Album:
 
     pictures: dict[str, Picture] = field(default_factory=dict)
     chosen: str | None = None
+    for_detector: bool = False  # whether the choice was made for one
     problems: list[str] = field(default_factory=list)
     uploads: int = 0
 
@@ -68,19 +73,22 @@ def samples() -> dict[str, Picture]:
     return {name: Picture(name, read_image(path), name) for name, path in sample_photos().items()}
 
 
-def pick_image(chosen: Chosen) -> Picture:
+def pick_image(chosen: Chosen | None = None) -> Picture:
     """By default a test image where the network's own are at hand, and otherwise a photo."""
-    own, data = album(), chosen.data
-    tests = {}
+    own, data, detects = album(), chosen and chosen.data, bool(chosen and chosen.detects)
+    tests: dict[str, Picture] = {}
+    default = DEFAULT_SAMPLE
     with showing_errors():  # the run's data may have been spoilt since, and other images still work
-        tests = _test_images(data, workspace().data.load(data)) if data else {}
+        if data:
+            tests, default = _test_images(workspace().data.load(data))
     pictures = dict(reversed(own.pictures.items())) | samples() | tests
     names = {key: picture.name for key, picture in pictures.items()}
-    default = next(iter(tests), DEFAULT_SAMPLE)
-    st.session_state.picture = own.chosen if own.chosen in pictures else default
+    # A sample photo that was chosen for a classifier holds nothing that a detector knows.
+    stale = detects and not own.for_detector and own.chosen in samples() and tests
+    st.session_state.picture = own.chosen if own.chosen in pictures and not stale else default
 
     def keep() -> None:
-        own.chosen, own.problems = st.session_state.picture, []
+        own.chosen, own.for_detector, own.problems = st.session_state.picture, detects, []
 
     key = st.selectbox(
         "Image", list(names), format_func=names.__getitem__, key="picture", on_change=keep
@@ -89,16 +97,27 @@ def pick_image(chosen: Chosen) -> Picture:
     return pictures[key]
 
 
-def _test_images(reference: str, data: DataSet) -> dict[str, Picture]:
+def _test_images(data: DataSet) -> tuple[dict[str, Picture], str]:
+    """With the key of the one to open on. Keys come from the pixels, since caches are shared."""
     kept = st.session_state.get("test-images")
     if kept is None or kept[0] is not data:
         split, pictures = data.splits["test"].sample(TEST_IMAGES), {}
-        for number, (pixels, label) in enumerate(zip(split.images, split.labels, strict=True), 1):
-            name = f"test image {number} · {data.outline.classes[label]}"
-            key = f"{reference} {id(data)} {number}"
-            pictures[key] = Picture(name, to_image(pixels), key)
-        kept = st.session_state["test-images"] = (data, pictures)
-    return kept[1]
+        digest = hashlib.sha256(np.ascontiguousarray(split.images).data).hexdigest()
+        contents, opening = _contents(split, data.classes)
+        for number, (pixels, content) in enumerate(zip(split.images, contents, strict=True), 1):
+            key = f"{digest} {number}"
+            pictures[key] = Picture(f"test image {number} · {content}", to_image(pixels), key)
+        kept = st.session_state["test-images"] = (data, pictures, list(pictures)[opening])
+    return kept[1:]
+
+
+def _contents(split: Split, classes: tuple[str, ...]) -> tuple[list[str], int]:
+    """What each image shows, and which is the first to show enough."""
+    if split.objects is None:
+        return [classes[label] for label in split.labels], 0
+    counts = [len(present(own)) for own in split.objects]
+    words = [f"{count} object{'s' * (count != 1)}" for count in counts]
+    return words, int(np.minimum(counts, OBJECTS_TO_OPEN_ON).argmax())
 
 
 def _take_images(own: Album) -> None:

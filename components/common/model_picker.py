@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from pathlib import Path
 
 import streamlit as st
 
 from components.common import library_weights
 from components.common.choices import RUN, remember, remembered
-from components.common.messages import plain
+from components.common.messages import message, plain
 from components.common.networks import (
     LIBRARY_EXAMPLES,
     TYPING_HELP,
@@ -18,9 +19,10 @@ from components.common.networks import (
 from components.common.server import workspace
 from convscope import library
 from convscope.api.explaining import own_data
-from convscope.model import Model
+from convscope.model import Model, Task
 from convscope.workspace import Run
-from convscope.workspace.lookup import find_model
+from convscope.workspace.lookup import blueprint_of, find_model
+from convscope.workspace.run import Kind
 
 CLASSES_SHOWN = 12
 
@@ -31,11 +33,18 @@ class Chosen:
     label: str
     model: Model
     run: Run | None = None
+    owner: Path | None = None  # the workspace, within which alone a run's id is unique
 
     @property
     def key(self) -> Hashable:
         """Stands for the weights in a cache, without keeping them in memory."""
+        if self.run and not self.run.shipped:
+            return self.owner, self.run.created, self.name
         return self.name if self.model.trained else self.model.blueprint.structure
+
+    @property
+    def detects(self) -> bool:
+        return self.model.blueprint.task == "detection"
 
     @property
     def data(self) -> str | None:
@@ -43,20 +52,26 @@ class Chosen:
         return own_data(workspace(), self.run) if self.run else None
 
 
-def model_labels(untrained: bool = False) -> dict[str, str]:
-    """What can be chosen, by name."""
-    labels = {run.id: run.label for run in workspace().runs.finished()}
-    labels |= {name: name for name in LIBRARY_EXAMPLES}
+def model_labels(untrained: bool = False, task: Task | None = None) -> dict[str, str]:
+    """What can be chosen, by name. `task` narrows the trained networks to one kind."""
+    runs = (run for run in workspace().runs.finished() if task in (None, run.task))
+    labels = {run.id: run.label for run in runs if not _is_int8(run)}
+    if task != "detection":
+        labels |= {name: name for name in LIBRARY_EXAMPLES}
     if untrained:
         names = (name for name in network_names() if name not in labels)
         labels |= {name: f"{network_label(name)} · untrained" for name in names}
     return labels
 
 
+def _is_int8(run: Run) -> bool:
+    return run.kind is Kind.COMPRESS and blueprint_of(workspace(), run).quantised
+
+
 def load(name: str) -> Chosen:
     """A gallery name means the untrained network here, since its runs are listed by themselves."""
     if run := workspace().runs.find(name):
-        return Chosen(name, run.label, find_model(workspace(), run), run)
+        return Chosen(name, run.label, find_model(workspace(), run), run, workspace().folder)
     source = source_of(name)
     if isinstance(source, str):
         library_weights.require(source)
@@ -70,7 +85,14 @@ def current_model(page: str) -> str | None:
     run_id = remembered(RUN)
     if name and replaced == run_id:
         return name
-    return run_id if any(run.id == run_id for run in workspace().runs.finished()) else None
+    if int8 := _current_int8():
+        run_id = int8.parent
+    return run_id if run_id in model_labels() else None
+
+
+def _current_int8() -> Run | None:
+    run = workspace().runs.find(remembered(RUN, ""))
+    return run if run and _is_int8(run) else None
 
 
 def follow_run(page: str) -> None:
@@ -94,6 +116,10 @@ def pick_model(page: str, shown: str, untrained: bool = False) -> Chosen:
         "Network", list(labels | {shown: ""}), key=key, on_change=keep, help=TYPING_HELP,
         format_func=lambda name: labels.get(name, name), accept_new_options=True,
     )  # fmt: skip
+    if int8 := _current_int8():
+        st.caption(
+            message(f"`{int8.name}` is not offered: an INT8 model has no layers to look into.")
+        )
     if not (untrained or library.is_library_name(name) or name in labels):
         find_model(workspace(), source_of(name))  # says that it has no weights
     return load(name)

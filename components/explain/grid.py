@@ -6,12 +6,13 @@ from dataclasses import replace
 import streamlit as st
 
 from components.common.image_picker import album, samples
-from components.common.messages import message, plain, showing_errors
+from components.common.messages import plain, showing_errors
 from components.common.model_picker import load, model_labels
 from components.explain.request import Request, Subject
+from components.explain.tiles import grid_cells, offer_archive, show_tile
 from components.explain.trust import faithfulness_line, wants_check
 from components.explain.viewer import opacity
-from convscope.explain.explanation import Explanation, archive
+from convscope.explain.explanation import Explanation
 from convscope.explain.layers import survey_of
 from convscope.explain.methods import METHODS
 from convscope.explain.overlay import overlay
@@ -30,7 +31,7 @@ def compare_heatmaps(request: Request) -> None:
         checking = wants_check(request, "check-grid", unasked=False)
         st.space("stretch")
         download = st.empty()
-    _offer_archive(download, _show_grid(varied[what](request), checking))
+    offer_archive(download, _show_grid(varied[what](request), checking))
 
 
 def explain_all_images(request: Request) -> None:
@@ -48,7 +49,7 @@ def explain_all_images(request: Request) -> None:
         )
         for picture in pictures.values()
     }
-    _offer_archive(download, _show_grid(requests, checking))
+    offer_archive(download, _show_grid(requests, checking))
 
 
 def _methods(request: Request) -> dict[str, Request]:
@@ -79,7 +80,7 @@ def _classes(request: Request) -> dict[str, Request]:
 def _networks(request: Request) -> dict[str, Request]:
     """Each at its own default layer, and for the chosen class if it knows that one."""
     first = request.subject.chosen
-    labels = model_labels() | {first.name: first.label}
+    labels = model_labels(task="classification") | {first.name: first.label}
     data = first.run.data if first.run else "cifar10"
     peers = [name for name in labels if name.endswith(f"@{data}") and name != first.name]
     names = st.multiselect(
@@ -97,13 +98,13 @@ def _networks(request: Request) -> dict[str, Request]:
 
 def _show_grid(requests: Mapping[str, Request], checking: bool) -> dict[str, Explanation]:
     """All the maps are drawn before the first is checked, since checking is the slow part."""
-    cells = [cell for _ in range(0, len(requests), COLUMNS) for cell in st.columns(COLUMNS)]
+    cells = grid_cells(len(requests), COLUMNS)
     shown = {}
     for cell, (title, request) in zip(cells, requests.items(), strict=False):
         with cell, showing_errors():
             if explanation := request.explanation():
                 shown[title] = explanation
-                _show_tile(title, request, explanation)
+                _show_tile(title, explanation)
     for cell, (title, request) in zip(cells, requests.items(), strict=False):
         if checking and title in shown and not shown[title].heatmap.blank:
             with cell:
@@ -112,24 +113,11 @@ def _show_grid(requests: Mapping[str, Request], checking: bool) -> dict[str, Exp
     return shown
 
 
-def _show_tile(title: str, request: Request, explanation: Explanation) -> None:
+def _show_tile(title: str, explanation: Explanation) -> None:
     heatmap, small = explanation.heatmap, explanation.image.copy()
     small.thumbnail((TILE_SIDE, TILE_SIDE))
-    with st.container(gap="xxsmall"):
-        st.markdown(f"**{plain(title)}**")
-        st.image(overlay(small, heatmap.values, opacity()), width="stretch")
-        st.caption(
-            f"{plain(explanation.label)} {100 * explanation.probability:.0f} % · "
-            f"{shape_text(heatmap.layer.sides)} cells"
-        )
-    for doubt in explanation.doubts:
-        st.caption(f":material/visibility_off: {message(doubt)}")
-
-
-def _offer_archive(slot: st.delta_generator.DeltaGenerator, shown: dict[str, Explanation]) -> None:
-    blend = opacity()
-    slot.download_button(
-        "Download ZIP", lambda: archive(shown, blend), "heatmaps.zip", "application/zip",
-        on_click="ignore", icon=":material/download:", disabled=not shown,
-        help="Each overlay as a PNG, and a CSV of the predictions.",
-    )  # fmt: skip
+    caption = (
+        f"{plain(explanation.label)} {100 * explanation.probability:.0f} % · "
+        f"{shape_text(heatmap.layer.sides)} cells"
+    )
+    show_tile(title, overlay(small, heatmap.values, opacity()), caption, explanation.doubts)

@@ -4,10 +4,12 @@ import streamlit as st
 
 from components.common.server import workspace
 from components.common.working import work_out
+from components.explain.box_request import BoxRequest
 from components.explain.request import Request
-from convscope.explain.pointing import pointing_game
+from convscope.explain.methods import CELL_BY_CELL, GRAD_CAM
+from convscope.explain.pointing import box_pointing_game, pointing_game
 
-IMAGES = 200
+IMAGES, BOXES = 200, 60
 
 
 def show_pointing_game(request: Request) -> None:
@@ -30,5 +32,32 @@ def show_pointing_game(request: Request) -> None:
             "Always the centre": found.centre,
             "A random point": found.chance,
         }
-        for column, (label, share) in zip(st.columns(3), scores.items(), strict=True):
-            column.metric(label, f"{100 * share:.0f} %", border=True)
+        _show_shares(scores)
+
+
+def show_box_pointing_game(request: BoxRequest) -> None:
+    chosen, methods = request.subject.chosen, (*CELL_BY_CELL, GRAD_CAM)
+    st.caption("How often the peak of a box's own heatmap, at its default layer, falls inside it.")
+    if not chosen.data:
+        st.info("This needs the images that the detector was tested on, which are not at hand.")
+        return
+    images = workspace().data.load(chosen.data).splits["test"].sample(IMAGES)
+    found = work_out(
+        "Pointing",
+        ("pointing", chosen.key),
+        lambda progress: box_pointing_game(chosen.model, images, methods, BOXES, progress),
+    )
+    if found and not found.boxes:
+        st.info("The detector finds nothing in its test images. Train it for longer.")
+    elif found:
+        hits = {method.name: share for method, share in found.hits.items()}
+        _show_shares(hits | {"A random point": found.chance})
+        st.caption(
+            f"Of the first {found.boxes} boxes found in the test images. A cell-by-cell map can "
+            "only light up where the box's cell sees, which helps it here."
+        )
+
+
+def _show_shares(shares: dict[str, float]) -> None:
+    for column, (label, share) in zip(st.columns(len(shares)), shares.items(), strict=True):
+        column.metric(label, f"{100 * share:.0f} %", border=True)

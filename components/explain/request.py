@@ -1,6 +1,6 @@
 """What the user wants explained."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,10 +17,11 @@ from components.common.model_picker import (
 )
 from components.common.working import work_out
 from convscope import library
+from convscope.explain.box_explainer import BoxExplainer
 from convscope.explain.explainer import Explainer, default_layer
 from convscope.explain.explanation import Explanation
 from convscope.explain.faithfulness import Faithfulness, check
-from convscope.explain.layers import survey_of
+from convscope.explain.layers import MapLayer, survey_of
 from convscope.explain.methods import METHODS, Method
 from convscope.explain.progress import Progress
 from convscope.units import shape_text
@@ -28,6 +29,7 @@ from convscope.units import shape_text
 PAGE, SENT = "explain", "explain-image"
 OFFLINE_DEFAULT = "tiny-residual@cifar10"
 KEPT_RUNS = 4
+LAYER_HELP = "Late layers know the class but are coarse. Early ones are sharp but see only edges."
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,10 @@ class Subject:
     def explainer(self) -> Explainer:
         return _explainer(self)
 
+    @property
+    def box_explainer(self) -> BoxExplainer:
+        return _box_explainer(self)
+
     def __hash__(self) -> int:
         return hash(self.key)
 
@@ -55,6 +61,11 @@ class Subject:
 @lru_cache(maxsize=KEPT_RUNS)
 def _explainer(subject: Subject) -> Explainer:
     return Explainer(subject.chosen.model, subject.picture.image)
+
+
+@lru_cache(maxsize=KEPT_RUNS)
+def _box_explainer(subject: Subject) -> BoxExplainer:
+    return BoxExplainer(subject.chosen.model, subject.picture.image)
 
 
 @dataclass(frozen=True)
@@ -102,16 +113,26 @@ def pick_request(subject: Subject) -> Request:
     model = subject.chosen.model
     ranked = subject.explainer.predictions(len(model.labels))
     classes = {guess.index: f"{guess.label} · {100 * guess.probability:.1f} %" for guess in ranked}
-    layers = {one.name: f"{one.name} · {shape_text(one.sides)}" for one in survey_of(model).layers}
     first, second, third = st.columns(3)
     class_index = first.selectbox(
         "Class", list(classes), format_func=classes.__getitem__, key=f"class{hash(subject)}"
     )
-    layer = second.selectbox(
-        "Layer", list(layers), list(layers).index(default_layer(model).name),
-        format_func=layers.__getitem__, key=f"layer{hash(subject.chosen.key)}",
-        help="Late layers know the class but are coarse. Early ones are sharp but see only edges.",
+    with second:
+        layer = pick_layer(subject, survey_of(model).layers, default_layer(model), LAYER_HELP)
+    with third:
+        method = pick_method(list(METHODS.values()), "method")
+    return Request(subject, method, layer, class_index)
+
+
+def pick_layer(subject: Subject, layers: Sequence[MapLayer], default: MapLayer, help: str) -> str:
+    """The choice lasts for as long as the same layers are offered, with the same default."""
+    labels = {one.name: f"{one.name} · {shape_text(one.sides)}" for one in layers}
+    return st.selectbox(
+        "Layer", list(labels), layers.index(default), format_func=labels.__getitem__,
+        key=f"layer{hash((subject.chosen.key, default, *labels))}", help=help,
     )  # fmt: skip
-    about = "\n".join(f"- **{method.name}**: {method.about}" for method in METHODS.values())
-    method = third.selectbox("Method", list(METHODS), key="method", help=about)
-    return Request(subject, METHODS[method], layer, class_index)
+
+
+def pick_method(methods: Sequence[Method], key: str) -> Method:
+    about = "\n".join(f"- **{method.name}**: {method.about}" for method in methods)
+    return METHODS[st.selectbox("Method", [one.name for one in methods], key=key, help=about)]

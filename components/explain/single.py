@@ -6,11 +6,11 @@ from components.common import charts
 from components.common.messages import message
 from components.explain.predictions import prediction_bars
 from components.explain.request import Request
+from components.explain.tiles import offer_overlay
 from components.explain.trust import show_doubts, show_faithfulness, wants_check
-from components.explain.viewer import opacity, show_viewer
-from convscope.explain.explanation import Explanation, file_stem
+from components.explain.viewer import show_viewer
+from convscope.explain.explanation import Explanation
 from convscope.explain.occlusion import probabilities_without
-from convscope.explain.overlay import encoded
 from convscope.units import shape_text
 
 
@@ -27,11 +27,11 @@ def show_heatmap(request: Request) -> None:
         charts.show(prediction_bars(subject.explainer, hidden), key="predictions")
         if explanation is None:
             return
-        show_doubts(explanation)
+        show_doubts(explanation.doubts)
         with st.container(horizontal=True, vertical_alignment="center"):
             checking = wants_check(request, "check")
             st.space("stretch")
-            _download(request, explanation)
+            offer_overlay(subject.picture.name, explanation)
         if checking and not explanation.heatmap.blank:
             found = request.faithfulness(explanation)
             if found:
@@ -47,11 +47,3 @@ def _describe(request: Request, explanation: Explanation) -> None:
             f"{shape_text(seen)} px. Drag a box to hide a part."
         )
     )
-
-
-def _download(request: Request, explanation: Explanation) -> None:
-    name, shown = f"{file_stem(request.subject.picture.name)}-heatmap.png", opacity()
-    st.download_button(
-        "Download PNG", lambda: encoded(explanation.overlay(shown)), name, "image/png",
-        on_click="ignore", icon=":material/download:",
-    )  # fmt: skip

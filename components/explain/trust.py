@@ -6,7 +6,6 @@ import streamlit as st
 
 from components.common.messages import message
 from components.explain.request import Request
-from convscope.explain.explanation import Explanation
 from convscope.explain.faithfulness import STILL_ALIKE, Faithfulness
 
 MOST_PIXELS_CHECKED_UNASKED = 48 * 48
@@ -27,8 +26,8 @@ def wants_check(request: Request, key: str, *, unasked: bool = True) -> bool:
     return st.toggle("Check faithfulness", quick, key=f"{key}-{quick}")
 
 
-def show_doubts(explanation: Explanation) -> None:
-    for doubt in explanation.doubts:
+def show_doubts(doubts: list[str]) -> None:
+    for doubt in doubts:
         st.warning(message(doubt), icon=":material/visibility_off:")
 
 

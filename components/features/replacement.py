@@ -1,4 +1,4 @@
-"""Accuracy when channels are replaced by their twins."""
+"""Accuracy, or a detector's mAP50, when channels are replaced by their twins."""
 
 import numpy as np
 import plotly.graph_objects as go
@@ -27,7 +27,8 @@ def show_replacement(setting: Setting) -> None:
     common = [name for name in first if all(name in names for names in others)]
     layer = st.columns(2)[0].selectbox("Layers", [EVERY_LAYER, *common])
     tests = {one.label: _test(one, None if layer == EVERY_LAYER else layer) for one in testable}
-    charts.show(_chart({label: found for label, found in tests.items() if found}))
+    measures = " or ".join(dict.fromkeys(one.run.measure for one in testable if one.run))
+    charts.show(_chart({label: found for label, found in tests.items() if found}, measures))
     st.caption(
         "Each replaced channel becomes a scaled copy of the nearest one that stays. If twins are "
         f"real, the solid line lies above the dotted one: the mean of {RANDOM_DRAWS} random "
@@ -44,8 +45,8 @@ def _test(chosen: Chosen, layer: str | None) -> list[Replacement] | None:
     )
 
 
-def _chart(tests: dict[str, list[Replacement]]) -> go.Figure:
-    yaxis = {"title": "Validation accuracy (%)", "range": [0, 100]}
+def _chart(tests: dict[str, list[Replacement]], measure: str) -> go.Figure:
+    yaxis = {"title": f"Validation {measure} (%)", "range": [0, 100]}
     chart = charts.figure(380, xaxis_title="Channels replaced (%)", yaxis=yaxis)
     for label, colour in charts.colours_for(tests).items():
         lines = {

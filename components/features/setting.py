@@ -20,6 +20,7 @@ from convscope.explain.redundancy import DEFINITIONS, THRESHOLD
 
 PAGE, RIVAL = "features", "features-rival"
 FIRST, NOTHING = "tiny-plain@fashion-mini", ":nothing"
+WITH_PDCONV = {"tiny-plain": "tiny-pdconv", "tiny-yolo": "tiny-pdnet", "yolov8n": "pdnet"}
 Value = TypeVar("Value")
 
 
@@ -78,13 +79,15 @@ def _batch(name: str) -> Batch:
 
 def _natural_rival(first: Chosen, labels: dict[str, str]) -> str:
     """PDConv, or the standard convolution for PDConv itself, trained on the same data."""
-    name = "tiny-plain" if first.model.blueprint.name == "tiny-pdconv" else "tiny-pdconv"
+    pairs = WITH_PDCONV | {pdconv: plain for plain, pdconv in WITH_PDCONV.items()}
+    name = pairs.get(first.model.blueprint.name, "tiny-pdnet" if first.detects else "tiny-pdconv")
     if first.run is None:
         return NOTHING if first.model.trained else name
     peers = (
         run.id
         for run in workspace().runs.finished()
         if (run.model, run.data, run.shipped) == (name, first.run.data, first.run.shipped)
+        and run.id in labels
     )
     shipped = f"{name}@{first.run.data}"
     return next(peers, shipped if shipped in labels else NOTHING)

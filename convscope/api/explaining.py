@@ -7,11 +7,14 @@ from PIL import Image
 from convscope.data.images import as_shown, read_image
 from convscope.errors import InputError
 from convscope.explain import faithfulness, photos
+from convscope.explain.box_explainer import BoxExplainer, Focus
+from convscope.explain.box_explanation import BoxExplanation
 from convscope.explain.explainer import Explainer
 from convscope.explain.explanation import Explanation
 from convscope.explain.methods import GRAD_CAM, find_method
 from convscope.explain.progress import Progress, shared, silent
 from convscope.explain.redundancy import IMAGES, THRESHOLD, Redundancy, correlations_of
+from convscope.tasks.detection.decoding import CONFIDENCE
 from convscope.workspace import Workspace
 from convscope.workspace.lookup import Name, find_model, find_run
 
@@ -29,21 +32,38 @@ def explain_image(
     model: Name,
     image: ImageSource,
     *,
-    method: str = GRAD_CAM.name,
+    method: str | None = None,
     layer: str | None = None,
     label: str | int | None = None,
     check: bool = False,
+    confidence: float | None = None,
+    box: int | None = None,
     progress: Progress = silent,
     workspace: Workspace | None = None,
-) -> Explanation:
+) -> Explanation | BoxExplanation:
     """The predictions, and a heatmap of `label`, which is by default the likeliest class.
 
     `check` also measures the map's faithfulness, which takes seconds on a large network.
+
+    A detector's predictions are its boxes above `confidence`, by default 0.5. The heatmap is of
+    all of them, of those of class `label`, or of number `box`, counting from 1.
     """
-    chosen, photo = find_method(method), _opened(image)
-    explainer = Explainer(find_model(workspace or Workspace(), model), photo)
-    parts = shared(progress, range(1 + check))
-    heatmap = explainer.heatmap(chosen, layer, label, next(parts)[1])
+    chosen, photo = None if method is None else find_method(method), upright_image(image)
+    network = find_model(workspace or Workspace(), model)
+    name = network.blueprint.name
+    if network.blueprint.task == "detection":
+        if check:
+            raise InputError(
+                f"The faithfulness checks need a classifier, and `{name}` is a detector. Its "
+                "result says how much of the heat lies in the boxes."
+            )
+        focus = Focus(CONFIDENCE if confidence is None else confidence, box, label)
+        detector = BoxExplainer(network, photo)
+        return BoxExplanation.of(detector, focus, detector.heatmap(focus, chosen, layer))
+    if confidence is not None or box is not None:
+        raise InputError(f"`{name}` is a classifier, so it has no boxes. Choose a class instead.")
+    explainer, parts = Explainer(network, photo), shared(progress, range(1 + check))
+    heatmap = explainer.heatmap(chosen or GRAD_CAM, layer, label, next(parts)[1])
     found = faithfulness.check(explainer, heatmap, next(parts)[1]) if check else None
     return replace(Explanation.of(photo, explainer, heatmap), faithfulness=found)
 
@@ -69,7 +89,7 @@ def measure_redundancy(
     workspace = workspace or Workspace()
     network = find_model(workspace, model, allow_untrained=True)
     if image is not None:
-        source, batch = "one image", network.preprocessing.pixels(_opened(image))[None]
+        source, batch = "one image", network.preprocessing.pixels(upright_image(image))[None]
     else:
         reference = workspace.data.resolve(data) if data else own_data(workspace, model)
         source, batch = reference or photos.NAME, images_of(workspace, reference, images)
@@ -97,5 +117,5 @@ def images_of(workspace: Workspace, data: str | None, count: int = IMAGES) -> np
     return workspace.data.load(data).splits["val"].sample(count).images
 
 
-def _opened(image: ImageSource) -> Image.Image:
+def upright_image(image: ImageSource) -> Image.Image:
     return as_shown(image) if isinstance(image, Image.Image) else read_image(image)

@@ -128,12 +128,15 @@ def compute(
         cam = stock.AblationCAM(tail, [tail.tap], layer.as_maps, ablation, _batch(tail.kept))
     else:
         cam = ONE_PASS[method.name](tail, [tail.tap], layer.as_maps)
-    try:  # not `with cam`, which swallows IndexError
-        with torch.set_grad_enabled(cam.uses_gradients), np.errstate(all="ignore"):
-            values = cam(replay.input, [target])[0]
-    finally:
-        cam.activations_and_grads.release()
+    values = _run(cam, replay, target)
     return _guided(replay, class_index, values) if method is GUIDED else values
+
+
+def compute_sum(replay: Replay, method: Method, layer: MapLayer, places: list[int]) -> np.ndarray:
+    """Likewise for the sum of several logits, by a method that takes one pass."""
+    tail = Tail(replay, layer)
+    cam = ONE_PASS[method.name](tail, [tail.tap], layer.as_maps)
+    return _run(cam, replay, lambda logits: logits[places].sum())
 
 
 def road(replay: Replay, values: np.ndarray, class_index: int, percentile: int) -> float:
@@ -141,6 +144,14 @@ def road(replay: Replay, values: np.ndarray, class_index: int, percentile: int) 
     targets = [ClassifierOutputSoftmaxTarget(class_index)]
     measure = ROADCombined([percentile])
     return measure(replay.input.contiguous(), values[None], targets, replay.model.logits).item()
+
+
+def _run(cam: BaseCAM, replay: Replay, target: Callable[[Tensor], Tensor]) -> np.ndarray:
+    try:  # not `with cam`, which swallows IndexError
+        with torch.set_grad_enabled(cam.uses_gradients), np.errstate(all="ignore"):
+            return cam(replay.input, [target])[0]
+    finally:
+        cam.activations_and_grads.release()
 
 
 def _batch(output: Tensor) -> int:

@@ -97,6 +97,7 @@ def excitement(
 
 def first_filters(model: Model) -> np.ndarray:
     """The first convolution's filters as RGB tiles, N × H × W × 3. Mid-grey is a weight of zero."""
+    model.blueprint.require_float("looked into")
     first = next((m for m in model.module.modules() if isinstance(m, nn.Conv2d)), None)
     if first is None:
         return np.empty((0, 1, 1, 3), np.uint8)

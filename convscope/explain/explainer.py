@@ -43,6 +43,8 @@ class Explainer:
 
     def __init__(self, model: Model, image: Image.Image | Tensor) -> None:
         """A tensor is taken as the network's input, 1 × C × H × W."""
+        if model.blueprint.task == "detection":
+            model.blueprint.require_classifier()
         self.model = model
         self.input = image if isinstance(image, Tensor) else model.preprocessing.tensor(image)
         self._replay = Replay(model, self.input)
@@ -66,7 +68,8 @@ class Explainer:
         from convscope.explain import cams
 
         target = survey_of(self.model).layer(layer) if layer else default_layer(self.model)
-        key = (method, target, self._class_index(label))
+        index = int(self.logits.argmax()) if label is None else find_class(self.model, label)
+        key = (method, target, index)
         if (heatmap := self._heatmaps.get(key)) is None:
             values = np.nan_to_num(cams.compute(self.replay(target), *key, progress))
             heatmap = Heatmap(values, *key)
@@ -74,24 +77,20 @@ class Explainer:
         return heatmap
 
     def replay(self, layer: MapLayer) -> Replay:
-        """The kept run. It is made again only for a module that is not one of the blocks."""
-        replay = self._replay
-        if layer.name not in replay.outputs:
-            replay = self._replay = Replay(self.model, self.input, (layer.name,))
+        replay = self._replay = self._replay.keeping(layer.name)
         return replay
 
-    def _class_index(self, label: int | str | None) -> int:
-        labels = self.model.labels
-        if label is None:
-            return int(self.logits.argmax())
-        if isinstance(label, str) and label in labels:
-            return labels.index(label)
-        if str(label).isdecimal() and int(label) < len(labels):
-            return int(label)
-        raise InputError(
-            f"`{self.model.blueprint.name}` has no class `{label}`. Give a name, or a number "
-            f"from 0 to {len(labels) - 1}.{suggestion(str(label), labels)}"
-        )
+
+def find_class(model: Model, label: int | str) -> int:
+    labels = model.labels
+    if isinstance(label, str) and label in labels:
+        return labels.index(label)
+    if str(label).isdecimal() and int(label) < len(labels):
+        return int(label)
+    raise InputError(
+        f"`{model.blueprint.name}` has no class `{label}`. Give a name, or a number "
+        f"from 0 to {len(labels) - 1}.{suggestion(str(label), labels)}"
+    )
 
 
 _defaults: WeakKeyDictionary[Model, MapLayer] = WeakKeyDictionary()

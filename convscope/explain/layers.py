@@ -83,6 +83,7 @@ def survey_of(model: Model) -> Survey:
 
 def survey(network: nn.Module, blueprint: Blueprint, device: torch.device | str = "cpu") -> Survey:
     """The network must be in evaluation mode."""
+    blueprint.require_float("looked into")
     calls: Counter[str] = Counter()
     seen: dict[str, tuple[Tensor, int]] = {}
 

@@ -14,6 +14,8 @@ class Method:
 
 
 GRAD_CAM = Method("Grad-CAM", "Weights each map by its mean gradient.")
+HIRES_CAM = Method("HiResCAM", "Multiplies maps and gradients cell by cell.")
+LAYER_CAM = Method("LayerCAM", "Keeps positive gradients cell by cell, which suits early layers.")
 SCORE_CAM = Method("Score-CAM", "Weights each map by the score of the image seen through it.", True)
 ABLATION_CAM = Method("Ablation-CAM", "Weights each map by the score lost without it.", True)
 EIGEN_CAM = Method("EigenCAM", "The maps' first principal component, whatever the class.")
@@ -23,15 +25,19 @@ METHODS = {
     for method in (
         GRAD_CAM,
         Method("Grad-CAM++", "Favours positive gradients, which helps with several objects."),
-        Method("HiResCAM", "Multiplies maps and gradients cell by cell."),
+        HIRES_CAM,
         Method("XGrad-CAM", "Weights each map by its gradients where it is active."),
-        Method("LayerCAM", "Keeps positive gradients cell by cell, which suits early layers."),
+        LAYER_CAM,
         SCORE_CAM,
         ABLATION_CAM,
         EIGEN_CAM,
         GUIDED,
     )
 }
+CELL_BY_CELL = (
+    LAYER_CAM,
+    HIRES_CAM,
+)  # only these can tell one box from another
 
 
 def find_method(name: str) -> Method:
@@ -40,6 +46,29 @@ def find_method(name: str) -> Method:
     if _key(name) not in by_key:
         raise InputError(f"There is no method `{name}`.{suggestion(_key(name), by_key)}")
     return by_key[_key(name)]
+
+
+def detector_methods(one_box: bool) -> list[Method]:
+    """The usual one comes first."""
+    usual = CELL_BY_CELL if one_box else (GRAD_CAM,)
+    ordered = dict.fromkeys((*usual, *METHODS.values()))
+    return [method for method in ordered if not _why_unsuited(method, one_box)]
+
+
+def require_detector_method(method: Method, one_box: bool) -> None:
+    if cause := _why_unsuited(method, one_box):
+        what, usual = "one box" if one_box else "a detector", detector_methods(one_box)[0]
+        raise InputError(f"{method.name} does not suit {what}: {cause}. Use {usual.name}.")
+
+
+def _why_unsuited(method: Method, one_box: bool) -> str:
+    if method.slow:
+        return "it runs the network once for each channel, and still cannot tell boxes apart"
+    if method is GUIDED:
+        return "it is defined for ReLU and one class score, and most detectors have neither"
+    if method is EIGEN_CAM and one_box:
+        return "it never looks at a score, so every box would get the same map"
+    return ""
 
 
 def _key(name: str) -> str:

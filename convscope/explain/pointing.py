@@ -1,11 +1,14 @@
 """The pointing game: whether a heatmap's peak lies on the object."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 
 from convscope.data.dataset import Split
+from convscope.data.preprocessing import to_image
+from convscope.explain.box_explainer import BoxExplainer, Focus
 from convscope.explain.explainer import Explainer
 from convscope.explain.methods import Method
 from convscope.explain.progress import Progress, shared, silent
@@ -18,6 +21,13 @@ class Pointing:
     chance: float  # what a random point would score
     centre: float  # what the image's centre would score
     images: int
+
+
+@dataclass(frozen=True)
+class BoxPointing:
+    hits: dict[Method, float]  # the share of boxes whose own map peaks in them
+    chance: float
+    boxes: int
 
 
 def pointing_game(
@@ -35,6 +45,27 @@ def pointing_game(
     areas = (boxes[:, 2:] - boxes[:, :2]).prod(1)
     centre = fmean(_inside(box, 0.5, 0.5) for box in boxes)
     return Pointing(fmean(hits), float(areas.mean()), centre, len(split))
+
+
+def box_pointing_game(
+    model: Model, split: Split, methods: Sequence[Method], most: int, progress: Progress = silent
+) -> BoxPointing:
+    """On the first `most` boxes that a detector finds, each at its default layer."""
+    hits: list[list[bool]] = []
+    areas = []
+    for index, pixels in enumerate(split.images):
+        explainer = BoxExplainer(model, to_image(pixels))
+        for number, found in enumerate(explainer.detections()[: most - len(hits)], 1):
+            box = np.divide(found.box, explainer.image.size * 2)
+            maps = (explainer.heatmap(Focus(box=number), method) for method in methods)
+            hits.append([not one.blank and _inside(box, *peak(one.values)) for one in maps])
+            areas.append((box[2:] - box[:2]).prod())
+            progress(max(len(hits) / most, index / len(split)))
+        if len(hits) == most:
+            break
+        progress(max(len(hits) / most, (index + 1) / len(split)))
+    shares = dict(zip(methods, map(fmean, zip(*hits, strict=True)), strict=False))
+    return BoxPointing(shares, fmean(areas or [0]), len(hits))
 
 
 def peak(values: np.ndarray) -> tuple[float, float]:

@@ -10,22 +10,21 @@ from torch import Tensor, nn
 
 from convscope.data.dataset import DataSet
 from convscope.errors import InputError
-from convscope.explain.layers import survey_of
+from convscope.explain.layers import MapLayer, survey_of
 from convscope.explain.progress import Progress, shared, silent
 from convscope.explain.redundancy import IMAGES, Correlations, batches, correlate
 from convscope.explain.rewiring import afterwards, rewired
 from convscope.model import Model
-from convscope.tasks.classification.metrics import logits_on, score
+from convscope.tasks import task_of
 
 SHARES = (0.05, 0.1, 0.2, 0.3, 0.5)
 RANDOM_DRAWS = 3
-SCORED_IMAGES = 500
 
 
 @dataclass(frozen=True)
 class Replacement:
     share: float  # of each layer's live channels
-    accuracy: float  # with the most redundant ones replaced
+    accuracy: float  # with the most redundant ones replaced; for a detector, mAP50
     random_accuracies: tuple[float, ...]  # with random ones replaced, in the same way
 
 
@@ -36,27 +35,29 @@ def replacement_test(
     progress: Progress = silent,
     *,
     shares: Sequence[float] = SHARES,
-    scored_images: int = SCORED_IMAGES,
+    scored_images: int | None = None,
 ) -> list[Replacement]:
     """In one layer, or all at once. Twins are found on training images, and scored on validation.
 
     The first entry is the network as it is.
     """
-    if model.labels != data.outline.classes:
+    if (model.labels, model.blueprint.task) != (data.outline.classes, data.outline.task):
         raise InputError(
             f"`{model.blueprint.name}` does not know the classes of `{data.outline.name}`, so it "
             "has no accuracy there. Choose a run together with the data that it was trained on."
         )
-    survey, scored = survey_of(model), data.splits["val"].sample(scored_images)
+    task = task_of(model.blueprint)
+    scored = data.splits["val"].sample(scored_images or task.quick_validation)
+    layers = [survey_of(model).layer(layer)] if layer else _with_weights(model)
     inputs = batches(data.splits["train"].sample(IMAGES).images, model.preprocessing)
-    found = correlate(model.module, [survey.layer(layer)] if layer else survey.layers, inputs)
+    found = correlate(model.module, layers, inputs)
     random = np.random.default_rng(0)
     plans = [[list(islice(most_redundant(one), _count(one, max(shares)))) for one in found]]
     for _ in range(RANDOM_DRAWS):
         plans.append([random.permutation(np.flatnonzero(one.live)).tolist() for one in found])
 
     def accuracy(network: nn.Module) -> float:
-        return score(logits_on(network, scored, model.preprocessing), scored).accuracy
+        return task.evaluate(network, scored, model.preprocessing).accuracy
 
     intact = accuracy(model.module)
     results = [Replacement(0, intact, (intact,) * RANDOM_DRAWS)]
@@ -96,6 +97,12 @@ def substitution(correlations: Correlations, channels: list[int]) -> Callable[[T
         return output
 
     return substitute
+
+
+def _with_weights(model: Model) -> list[MapLayer]:
+    """A join or an upsampling only passes channels on, which would be replaced twice over."""
+    layers, find = survey_of(model).layers, model.module.get_submodule
+    return [layer for layer in layers if list(find(layer.name).parameters())] or layers
 
 
 def _count(correlations: Correlations, share: float) -> int:

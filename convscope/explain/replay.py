@@ -1,22 +1,27 @@
 """One run of a network on an image, kept so that it can be resumed from any layer."""
 
 from functools import partial
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
 
+from convscope.blocks.detect import Predictions
 from convscope.explain.layers import survey_of
 from convscope.explain.rewiring import afterwards, instead, restructurable, rewired
 from convscope.model import Model, first_output
 
 
 class Replay:
-    """Keeps every block's output, so links that skip over a layer need no special care."""
+    """Keeps every block's output, so links that skip over a layer need no special care.
+
+    A detector's logits are those of every class at every cell, in one row.
+    """
 
     def __init__(self, model: Model, input: Tensor, also: tuple[str, ...] = ()) -> None:
         """`also` names further modules to keep."""
-        self.model, self._network, self._survey = model, _channels_last(model), survey_of(model)
+        self.model, self._survey, self._network = model, survey_of(model), _channels_last(model)
         self.input = input.contiguous(memory_format=torch.channels_last)
         outputs: dict[str, Tensor] = {}
 
@@ -26,8 +31,12 @@ class Replay:
 
         detours = {name: afterwards(partial(keep, name)) for name in (*self._survey.blocks, *also)}
         with torch.no_grad():
-            self.logits = first_output(rewired(self._network, detours)(self.input))[0]
-        self.outputs = outputs
+            self.result = rewired(self._network, detours)(self.input)
+        self.outputs, self.logits = outputs, self._logits(self.result)[0]
+
+    def keeping(self, layer: str) -> "Replay":
+        """This run. It is made again only for a module that is not one of the blocks."""
+        return self if layer in self.outputs else Replay(self.model, self.input, (layer,))
 
     def resume(self, layer: str, output: Tensor) -> Tensor:
         """The logits if `layer` gave `output`, which may be a batch. No earlier block runs."""
@@ -38,7 +47,7 @@ class Replay:
             detours[name] = instead(self._safe(name, kept.expand(count, *kept.shape[1:])))
         detours[layer] = instead(self._safe(layer, output))
         images = self.input.expand(count, -1, -1, -1)
-        return first_output(rewired(self._network, detours)(images))
+        return self._logits(rewired(self._network, detours)(images))
 
     def gradient(self, layer: str, score_weights: Tensor) -> Tensor:
         """Of a weighted sum of the logits, at the layer's output. Zero if it does not feed them."""
@@ -46,6 +55,11 @@ class Replay:
         with torch.enable_grad():
             score = self.resume(layer, output)[0] @ score_weights + 0 * output.sum()
             return torch.autograd.grad(score, output)[0]
+
+    def _logits(self, result: Any) -> Tensor:
+        if self.model.blueprint.task == "detection":
+            return Predictions(*result).logits.flatten(1)
+        return first_output(result)
 
     def _safe(self, name: str, output: Tensor) -> Tensor:
         return output.clone() if name in self._survey.overwritten else output

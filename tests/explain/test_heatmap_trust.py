@@ -17,12 +17,13 @@ from convscope.errors import InputError
 from convscope.explain import faithfulness
 from convscope.explain.doubts import doubts
 from convscope.explain.explainer import Explainer
-from convscope.explain.explanation import Explanation, archive
+from convscope.explain.explanation import Explanation
 from convscope.explain.methods import ABLATION_CAM, EIGEN_CAM, GRAD_CAM, METHODS, find_method
 from convscope.explain.occlusion import probabilities_without
 from convscope.explain.overlay import overlay
 from convscope.explain.pointing import pointing_game
 from convscope.explain.quick import heatmap_overlay
+from convscope.explain.saving import archive
 from convscope.model import Model
 
 
