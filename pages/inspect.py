@@ -5,7 +5,8 @@ from components.common.messages import showing_errors
 from components.inspect.cost_chart import cost_chart, totals
 from components.inspect.graph import graph
 from components.inspect.layer_table import nested_table
-from components.inspect.picker import pick_blueprint
+from components.inspect.picker import compression_note, pick_blueprint
+from components.inspect.winograd import winograd_view
 from convscope.analysis.summary import summarise
 
 heading("Inspect", "What each layer gives and costs, and how the layers connect.")
@@ -13,9 +14,13 @@ with st.container(horizontal=True, gap="medium"):
     blueprint = pick_blueprint()
     summary = summarise(blueprint)
     totals(summary)
+compression_note(blueprint)
 
-layers, costs, netron = st.tabs(
-    ["Layers", "Costs", "Netron graph"], on_change="rerun", key="view", bind="query-params"
+layers, costs, fast, netron = st.tabs(
+    ["Layers", "Costs", "Winograd", "Netron graph"],
+    on_change="rerun",
+    key="view",
+    bind="query-params",
 )
 if layers.open:
     with layers:
@@ -23,6 +28,9 @@ if layers.open:
 elif costs.open:
     with costs:
         cost_chart(summary)
+elif fast.open:
+    with fast:
+        winograd_view(blueprint)
 else:
     with netron, showing_errors():
         graph(blueprint)

@@ -5,14 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from components.common.choices import remember
+from components.common.choices import SAVED_AS, remember
 from components.common.draft import draft
 from components.common.messages import message, show_error
 from convscope.architecture import Architecture, edits
 from convscope.errors import InputError
 
 TAB = "build-tab"
-SAVED_AS = "saved-as"  # the saved network that Save may overwrite
 
 
 def selection() -> list[str]:

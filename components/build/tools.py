@@ -6,8 +6,8 @@ import streamlit as st
 
 from components.build import actions
 from components.common.messages import showing_errors
-from convscope.architecture import Architecture, edits, fit, scaling
-from convscope.units import count_text, shape_text
+from convscope.architecture import Architecture, Fit, edits, fit, psnc, scaling
+from convscope.units import shape_text
 
 
 def replace_tool(network: Architecture) -> None:
@@ -28,7 +28,7 @@ def replace_tool(network: Architecture) -> None:
 
 def scale_tool(network: Architecture) -> None:
     how = st.segmented_control(
-        "Scale", ("Freely", "Compound", "To a budget"), default="Freely", required=True
+        "Scale", ("Freely", "Compound", "To a budget", "PSNC"), default="Freely", required=True
     )
     with showing_errors():
         macs = fit(network).require().macs
@@ -41,15 +41,36 @@ def scale_tool(network: Architecture) -> None:
         elif how == "Compound":
             help = "EfficientNet's rule: a step is 1.1 × width, 1.2 × depth and 1.15 × side."
             scaled = scaling.compound(network, st.slider("Steps", -3.0, 6.0, 1.0, 0.5, help=help))
+        elif how == "PSNC":
+            scaled = _psnc(network)
         else:
             budget = st.number_input(
                 "Budget (million MACs)", 0.001, 1e6, max(0.001, macs / 2e6), format="%.3g"
             )
             scaled = scaling.to_budget(network, round(budget * 1e6))
-        result = fit(scaled).require()
-        costs = f"{count_text(result.params)} parameters, {count_text(result.macs)} MACs"
-        st.caption(f"Gives {costs} at {shape_text(scaled.input)}.")
+        _before_and_after(fit(network), fit(scaled).require())
         st.button("Apply", type="primary", on_click=_finish, args=("Scale", lambda _: scaled))
+
+
+def _psnc(network: Architecture) -> Architecture:
+    st.caption(
+        "POSS-CNN's trade: larger kernels shrink the map that a linear layer flattens, and the "
+        "last hidden layer widens a little to make up.",
+        width=380,
+    )
+    grow = st.slider("Pixels added to kernels", 1, psnc.MOST_GROWTH, psnc.GROW)
+    widen = st.slider("Last hidden layer ×", 1.0, float(psnc.MOST_WIDENING), psnc.WIDEN, 0.1)
+    return psnc.psnc(network, grow, widen).replace(name=network.name)
+
+
+def _before_and_after(before: Fit, after: Fit) -> None:
+    costs = {"Parameters": (before.params, after.params), "MACs": (before.macs, after.macs)}
+    rows = [
+        f"| {name} | {old:,} | {new:,} | {new / old - 1 if old else 0:+.0%} |"
+        for name, (old, new) in costs.items()
+    ]
+    size = shape_text(after.architecture.input)
+    st.markdown("\n".join([f"| {size} | Before | After | Change |", "|-|-:|-:|-:|", *rows]))
 
 
 def _finish(tool: str, edit: Callable[..., Architecture], *arguments: object) -> None:

@@ -35,7 +35,7 @@ def _folder() -> Path:
     page = re.sub(r'(Content-Security-Policy" content=")[^"]*', rf"\g<1>{POLICY}", page)
     page = page.replace("</head>", f'<script src="{HOST.name}"></script></head>')
     version = hashlib.sha256(page.encode() + HOST.read_bytes()).hexdigest()[:12]
-    folder = workspace().folder / "cache" / f"netron-{version}"
+    folder = workspace().home / "cache" / f"netron-{version}"
     if not folder.exists():
         with new_folder(folder) as scratch:
             ignore = shutil.ignore_patterns("*.py", "__pycache__")

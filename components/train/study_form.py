@@ -1,27 +1,48 @@
 """What to train, and the button that starts it."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from components.common.choices import DATA, RUN, following, remember, remembered
+from components.common.choices import DATA, NETWORKS, RUN, following, remember, remembered
 from components.common.data_picker import pick_data
 from components.common.messages import showing_errors
-from components.common.networks import DRAFT, TYPING_HELP, network_label, network_names, source_of
+from components.common.networks import (
+    DRAFT,
+    FROM_RUN,
+    TYPING_HELP,
+    network_label,
+    network_names,
+    source_of,
+)
 from components.common.server import queue, workspace
+from components.train.ready_made import COLUMNS, ready_made_results, ready_made_row
 from components.train.recipe_form import current_recipe, epochs_input, recipe_form, recipe_summary
 from components.train.variants_form import variants_form
 from convscope.jobs.planning import plan_study
 from convscope.model import Source
 from convscope.workspace import Run
 
-NETWORKS, TAB, STUDY = "networks", "train-tab", "study"
-FROM_RUN = ":run:"
+TAB, STUDY = "train-tab", "study"
 MOST_RUNS_OFFERED = 50
 
 
 def study_form() -> None:
-    wide, middle, short, shorter, last = st.columns(
-        [4, 2.4, 1.3, 1.3, 1.1], vertical_alignment="bottom"
-    )
+    row, switches, below = st.container(), st.container(horizontal=True), st.container()
+    ready_made = switches.toggle(
+        "Ready-made studies", key="show-ready-made", persist_state="session",
+        help="A paper's table, repeated over several seeds beside the paper's own figures.",
+    )  # fmt: skip
+    if ready_made:
+        with row:
+            study = ready_made_row(watch)
+        with below.container(border=True):
+            ready_made_results(study)
+    else:
+        _own_study(row, switches, below)
+
+
+def _own_study(row: DeltaGenerator, switches: DeltaGenerator, below: DeltaGenerator) -> None:
+    wide, middle, short, shorter, last = row.columns(COLUMNS, vertical_alignment="bottom")
     with wide:
         names = _pick_networks()
     with middle:
@@ -35,8 +56,8 @@ def study_form() -> None:
     pressed = last.button(
         "Train", type="primary", icon=":material/play_arrow:", width="stretch", disabled=not names
     )
-    with st.container(), showing_errors():
-        with st.container(horizontal=True, gap="xsmall"):
+    with below, showing_errors():
+        with switches:
             recipe = st.toggle(recipe_summary(), key="show-recipe")
             varied = st.toggle("Variants", key="show-variants")
         if recipe:

@@ -18,6 +18,7 @@ from convscope.errors import InputError
 
 # What a replacement takes over, so that the rest of the network still fits.
 INHERITED = ("channels", "stride")
+CLASSIFIERS = ("classifier", "condensed-classifier")
 
 
 def new_id(net: Architecture, block: str) -> str:
@@ -44,7 +45,7 @@ def append(net: Architecture, block: str) -> Architecture:
 
 def default_position(net: Architecture) -> int:
     """Where a new block goes if no place is chosen: last, but before the classifier."""
-    return len(net.layers) - (bool(net.layers) and net.layers[-1].block == "classifier")
+    return len(net.layers) - (bool(net.layers) and net.layers[-1].block in CLASSIFIERS)
 
 
 def update(net: Architecture, layer_id: str, changes: Mapping[str, Any]) -> Architecture:

@@ -17,6 +17,14 @@ class Branches(nn.ModuleList):
         return torch.cat([branch(x) for branch in self], dim=1)
 
 
+def inception_widths(channels: int) -> tuple[int, int, int, int, int, int]:
+    """In the proportions of GoogLeNet's first block."""
+    if channels < 8:
+        raise ValueError(f"four branches need at least 8 channels, not {channels}")
+    half, eighth = channels // 2, channels // 8
+    return channels - half - 2 * eighth, 3 * eighth, half, max(1, eighth // 2), eighth, eighth
+
+
 class Inception(nn.Module):
     """Four views of the input side by side: 1×1, 3×3, 5×5 and pooled."""
 
@@ -30,14 +38,7 @@ class Inception(nn.Module):
     ) -> None:
         super().__init__()
         require_odd(kernel)
-        if widths is None:
-            if channels < 8:
-                raise ValueError(f"four branches need at least 8 channels, not {channels}")
-            # The proportions of GoogLeNet's first block.
-            half, eighth = channels // 2, channels // 8
-            rest = channels - half - 2 * eighth
-            widths = (rest, 3 * eighth, half, max(1, eighth // 2), eighth, eighth)
-        point, narrow_3, wide_3, narrow_5, wide_5, pooled = widths
+        point, narrow_3, wide_3, narrow_5, wide_5, pooled = widths or inception_widths(channels)
         self.shrink = make_shrink(stride)
         self.branches = Branches([
             ConvNormAct(in_channels, point, 1),

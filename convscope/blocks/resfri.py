@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from convscope.blocks.adapters import SHRINK_HELP, make_shrink
 from convscope.blocks.catalogue import Family, register
 from convscope.blocks.conv import ConvNormAct
+from convscope.blocks.inception import inception_widths
 from convscope.blocks.options import Help
 
 LinkPooling = Literal["max", "average", "none"]
@@ -42,7 +43,7 @@ class ResFRI(nn.Module):
         pooling: LinkPooling = "max",
     ) -> None:
         super().__init__()
-        point, narrow_3, wide_3, narrow_5, wide_5, pooled = widths or _resfri_widths(channels)
+        point, narrow_3, wide_3, narrow_5, wide_5, pooled = widths or inception_widths(channels)
         self.shares = self.share_out(in_channels)
         self.concatenates = passages == "concat"
         self.prune = self.usual_pruning() if prune is None else prune  # applied while it trains
@@ -96,13 +97,6 @@ class SplitResFRI(ResFRI):
 
     def inputs(self, x: Tensor) -> list[Tensor]:
         return list(torch.split(x, self.shares, dim=1))
-
-
-def _resfri_widths(channels: int) -> tuple[int, int, int, int, int, int]:
-    if channels < 8:
-        raise ValueError(f"four branches need at least 8 channels, not {channels}")
-    half, eighth = channels // 2, channels // 8
-    return channels - half - 2 * eighth, 3 * eighth, half, max(1, eighth // 2), eighth, eighth
 
 
 RESFRI_PAPER = 'He, "GoogLe2Net: Going Transverse with Convolutions", 2023'

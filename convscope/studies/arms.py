@@ -6,15 +6,37 @@ Each run's `settings` say which arm it is, so the table needs no file and outliv
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 from uuid import uuid4
+
+from pydantic import BaseModel, Field, ValidationError
 
 from convscope.errors import InputError
 from convscope.jobs.planning import Planned, plan_study
-from convscope.studies.comparison import Entry, by_conditions, verdict
+from convscope.studies.comparison import Entry, by_conditions, measure_of, verdict
 from convscope.studies.ready_made import BUDGET, Study
 from convscope.training.recipe import Recipe, make_recipe
 from convscope.workspace import Run, Workspace
+from convscope.workspace.policies import with_whole_policy
+
+
+class Membership(BaseModel):
+    """What a run's `settings` say of its place in a study."""
+
+    ready_made: str  # the study's title
+    arm: str
+    position: int
+    varied: list[str]
+    quoted: str
+    quoted_branches: dict[str, str]
+    branches: list[str] = Field([], exclude=True)
+
+    @classmethod
+    def of(cls, run: Run) -> Self | None:
+        try:
+            return cls.model_validate(run.settings)
+        except ValidationError:
+            return None
 
 
 def plan_arms(
@@ -27,7 +49,7 @@ def plan_arms(
     local: bool = True,
 ) -> list[Planned]:
     """Every arm with every seed. `changes` are to the recipe of all arms."""
-    recipe, group = _shared_recipe(study, changes or {}), uuid4().hex[:8]
+    recipe, group = _shared_recipe(workspace, study, changes or {}), uuid4().hex[:8]
     networks = [study.network_of(arm) for arm in study.arms]
     seeds = range(study.seeds) if seeds is None else seeds
     plans: dict[str, list[Planned]] = {}
@@ -35,13 +57,14 @@ def plan_arms(
     for position, arm in enumerate(study.arms):
         if (key := repr(arm.options)) not in plans:
             # The networks are planned together, so that they get one size of image.
-            own = make_recipe(recipe, **arm.options)
+            own = make_recipe(recipe, **with_whole_policy(workspace, arm.options))
             plans[key] = plan_study(
                 workspace, networks, data or study.data, own, seeds, local=local
             )
-        settings = arm.model_dump(include={"quoted", "quoted_branches"}) | {
-            "ready_made": study.title, "arm": arm.name, "position": position, "varied": study.varied,
-        }  # fmt: skip
+        settings = Membership(
+            ready_made=study.title, arm=arm.name, position=position, varied=study.varied,
+            quoted=arm.quoted, quoted_branches=arm.quoted_branches,
+        ).model_dump()  # fmt: skip
         arms.append([
             (run.model_copy(update={"study": group, "settings": run.settings | settings}), files)
             for run, files in plans[key][position :: len(networks)]
@@ -49,12 +72,12 @@ def plan_arms(
     return [planned for one_seed in zip(*arms, strict=True) for planned in one_seed]
 
 
-def _shared_recipe(study: Study, changes: Mapping[str, Any]) -> Recipe:
+def _shared_recipe(workspace: Workspace, study: Study, changes: Mapping[str, Any]) -> Recipe:
     for key in changes.keys() & set(study.varied):
         raise InputError(f"The arms of this study differ in `{key}`, so it cannot be set for all.")
     replaced = BUDGET if changes.keys() & set(BUDGET) else ()
     options = {key: value for key, value in study.options.items() if key not in replaced}
-    return make_recipe(study.recipe, **options | dict(changes))
+    return make_recipe(study.recipe, **with_whole_policy(workspace, options | dict(changes)))
 
 
 @dataclass(frozen=True)
@@ -65,7 +88,7 @@ class ArmResult:
 
     @property
     def measure(self) -> str:
-        return "test mAP50" if self.entry.run.task == "detection" else "test accuracy"
+        return f"test {measure_of([self.entry])}"
 
     @property
     def caption(self) -> str:
@@ -102,11 +125,12 @@ def arm_results(runs: Iterable[Run]) -> list[ArmResult]:
     members: dict[tuple[int, int, str, str, str], list[Run]] = defaultdict(list)
     for conditions, alike in by_conditions(runs).items():
         for run in sorted(alike, key=lambda run: run.seed):
-            settings: dict[str, Any] = run.settings
-            name, quoted = settings["arm"], settings["quoted"]
-            if branches := "+".join(settings.get("branches", ())):
-                name, quoted = f"{name}: {branches}", settings["quoted_branches"].get(branches, "")
-            members[settings["position"], -run.macs, name, quoted, conditions].append(run)
+            if (place := Membership.of(run)) is None:
+                continue
+            name, quoted = place.arm, place.quoted
+            if branches := "+".join(place.branches):
+                name, quoted = f"{name}: {branches}", place.quoted_branches.get(branches, "")
+            members[place.position, -run.macs, name, quoted, conditions].append(run)
     results: list[ArmResult] = []
     for (_, _, name, quoted, conditions), own in sorted(members.items(), key=lambda m: m[0]):
         entry = Entry(name, conditions, tuple(own))

@@ -86,12 +86,12 @@ class Study(Frozen):
     @model_validator(mode="after")
     def _check_arms(self) -> Self:
         with located("options" if self.options else "recipe"):
-            recipe = make_recipe(self.recipe, **self.options)
+            recipe = make_recipe(self.recipe, **_without_policy(self.options))
         for position, arm in enumerate(self.arms):
             with located("arms", position, prefix=f"In the arm `{arm.name}`: "):
                 if arm.name in (other.name for other in self.arms[:position]):
                     raise InputError("Another has the same name. Rename one.")
-                make_recipe(recipe, **arm.options)
+                make_recipe(recipe, **_without_policy(arm.options))
                 self.network_of(arm)
         return self
 
@@ -128,6 +128,11 @@ def find_study(name: str | Path) -> Study:
     if not path.is_file():
         raise InputError(f"There is no file `{name}`.")
     return _read(path)
+
+
+def _without_policy(options: dict[str, Any]) -> dict[str, Any]:
+    """A policy may be saved in a workspace, so its name is checked when the study is planned."""
+    return {key: value for key, value in options.items() if key != "policy"}
 
 
 def _read(path: Path) -> Study:

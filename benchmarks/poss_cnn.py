@@ -1,0 +1,36 @@
+"""POSS-CNN's seven models on MNIST, by the default command, with all cores.
+
+python -m benchmarks.poss_cnn MNIST
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+from benchmarks.targets import Targets
+
+
+def main(data: str, home: str) -> None:
+    command = [sys.executable, "-m", "convscope", "train", "poss-cnn", "--data", data, "--json"]
+    started = time.perf_counter()
+    runs = json.loads(subprocess.check_output(command, env=os.environ | {"CONVSCOPE_HOME": home}))
+    targets = Targets()
+    targets.at_most("from the command to seven models", time.perf_counter() - started, 300, "s")
+    targets.at_least("models", len(runs), 7, "")
+    whole, *parts = (100 * run["test_accuracy"] for run in runs)
+    for run, accuracy in zip(runs[1:], parts, strict=True):
+        targets.note(run["name"], accuracy, "%")
+    targets.at_least("the whole", whole, 99, "%")
+    targets.at_least("the weakest branch", min(parts), 95, "%")
+    targets.exit()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    with tempfile.TemporaryDirectory() as scratch:
+        main(parser.parse_args().data, scratch)

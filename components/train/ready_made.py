@@ -1,0 +1,89 @@
+"""Starting a ready-made study, and its measured figures beside the quoted ones."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from components.common.choices import choose
+from components.common.data_picker import pick_data
+from components.common.messages import plain, showing_errors
+from components.common.server import queue, workspace
+from convscope.studies.arms import arm_results, latest_runs, plan_arms
+from convscope.studies.ready_made import Study, shipped_study, study_names
+from convscope.units import count_text
+from convscope.workspace import Run
+from convscope.workspace.run import Kind
+
+FIRST_OFFERED = "google2net-table7"
+COLUMNS = (4, 2.4, 1.3, 1.3, 1.1)
+REDRAW_SECONDS = 3
+
+
+def ready_made_row(watch: Callable[[Run], None]) -> Study:
+    """In place of the row that picks networks."""
+    wide, middle, short, shorter, last = st.columns(COLUMNS, vertical_alignment="bottom")
+    with wide:
+        name = choose("Study", study_names(), "ready-made", FIRST_OFFERED, format_func=_label)
+    study = shipped_study(name)
+    with middle:
+        data = pick_data(remember_as=f"data-{name}", default=study.data)
+    own = study.options.get("epochs")
+    epochs = short.number_input(
+        "Epochs", 0.01, 10_000.0, own and float(own), 1.0, "%g", key=f"epochs-{name}",
+        placeholder="auto", persist_state="session",
+    )  # fmt: skip
+    seeds = shorter.number_input(
+        "Seeds", 1, 20, study.seeds, key=f"seeds-{name}", persist_state="session"
+    )
+    pressed = last.button("Train", type="primary", icon=":material/play_arrow:", width="stretch")
+    with st.container(), showing_errors():
+        if pressed:
+            changes, local = {"epochs": epochs} if epochs else {}, queue().workers.local
+            with st.spinner("Checking the arms…"):
+                planned = plan_arms(workspace(), study, data, range(seeds), changes, local=local)
+            watch(queue().submit(planned)[0])
+    return study
+
+
+def ready_made_results(study: Study) -> None:
+    active = any(run.status.active for run in latest_runs(workspace().runs.all(), study))
+    st.markdown(f"**{plain(study.title)}**  \n{plain(study.about)}")
+    st.fragment(_table, run_every=REDRAW_SECONDS if active else None)(study, active)
+
+
+def _label(name: str) -> str:
+    study = shipped_study(name)
+    return f"{study.paper}: {study.title}" if study.paper else study.title
+
+
+def _table(study: Study, was_active: bool) -> None:
+    runs = latest_runs(workspace().runs.all(), study)
+    if any(run.status.active for run in runs) != was_active:
+        st.rerun()  # starts or stops the clock
+    if was_active:
+        trained = [run for run in runs if run.kind is not Kind.BRANCHES]
+        ended = sum(not run.status.active for run in trained)
+        st.progress(ended / len(trained), f"{ended} of {len(trained)} runs have ended.")
+    results = arm_results(runs)
+    rows = [
+        {
+            "Arm": result.entry.name,
+            "Measured": result.entry.accuracy_text,
+            "Quoted": result.quoted,
+            "Against the first": result.outcome,
+            "Parameters": count_text(result.entry.run.params),
+            "MACs": count_text(result.entry.run.macs),
+        }
+        for result in results
+    ]
+    measured = {result.entry.name for result in results}
+    rows += [
+        {"Arm": arm.name, "Measured": "not yet", "Quoted": arm.quoted}
+        for arm in study.arms
+        if arm.name not in measured
+    ]
+    st.dataframe(rows, height=min(460, 30 * len(rows) + 38), row_height=30, placeholder="")
+    if results:
+        st.caption(plain(results[0].caption))
+    else:
+        st.caption(f"Train runs each of these {len(study.arms)} arms with every seed.")

@@ -1,0 +1,49 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from convscope.api.training import Watch
+from convscope.jobs.branches import with_their_branches
+from convscope.jobs.queue import Queue
+from convscope.studies.arms import ArmResult, arm_results, latest_runs, plan_arms
+from convscope.studies.ready_made import Study, find_study, shipped_study, study_names
+from convscope.workspace import Run, Workspace
+
+
+def list_studies() -> dict[str, Study]:
+    """The ready-made studies, by name."""
+    return {name: shipped_study(name) for name in study_names()}
+
+
+def run_study(
+    study: str | Path,
+    data: str | Path | None = None,
+    *,
+    seeds: int | Sequence[int] | None = None,
+    ray: str | None = None,
+    watch: Watch = None,
+    workspace: Workspace | None = None,
+    **options: Any,
+) -> list[Run]:
+    """Trains every arm of a ready-made study or a study file, and returns the runs once they end.
+
+    Data and seeds are the study's own unless given. `options` change the recipe of all arms.
+    """
+    workspace = workspace or Workspace()
+    numbers = range(seeds) if isinstance(seeds, int) else seeds
+    reference = None if data is None else workspace.data.resolve(data)
+    planned = plan_arms(
+        workspace, find_study(study), reference, numbers, options, local=ray is None
+    )
+    with Queue(workspace, ray) as queue:
+        runs = queue.wait(queue.submit(planned), watch)
+    return with_their_branches(runs, workspace.runs.all())
+
+
+def study_results(
+    study: str | Path | Sequence[Run], *, workspace: Workspace | None = None
+) -> list[ArmResult]:
+    """Each arm's score over seeds, beside the quoted one: of these runs, or a study's latest."""
+    if isinstance(study, str | Path):
+        study = latest_runs((workspace or Workspace()).runs.all(), find_study(study))
+    return arm_results(study)
