@@ -6,6 +6,8 @@ from convscope.data.dataset import DataSet
 from convscope.explain.history import RedundancyHistory
 from convscope.model import Blueprint
 from convscope.training.callbacks import Callback
+from convscope.training.condensation import Condensation, condensed_layers
+from convscope.training.passage_pruning import passage_pruning
 
 
 def method_callbacks(network: nn.Module, fresh: bool) -> list[Callback]:
@@ -13,7 +15,8 @@ def method_callbacks(network: nn.Module, fresh: bool) -> list[Callback]:
 
     Making them may change the network, so it comes before a checkpoint is loaded into it.
     """
-    return []
+    condensation = [Condensation(network, fresh)] if condensed_layers(network) else []
+    return [*condensation, *passage_pruning(network)]
 
 
 def watching_callbacks(blueprint: Blueprint, data: DataSet) -> list[Callback]:
