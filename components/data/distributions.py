@@ -14,17 +14,18 @@ MOST_CLASSES, MOST_SIZES, BAR_PIXELS = 100, 2000, 26
 
 def class_counts(data: DataSet) -> None:
     counts, classes = data.class_counts, data.outline.classes
+    counted = "objects" if data.has_objects else "images"
     shown = np.sort(np.argsort(counts.sum(0), kind="stable")[:MOST_CLASSES])
     places, names = list(range(len(shown))), [chart_text(classes[index]) for index in shown]
     chart = figure(
-        110 + BAR_PIXELS * max(5, len(shown)), barmode="stack", xaxis_title="Images",
+        110 + BAR_PIXELS * max(5, len(shown)), barmode="stack", xaxis_title=counted.title(),
         yaxis={"tickvals": places, "ticktext": names, "autorange": "reversed"},
         legend_traceorder="normal",
     )  # fmt: skip
     for name, row, colour in zip(SPLIT_NAMES.values(), counts, SERIES, strict=False):
         chart.add_bar(
             x=row[shown], y=places, orientation="h", name=name.title(), marker_color=colour,
-            texttemplate="%{x:,}", textangle=0, hovertemplate="%{x:,} images",
+            texttemplate="%{x:,}", textangle=0, hovertemplate=f"%{{x:,}} {counted}",
         )  # fmt: skip
     show(chart)
     notes = [f"These are the {len(shown)} smallest classes."] * (len(shown) < len(classes))
@@ -52,4 +53,5 @@ def image_sizes(data: DataSet) -> None:
             hovertemplate="%{x} × %{y} px: %{customdata:,} images<extra></extra>",
         )  # fmt: skip
         show(chart)
-    st.caption(f"Each is stored whole, without cropping, at {width} × {height} px.")
+    padding = ", on a grey ground where its proportions differ" * data.has_objects
+    st.caption(f"Each is stored whole, without cropping, at {width} × {height} px{padding}.")

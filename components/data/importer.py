@@ -15,15 +15,17 @@ ADDING = "adding-data"
 WAYS = ("ZIP or files", "Folder", "Path", "Class by class")
 LAYOUTS = (
     "One folder of images a class, with or without train, val and test folders around them; "
-    "images with a CSV of labels; .npz files; or MNIST's idx files."
+    "images with a CSV of labels; .npz files; or MNIST's idx files. For a detector: images with "
+    "Pascal VOC, COCO or YOLO labels."
 )
 
 Keep = Callable[[str, Progress], str]
 
 
 def importer() -> None:
+    ways = [way for way in WAYS if way != "Path" or workspace().takes_paths]
     way = st.segmented_control(
-        "Source", WAYS, default=WAYS[0], required=True, label_visibility="collapsed"
+        "Source", ways, default=WAYS[0], required=True, label_visibility="collapsed"
     )
     keep = _album() if way == "Class by class" else _path() if way == "Path" else _uploads(way)
     with st.container(horizontal=True, vertical_alignment="bottom"):

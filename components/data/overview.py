@@ -16,6 +16,7 @@ def facts(data: DataSet) -> None:
     counts, (channels, height, width) = data.counts, data.outline.shape
     figures = {
         "Images": f"{sum(counts.values()):,}",
+        **({"Objects": f"{data.class_counts.sum():,}"} if data.has_objects else {}),
         "Classes": f"{len(data.outline.classes):,}",
         "Stored at": f"{width} × {height} px, {'grey' if channels == 1 else 'colour'}",
         "Training / validation / test images": " / ".join(f"{n:,}" for n in counts.values()),
@@ -24,7 +25,10 @@ def facts(data: DataSet) -> None:
         for label, value in figures.items():
             st.metric(label, value, width="content")
     warnings = warnings_about(data)
-    if skipped := len(data.outline.skipped):
+    if (skipped := len(data.skipped)) and data.has_objects:
+        subject = "box or file was" if skipped == 1 else "boxes or files were"
+        warnings.append(f"{skipped:,} {subject} left out or mended. See the Problems tab.")
+    elif skipped:
         warnings.append(f"{skipped:,} {'file was' if skipped == 1 else 'files were'} skipped.")
     if warnings:
         lines = (f"{'- ' * (len(warnings) > 1)}{message(warning)}" for warning in warnings)

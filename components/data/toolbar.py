@@ -39,7 +39,7 @@ def opened_data(reference: str) -> DataSet | None:
         entry, place = BUILT_IN[reference], st.empty()
         with place.container():
             st.info(f"{entry.about} It is downloaded once, and then kept.")
-            if not st.button(f"Download {entry.megabytes} MB", icon=":material/download:"):
+            if not st.button(f"Download {entry.megabytes:,} MB", icon=":material/download:"):
                 return None
         with place, st.spinner("Downloading…", show_time=True):
             store.load(reference)

@@ -5,7 +5,9 @@ from convscope.commands import Commands, Result, table
 from convscope.errors import InputError
 from convscope.units import shape_text
 
-DATA_HELP = "a built-in or kept name, or the path of a folder, ZIP, CSV, .npz or idx file"
+DATA_HELP = (
+    "a built-in or kept name, or the path of a folder, ZIP, file of labels, .npz or idx file"
+)
 
 
 def register(commands: Commands) -> None:
@@ -43,10 +45,14 @@ def _describe(reference: str) -> Result:
 
     found = convscope.load_data(reference)
     outline, warnings = found.outline, warnings_about(found)
+    totals = zip(found.classes, found.class_counts.sum(0), strict=True)
+    objects = ", ".join(f"{total:,} {name}" for name, total in totals)
     rows = [
+        ("task", outline.task),
         ("images", shape_text(outline.shape)),
         ("classes", ", ".join(outline.classes)),
         *((split, f"{count:,}") for split, count in found.counts.items()),
+        *([("objects", objects)] if found.has_objects else []),
         *(("warning", warning) for warning in warnings),
         *(("skipped", reason) for reason in outline.skipped),
     ]

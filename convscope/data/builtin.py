@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from http.client import HTTPException
 from pathlib import Path
-from typing import Any
+from tarfile import TarError
+from typing import Any, Protocol
 
 import numpy as np
 
-from convscope.data import scenes, shapes
+from convscope.data import pascal, scenes, shapes
 from convscope.data.dataset import DataSet, Outline, Split, with_validation
 from convscope.data.listing import UNREADABLE
 from convscope.data.npz import read_npz_folder
@@ -27,23 +28,27 @@ CLOTHES = (
 )  # fmt: skip
 
 
+class Made(Protocol):
+    def save(self, folder: Path) -> None: ...
+
+
 @dataclass(frozen=True)
 class BuiltIn:
     """`outline` may number classes whose names only the download knows."""
 
     outline: Outline
     about: str
-    make: Callable[[Path], DataSet]  # given the folder for downloads
+    make: Callable[[Path], Made]  # given the folder for downloads
     megabytes: int = 0
     training_images: int = 0  # roughly, for planning a run before the download
 
 
-def _download(name: str, fetch: Callable[[str], DataSet], folder: Path) -> DataSet:
+def _download(name: str, fetch: Callable[[str], Made], folder: Path) -> Made:
     before = socket.getdefaulttimeout()
     socket.setdefaulttimeout(TIMEOUT_SECONDS)  # torchvision sets none, and would wait for ever
     try:
         return fetch(str(folder))
-    except (*UNREADABLE, HTTPException) as error:
+    except (*UNREADABLE, HTTPException, TarError) as error:
         shutil.rmtree(folder, ignore_errors=True)  # torchvision would trust a part of a file
         raise InputError(
             f"`{name}` could not be downloaded ({first_line(error).rstrip(':')}). Check the "
@@ -117,5 +122,12 @@ _ALL = (
     ),
     _downloaded("svhn", "SVHN", (3, 32, 32), DIGITS, 246, 70, "Digits of house numbers."),
     _downloaded("eurosat", "EuroSAT", (3, 64, 64), 10, 94, 19, "Satellite pictures of land use."),
+    BuiltIn(
+        pascal.OUTLINE,
+        "Pascal VOC 2007 and 2012: photos with boxes of 20 kinds of object, for detection.",
+        partial(_download, pascal.OUTLINE.name, pascal.fetch),
+        megabytes=2911,
+        training_images=15_000,
+    ),
 )
 BUILT_IN = {entry.outline.name: entry for entry in _ALL}

@@ -43,6 +43,14 @@ class Decoded:
         return tuple((*size, count) for size, count in counts.most_common())
 
 
+@dataclass(frozen=True)
+class Letterboxing:
+    """For images with boxes, which keep their proportions."""
+
+    objection: Callable[[Item, Frame], str]  # why an image cannot be used, if it cannot
+    shape: tuple[int, int, int] | None = None  # by default, one that suits the images
+
+
 class _Picture(NamedTuple):
     pixels: np.ndarray
     frame: Frame
@@ -50,16 +58,19 @@ class _Picture(NamedTuple):
 
 
 def decode(
-    files: Files, items: Sequence[Item], spool: Path, progress: Progress, letterbox: bool = False
-) -> Decoded:
-    """With `letterbox`, each image keeps its proportions."""
+    files: Files, items: Sequence[Item], spool: Path, progress: Progress,
+    letterbox: Letterboxing | None = None,
+) -> Decoded:  # fmt: skip
     skipped: list[str] = []
-    headers = dict(_headers(files, items, skipped, upright=letterbox))
+    headers = dict(_headers(files, items, skipped, upright=bool(letterbox)))
     if not headers:
         raise InputError(f"None of the images can be read. {' '.join(skipped[:1])}")
     sizes, modes = zip(*headers.values(), strict=True)
     channels = 1 if set(modes) <= set(GREY_MODES) else 3
-    shape = (letterbox_shape if letterbox else _common_shape)(sizes, channels)
+    if letterbox:
+        shape = letterbox.shape or letterbox_shape(sizes, channels)
+    else:
+        shape = _common_shape(sizes, channels)
     waiting, kept, frames, regions = list(headers), [], [], []
     tasks = [waiting[start : start + A_TASK] for start in range(0, len(waiting), A_TASK)]
     pool = ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1))
@@ -103,7 +114,8 @@ def _headers(
     for item in items:
         try:
             with files[item.path]() as file, opened_image(file, f"`{item.path}`") as image:
-                turns = upright and image.format != "PNG"  # for which `Frame` reads it all
+                # Looking for a PNG's EXIF would decode it.
+                turns = upright and (image.format != "PNG" or "exif" in image.info)
                 yield item, (Frame.of(image).upright if turns else image.size, image.mode)
         except TooLargeError:
             raise
@@ -122,7 +134,7 @@ def _common_shape(sizes: Sequence[tuple[int, int]], channels: int) -> tuple[int,
 
 
 def _decode_some(
-    files: Files, shape: tuple[int, int, int], letterbox: bool, items: Sequence[Item]
+    files: Files, shape: tuple[int, int, int], letterbox: Letterboxing | None, items: Sequence[Item]
 ) -> list[_Picture | str]:
     """Each image's pixels, or why there are none."""
     outcomes: list[_Picture | str] = []
@@ -130,6 +142,8 @@ def _decode_some(
         try:
             content = read_whole(files, item.path, MAX_IMAGE_BYTES)
             image, frame = read_framed(content, f"`{item.path}`", max(shape[1:]))
+            if letterbox and (objection := letterbox.objection(item, frame)):
+                raise InputError(objection)
             size = image.size if letterbox else (shape[2], shape[1])
             left, top, across, down = letterbox_place(*size, shape)
             pixels = (letterboxed if letterbox else pixels_of)(image, shape)

@@ -35,9 +35,11 @@ def import_files(
 
 
 def import_annotated(
-    files: Files, annotations: Annotations, name: str, folder: Path, progress: Progress
-) -> None:
-    write_annotated(files, annotations, name, folder, folder / SPOOL, progress)
+    files: Files, annotations: Annotations, name: str, folder: Path, progress: Progress,
+    promised: Outline | None = None,
+) -> None:  # fmt: skip
+    """A built-in data set has `promised` its shape and classes before the download."""
+    write_annotated(files, annotations, name, folder / SPOOL, progress, promised)
     (folder / SPOOL).unlink()
 
 

@@ -24,7 +24,8 @@ def label_images(files: Files, name: str, table: PurePosixPath | None = None) ->
     if not pictures:
         raise InputError(
             f"`{name}` comes with no images. Give a folder or ZIP with one folder of images a "
-            "class, images with a CSV of labels, `.npz` files or idx files."
+            "class, images with a CSV of labels, images with their boxes, `.npz` files or idx "
+            "files."
         )
     items = [] if table else items_in_folders(pictures)
     has_folders = len({item.label for item in items}) > 1

@@ -29,6 +29,7 @@ class Report(Frozen):
     across_classes: int = 0
     # The rest is about boxes.
     faults: tuple[Fault, ...] = ()  # the first ones
+    nameless: bool = False  # whether the classes came as numbers alone
     unused_classes: tuple[str, ...] = ()  # declared, but without objects
     unlabelled: int = 0  # images that have no label file, and are kept as empty
     turned: int = 0  # images with an EXIF orientation

@@ -22,7 +22,8 @@ from convscope.data.listing import files_among, files_at, plain_path, walk
 from convscope.errors import InputError, first_line, suggestion
 from convscope.files import new_folder
 
-ARCHIVES = (".gz", ".zip", ".mat")
+ARCHIVES = (".gz", ".zip", ".mat", ".tar")
+INDEXES = (".json", ".yaml", ".yml")  # of a detection data set
 NAME_FILE, LONGEST_NAME = "name.txt", 60
 
 
@@ -187,13 +188,20 @@ class DataStore:
 def _import_path(path: Path, name: str, folder: Path, progress: Progress) -> None:
     is_table = path.suffix.lower() in label_table.SUFFIXES and path.is_file()
     with files_at(_root(path)) as files:
+        if (suffix := path.suffix.lower()) in INDEXES and path.is_file():  # and not its like
+            own = plain_path(str(path.relative_to(_root(path))))
+            files = {p: files[p] for p in files if p == own or p.suffix.lower() != suffix}
         import_files(files, name, folder, progress, plain_path(path.name) if is_table else None)
 
 
 def _root(path: Path) -> Path:
-    """A table or an idx file is of no use without the files beside it."""
-    partial = path.suffix.lower() in label_table.SUFFIXES or idx.NAME.fullmatch(path.name)
-    return path.parent if partial and path.is_file() else path
+    """A file of labels or an idx file is of no use without the files beside it."""
+    suffix = path.suffix.lower()
+    partial = suffix in (*label_table.SUFFIXES, *INDEXES) or idx.NAME.fullmatch(path.name)
+    if not (partial and path.is_file()):
+        return path
+    is_cocos = suffix in INDEXES and path.parent.name.lower() == "annotations"
+    return path.parent.parent if is_cocos else path.parent
 
 
 def _name_of(source: Path | Mapping[str, bytes]) -> str:

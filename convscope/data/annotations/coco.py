@@ -46,7 +46,7 @@ def read(files: Files, pictures: Pictures) -> Annotations | None:
 
 def _split(path: PurePosixPath, pictures: Pictures) -> str | None:
     words = reversed(re.split(r"[\W_]+", path.stem))
-    return pictures.split_of(path) or next(filter(None, map(split_named, words)), None)
+    return next(filter(None, map(split_named, words)), None) or pictures.split_of(path)
 
 
 def _parsed(path: PurePosixPath, text: str) -> Entry:

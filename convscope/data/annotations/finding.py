@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
+from convscope.data import label_table
 from convscope.data.annotations import coco, voc, yolo
 from convscope.data.annotations.pictures import Pictures
 from convscope.data.annotations.records import Annotated, Annotations
@@ -12,7 +13,7 @@ from convscope.data.layout import items_in_folders
 from convscope.data.listing import Files
 from convscope.errors import InputError
 
-STRAY_SHARE = 0.25  # class folders in which fewer images have boxes are still class folders
+STRAY_SHARE = 0.25  # with boxes for fewer of its images, a source that has classes keeps them
 BACKGROUNDS = re.compile(r"backgrounds?|negatives?|empty")
 # What exports bring along, and nobody misses.
 PAPERWORK = re.compile(
@@ -31,7 +32,8 @@ def find_annotations(files: Files, name: str) -> Annotations | None:
     found = max(readings, key=lambda reading: len(reading.images))
     boxed = sum(bool(labels.boxes or labels.faults) for labels in found.images.values())
     has_folders = len({item.label for item in items_in_folders(pictures.paths)}) > 1
-    if has_folders and boxed < STRAY_SHARE * len(pictures.paths):
+    has_classes = has_folders or with_suffix(files, *label_table.SUFFIXES)
+    if has_classes and boxed < STRAY_SHARE * len(pictures.paths):
         return None
     if not found.images:
         raise InputError(

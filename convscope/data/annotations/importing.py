@@ -1,6 +1,7 @@
 """Turns images and their boxes into a prepared detection data set."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,8 @@ from convscope.data.annotations.frames import Canvas, canvases, has_lost_its_tur
 from convscope.data.annotations.placing import placed
 from convscope.data.annotations.records import Annotated, Annotations, Box
 from convscope.data.dataset import SPLITS, Outline, Split, write_data
-from convscope.data.decoding import Decoded, Progress, decode
+from convscope.data.decoding import Decoded, Letterboxing, Progress, decode
+from convscope.data.images import Frame
 from convscope.data.label_table import usual_spellings
 from convscope.data.layout import Item, natural_order
 from convscope.data.listing import Files
@@ -24,11 +26,14 @@ MAX_ROWS = 50 * 10**6  # images × the most objects in one
 
 
 def write_annotated(
-    files: Files, found: Annotations, name: str, folder: Path, spool: Path, progress: Progress
-) -> None:
+    files: Files, found: Annotations, name: str, spool: Path, progress: Progress,
+    promised: Outline | None,
+) -> None:  # fmt: skip
+    """Fills the folder that `spool` lies in."""
     _require_usable([labels.boxes for labels in found.images.values()], found, name)
     items = [Item(image, "", str(labels.split)) for image, labels in found.images.items()]
-    decoded = decode(files, items, spool, progress, letterbox=True)
+    letterbox = Letterboxing(partial(_objection, found), promised.shape if promised else None)
+    decoded = decode(files, items, spool, progress, letterbox)
     labelled = [found.images[item.path] for item in decoded.items]
     drawn_on = _canvases(found, labelled, decoded)
     boxes = [
@@ -36,7 +41,7 @@ def write_annotated(
         for image in zip(labelled, drawn_on, decoded.frames, decoded.regions, strict=True)
     ]
     _require_usable(boxes, found, name)
-    classes, objects = _numbered(boxes, found.classes)
+    classes, objects = _numbered(boxes, found.classes, promised.classes if promised else ())
     names = np.array([str(item.path) for item in decoded.items])
     whole = Split(decoded.images, rarest_classes(objects), names=names, objects=objects)
     rows, report = divide(whole, [item.split for item in decoded.items], regions=decoded.regions)
@@ -44,7 +49,7 @@ def write_annotated(
     _, height, width, channels = decoded.images.shape
     outline = Outline(
         name=name, shape=(channels, height, width), classes=classes, task="detection",
-        flips=len(classes) == 1 or can_flip(classes),
+        flips=found.is_nameless or can_flip(classes),
         skipped=(*faults, *sorted(decoded.skipped), *found.skipped),
     )  # fmt: skip
     shown = [
@@ -55,6 +60,7 @@ def write_annotated(
     ]
     noticed = {
         "origin": f"{found.layout} files",
+        "nameless": found.is_nameless,
         "sizes": decoded.sizes,
         "faults": tuple(shown[:MOST_LISTED]),
         "unused_classes": tuple(c for c in dict.fromkeys(found.classes) if c not in classes),
@@ -63,26 +69,30 @@ def write_annotated(
         "turned_boxes": sum(canvas.orientation > 1 for canvas in drawn_on),
     }
     splits = {split: (whole, rows[split]) for split in SPLITS}
-    write_data(folder, outline, report.model_copy(update=noticed), splits)
+    write_data(spool.parent, outline, report.model_copy(update=noticed), splits)
+
+
+def _objection(found: Annotations, item: Item, frame: Frame) -> str:
+    if not has_lost_its_turn(labels := found.images[item.path], frame):
+        return ""
+    return f"`{item.path}` was turned after `{labels.source}` labelled it. Label it again."
 
 
 def _canvases(found: Annotations, labelled: list[Annotated], decoded: Decoded) -> list[Canvas]:
     # Converters also write shares where the format asks for pixels.
     if found.relative or all(max(box.edges) < 1.5 for own in labelled for box in own.boxes):
         return [Canvas((1, 1))] * len(labelled)
-    for labels, frame in zip(labelled, decoded.frames, strict=True):
-        if has_lost_its_turn(labels, frame):
-            labels.report("size", "the image was turned after it was labelled. Label it again.")
-            labels.boxes.clear()
     return canvases(labelled, decoded.frames)
 
 
-def _numbered(boxes: list[list[Box]], declared: list[str]) -> tuple[tuple[str, ...], np.ndarray]:
+def _numbered(
+    boxes: list[list[Box]], declared: list[str], promised: tuple[str, ...]
+) -> tuple[tuple[str, ...], np.ndarray]:
     """Classes without objects are left out. Those typed by hand get one spelling."""
     labels = [box.label for own in boxes for box in own]
     usual = {label: label for label in labels} if declared else usual_spellings(labels)
     order = dict.fromkeys(declared or sorted(usual.values(), key=natural_order))
-    classes = tuple(label for label in order if label in usual)
+    classes = promised or tuple(label for label in order if label in usual)
     numbers = {label: number for number, label in enumerate(classes)}
     rows = [[(numbers[usual[b.label]], *b.edges, b.ignored) for b in own] for own in boxes]
     return classes, stacked(rows)

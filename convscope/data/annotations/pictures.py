@@ -15,6 +15,7 @@ from convscope.data.listing import plain_path
 
 MASKS = re.compile(r"segmentation(class|object)\w*")  # Pascal VOC names them as it does its images
 ROLES = re.compile(r"(jpeg|png)?images?|imgs?|labels?|annotations?|anns?|xmls?|txts?")
+UPLOAD_CODE = re.compile(r"^[0-9a-f]{8}(-|__)")
 
 Folders = tuple[str, ...]
 
@@ -33,15 +34,17 @@ class Pictures:
             self._by_stem[path.stem.casefold()].append(path)
             self._by_place[_place(path.parent), path.stem.casefold()].append(path)
         folders = {path.parent for path in self.paths}
-        self._wrappers = len(PurePosixPath(posixpath.commonpath(folders or ["."])).parts)
-        self._splits = {self.split_of(path) for path in self.paths}
+        self._wrappers = PurePosixPath(posixpath.commonpath(folders or [""])).parts
+        self._names_repeat = len(self._by_stem) < len(self.paths)
 
     def split_of(self, path: PurePosixPath) -> str | None:
         """By its folders. One that holds all the images says nothing, whatever its name."""
-        return _split_in(path.parts[self._wrappers : -1])
+        pairs = enumerate(zip(path.parts, self._wrappers, strict=False))
+        start = next((at for at, (own, other) in pairs if own != other), len(self._wrappers))
+        return _split_in(path.parts[start:-1])
 
     def has_namesake(self, path: PurePosixPath) -> bool:
-        return _stem(path.stem) in self._by_stem
+        return _stem(self._as_named_here(path.stem).name) in self._by_stem
 
     def find(
         self, name: str, source: PurePosixPath, split: str | None = None, hint: str = ""
@@ -50,17 +53,14 @@ class Pictures:
 
         `split` is the one that `source` is about, and `hint` another name that it gives.
         """
-        wanted = plain_path(name)
-        if _stem(wanted.name) not in self._by_stem:  # Label Studio writes addresses
-            wanted = plain_path(unquote(name.split("?d=")[-1].split("?")[0]))
+        wanted = self._as_named_here(name)
         stem = _stem(wanted.name)
         found = self._by_place.get((_place(source.parent / wanted.parent), stem))
         if not found:
             found = self._by_stem.get(stem, [])
-            # Each split may have a `1.jpg` of its own.
-            if own := _split_in(wanted.parts[:-1]) or split or self.split_of(source):
-                others = self._splits - {own, None} if own in self._splits else set()
-                found = [path for path in found if self.split_of(path) not in others]
+            own = _split_in(wanted.parts[:-1]) or split or self.split_of(source)
+            if own and self._names_repeat:  # each split may have a `1.jpg` of its own
+                found = [path for path in found if self.split_of(path) in (own, None)]
         if not found:
             raise LabelError(f"there is no image {quoted(wanted.name)}")
         if len(found) == 1:
@@ -82,6 +82,15 @@ class Pictures:
         if likeness(best) == likeness(second):
             raise LabelError(f"{quoted(wanted.name)} could be `{best}` or `{second}`")
         return best
+
+    def _as_named_here(self, name: str) -> PurePosixPath:
+        """Label Studio writes addresses, and puts a code before the name of each upload."""
+        path = plain_path(name)
+        if _stem(path.name) in self._by_stem:
+            return path
+        address = plain_path(unquote(name.split("?d=")[-1].split("?")[0]))
+        forms = (address, address.parent / UPLOAD_CODE.sub("", address.name))
+        return next((form for form in forms if _stem(form.name) in self._by_stem), path)
 
 
 def _stem(name: str) -> str:

@@ -43,6 +43,11 @@ class Annotations:
     handled: set[PurePosixPath] = field(default_factory=set)  # files that are used or reported
     skipped: list[str] = field(default_factory=list)
 
+    @property
+    def is_nameless(self) -> bool:
+        """Whether its classes are known by their numbers alone."""
+        return self.layout == "YOLO" and not self.classes
+
     def add(self, image: PurePosixPath, labels: Annotated) -> None:
         """An image's first labels count."""
         first = self.images.setdefault(image, labels)

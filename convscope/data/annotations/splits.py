@@ -60,7 +60,7 @@ def _listed(
         images, missing = [], []
         for position, line in enumerate(text_of(files, path, MAX_BYTES).splitlines(), 1):
             try:
-                images += [_image(line.strip(), path, pictures)] if line.strip() else []
+                images += [_image(line.strip(), path, split, pictures)] if line.strip() else []
             except LabelError as error:
                 missing.append(f"`{path}`, line {position}: {error}.")
         if images or not missing:  # or else it is some other text
@@ -70,14 +70,14 @@ def _listed(
     return listed
 
 
-def _image(line: str, path: PurePosixPath, pictures: Pictures) -> PurePosixPath:
+def _image(line: str, path: PurePosixPath, split: str, pictures: Pictures) -> PurePosixPath:
     """Some lists give each image's label file after it."""
     try:
-        return pictures.find(line.strip('"'), path)
+        return pictures.find(line.strip('"'), path, split)
     except LabelError:
         if not line.lower().endswith(".xml"):
             raise
-        return pictures.find(line.split()[0].removesuffix(".xml"), path)
+        return pictures.find(line.split()[0].removesuffix(".xml"), path, split)
 
 
 def _declared(files: Files, pictures: Pictures) -> Iterator[tuple[str, PurePosixPath]]:

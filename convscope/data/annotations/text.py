@@ -1,9 +1,10 @@
 """Text, names and numbers from files that people and their tools wrote."""
 
-import codecs
+import json
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from convscope.data.label_table import BLANKS
@@ -12,6 +13,7 @@ from convscope.data.listing import UNREADABLE, Files, read_whole
 MAX_BYTES = 10 * 10**6  # for one image's labels, or a list of classes
 HEAD_BYTES, LONGEST_NAME, LONGEST_QUOTE = 4096, 100, 40
 NOT_DECODED = "\N{REPLACEMENT CHARACTER}"
+DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!utf)([\w-]+)""", re.IGNORECASE)
 
 
 class LabelError(ValueError):
@@ -74,13 +76,7 @@ def quoted(value: object) -> str:
 
 def _decoded(content: bytes) -> str:
     """Stray bytes are mostly in a path that nobody needs, so they are marked and not refused."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        declared = re.match(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""", content)
-    try:
-        return content.decode(declared[1].decode() if declared else "utf-8-sig", "replace")
-    except (LookupError, UnicodeError):
-        return content.decode("utf-8-sig", "replace")
+    if declared := DECLARED.match(content):
+        with suppress(LookupError, UnicodeError):
+            return content.decode(declared[1].decode(), "replace")
+    return content.decode(json.detect_encoding(content), "replace")  # by its byte order mark

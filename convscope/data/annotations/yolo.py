@@ -23,9 +23,7 @@ FAR_OUTSIDE = 2  # in sides of the image
 
 def read(files: Files, pictures: Pictures) -> Annotations | None:
     paths = with_suffix(files, ".txt")
-    marked = {path for path in paths if LINE.search(head_of(files, path))}
-    # Other tables of numbers are told from labels by having no image of their name.
-    if not any(map(pictures.has_namesake, marked)):
+    if not (marked := {path for path in paths if LINE.search(head_of(files, path))}):
         return None
     choices = read_settings(files)
     nearest = cache(partial(settings_for, choices=choices))
