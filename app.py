@@ -6,6 +6,7 @@ from starlette.middleware import Middleware
 from components.common.frame import show_page
 from components.common.guard import guard
 from components.common.server import lifespan
+from components.sharing.mode import hide_failure
 
 PAGES = {
     "build": "account_tree",
@@ -29,4 +30,4 @@ def main() -> None:
 
 
 # Given a function, Streamlit never runs a file in `pages/` without it, even on a deep link.
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(guard)])
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(guard)], on_script_error=hide_failure)

@@ -13,6 +13,7 @@ from convscope.workspace.access import Access
 from convscope.workspace.workspace import Workspace, default_folder
 
 VISITOR = "visitor"
+FAILED = "Something went wrong. Reload the page, or tell the server's owner."
 
 
 @cache
@@ -46,6 +47,13 @@ def open_to_visitors(each: Quota) -> None:
     config.set_option("server.maxUploadSize", max(1, largest))
     config.set_option("client.showErrorDetails", "none")  # a traceback goes to the log alone
     print(_banner(each), flush=True)
+
+
+def hide_failure(_: Exception) -> bool:
+    """Streamlit's own words for a hidden error are about its cloud. It has logged the cause."""
+    if quota():
+        st.exception(RuntimeError(FAILED))
+    return quota() is not None
 
 
 def _banner(each: Quota) -> str:

@@ -54,7 +54,7 @@ class SignIn:
             return self.page(f"Too many wrong codes. Try again in {math.ceil(end - now)} s.", 429)
         if not self._access.accepts(typed):
             self._mistakes[client] = end, mistakes + 1
-            return self.page("That is not the code. Check it, and try again.")
+            return self.page("That is not the code. Try again.")
         try:
             return self._welcome(request, self._access.admit(token))
         except InputError as error:

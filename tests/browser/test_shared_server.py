@@ -10,6 +10,7 @@ from convscope.architecture import edits, gallery, to_yaml
 from convscope.architecture.links import Link, read_link
 from convscope.workspace import Workspace
 from convscope.workspace.access import Access
+from convscope.workspace.workspace import DATABASE, VISITORS
 from tests.browser.building import card, layer_ids
 from tests.driving import serve, visit
 from tests.speaking import Caller, Tab
@@ -60,7 +61,7 @@ def test_a_link_passes_the_sign_in_page_and_becomes_the_visitors_own(app, server
 def test_on_a_phone_a_link_opens_a_shipped_run_and_every_page_is_in_reach(browser, server):
     with visit(browser, server.url, "dark", 390, 800) as app:
         link = make_link("tiny-shuffle@fashion-mini", page="features", server=server.url)
-        app.follow(link, "features", server.code).sees("Knows 10 classes: T")
+        app.follow(link, "features", server.code).sees("tiny-shuffle · fashion-mini")
         app.click("Quota").sees("Runs in the queue: 0 of 12").page.keyboard.press("Escape")
         app.go("inspect")
         for button in app.page.get_by_test_id("stHeader").get_by_role("button").all():
@@ -96,4 +97,14 @@ def test_no_page_fails_for_a_visitor_or_shows_a_folder(server):
     for page in PAGES:
         assert tab.open("/" if page == "build" else f"/{page}").all("exception") == [], page
         assert str(server.home).encode() not in tab.heard
+    tab.close()
+
+
+def test_a_failure_shows_no_traceback(server):
+    tab = Tab(Caller(server.url).sign_in(server.code)).open("/")
+    access = Access(server.home)
+    own = access.visitor_id(tab.caller.cookies[access.cookie_name].value)
+    (server.home / VISITORS / own / DATABASE).write_bytes(b"?" * 999)
+    (failure,) = tab.open("/").all("exception")
+    assert "tell the server's owner" in failure.message and not failure.stack_trace
     tab.close()

@@ -22,6 +22,7 @@ from convscope.training.recipe import make_recipe
 from convscope.workspace import Status, Workspace, networks
 from convscope.workspace.affording import allow_download
 from convscope.workspace.lookup import find_model, find_source
+from convscope.workspace.policies import find_policy
 from convscope.workspace.run import CHECKPOINT, WEIGHTS
 from convscope.workspace.run_file import add_run_file, run_bytes
 from convscope.workspace.visitor import Visitor
@@ -63,6 +64,9 @@ def test_no_path_opens_anything_or_tells_whether_it_exists(home, small_data, tmp
     paths = (there, str(there), str(missing), "~/a.yaml")
     (answer,) = {refusal(lambda path=path: find_source(ann, path)) for path in paths}
     assert "Upload" in answer
+    (policy := tmp_path / "policy.json").write_text("{}")
+    for path in (policy, str(policy), str(tmp_path / "none.json")):
+        assert "There is no policy" in refusal(lambda path=path: find_policy(ann, path))
     store = ann.data
     for path in (small_data, str(small_data), "/nowhere", ".", "~", str(home)):
         for use in (store.resolve, store.load, store.outline, store.counts, store.path_of):
