@@ -1,7 +1,7 @@
 """A detector's boxes and heatmaps for one image."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +21,7 @@ from convscope.tasks.detection.decoding import CONFIDENCE
 from convscope.tasks.detection.detecting import Detection, detections_of
 
 SAME_OBJECT_IOU = 0.5
+KEPT_MAPS = 16
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Focus:
     @property
     def one_box(self) -> bool:
         return self.box is not None
+
+    @property
+    def words(self) -> str:
+        return "this box" if self.one_box else "these boxes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +66,7 @@ class BoxExplainer:
         self.model, self.image, self.scales = model, image, Scales(model)
         self.placement = model.preprocessing.placement(*image.size)
         self._replay = Replay(model, model.preprocessing.tensor(image))
+        self._maps: dict[Hashable, np.ndarray] = {}
 
     def detections(self, confidence: float = CONFIDENCE) -> list[Detection]:
         """The surest first, so that a box keeps its number whatever the confidence."""
@@ -99,41 +105,61 @@ class BoxExplainer:
         """Those that feed at least one of the boxes."""
         return self.scales.feeding(self._scales_of(self.boxes(focus)))
 
-    def default_layer(self, focus: Focus) -> MapLayer:
+    def usual_layers(self, focus: Focus) -> list[MapLayer]:
+        """The best first."""
         boxes = self.boxes(focus)
         if not focus.one_box:
-            return self.scales.shared_layer(self._scales_of(boxes))
+            return self.scales.shared_layers(self._scales_of(boxes))
         left, top, right, bottom = boxes[0].box
         image_share = math.prod(self.placement[2:]) / math.prod(self.model.blueprint.shape[1:])
         area = image_share * (right - left) * (bottom - top) / math.prod(self.image.size)
-        return self.scales.own_layer(self.scales.of(boxes[0].cell), area)
+        return [self.scales.own_layer(self.scales.of(boxes[0].cell), area)]
+
+    def default_layer(self, focus: Focus) -> MapLayer:
+        """The first usual one that shows something. Training can leave a deep path dead."""
+        usual, boxes = self.usual_layers(focus), self.boxes(focus)
+        method = detector_methods(focus.one_box)[0]
+        return next((one for one in usual if self._values(boxes, method, one).any()), usual[0])
 
     def heatmap(
         self, focus: Focus, method: Method | None = None, layer: str | None = None
     ) -> BoxHeatmap:
         """With no box in focus, it is blank."""
-        from convscope.explain import cams
-
-        method = method or detector_methods(focus.one_box)[0]
+        method, boxes = method or detector_methods(focus.one_box)[0], self.boxes(focus)
         require_detector_method(method, focus.one_box)
         target = survey_of(self.model).layer(layer) if layer else self.default_layer(focus)
-        boxes, (left, top, width, height) = self.boxes(focus), self.placement
-        if not boxes:
-            return BoxHeatmap(np.zeros((height, width), np.float32), method, target, boxes)
-        if self.unfed(boxes, target) == boxes:
+        if boxes and self.unfed(boxes, target) == boxes:
             scales = " and ".join(f"`{scale}`" for scale in sorted(self._scales_of(boxes)))
             raise InputError(
-                f"`{target.name}` does not feed {'this box' if focus.one_box else 'these boxes'}, "
-                f"found at {scales}. Use a layer that does, such as "
-                f"`{self.default_layer(focus).name}`."
+                f"`{target.name}` does not feed {focus.words}, found at {scales}. Use a layer "
+                f"that does, such as `{self.default_layer(focus).name}`."
             )
-        places = [one.cell * len(self.model.labels) + one.index for one in boxes]
-        replay = self._replay = self._replay.keeping(target.name)
-        values = np.nan_to_num(cams.compute_sum(replay, method, target, places))
-        return BoxHeatmap(values[top : top + height, left : left + width], method, target, boxes)
+        return BoxHeatmap(self._values(boxes, method, target), method, target, boxes)
+
+    def reaches(self, boxes: Sequence[Detection], layer: MapLayer) -> bool:
+        """Whether any of their gradient arrives at the layer, on this image."""
+        weights = torch.zeros_like(self._replay.logits)
+        weights[self._places(boxes)] = 1
+        return bool(self._replay.keeping(layer.name).gradient(layer.name, weights).any())
 
     def unfed(self, boxes: Sequence[Detection], layer: MapLayer) -> list[Detection]:
         return [one for one in boxes if not self.scales.feeds(layer, self.scales.of(one.cell))]
 
     def _scales_of(self, boxes: Sequence[Detection]) -> set[str]:
         return {self.scales.of(one.cell) for one in boxes}
+
+    def _places(self, boxes: Sequence[Detection]) -> list[int]:
+        return [one.cell * len(self.model.labels) + one.index for one in boxes]
+
+    def _values(self, boxes: Sequence[Detection], method: Method, layer: MapLayer) -> np.ndarray:
+        from convscope.explain import cams
+
+        left, top, width, height = self.placement
+        if not boxes:
+            return np.zeros((height, width), np.float32)
+        if (values := self._maps.get(key := (method, layer, *boxes))) is None:
+            replay = self._replay = self._replay.keeping(layer.name)
+            whole = np.nan_to_num(cams.compute_sum(replay, method, layer, self._places(boxes)))
+            values = whole[top : top + height, left : left + width]
+            self._maps = dict([*self._maps.items(), (key, values)][-KEPT_MAPS:])
+        return values

@@ -9,13 +9,12 @@ import numpy as np
 from PIL import Image
 
 from convscope.data.drawing import class_colour, draw_boxes
+from convscope.explain.box_doubts import box_doubts
 from convscope.explain.box_explainer import BoxExplainer, BoxHeatmap, Focus
-from convscope.explain.methods import CELL_BY_CELL, EIGEN_CAM, LAYER_CAM
 from convscope.explain.overlay import OPACITY, overlay
 from convscope.explain.saving import save_overlay_or_map
 from convscope.tasks.detection.detecting import Detection
 
-FAINTEST_MENTIONED = 0.05
 SMALLEST_DRAWN_SIDE = 512  # leaves the boxes' tags room
 EDGES = ("left", "top", "right", "bottom")
 
@@ -30,7 +29,7 @@ class BoxExplanation:
 
     @classmethod
     def of(cls, explainer: BoxExplainer, focus: Focus, heatmap: BoxHeatmap) -> "BoxExplanation":
-        found = _doubts(explainer, focus, heatmap)
+        found = box_doubts(explainer, focus, heatmap)
         return cls(explainer.image, explainer.detections(focus.confidence), focus, heatmap, found)
 
     @property
@@ -108,39 +107,3 @@ class BoxExplanation:
 
 def tag(number: int, detection: Detection) -> str:
     return f"{number} · {detection.label} {detection.probability:.2f}"
-
-
-def _doubts(explainer: BoxExplainer, focus: Focus, heatmap: BoxHeatmap) -> list[str]:
-    boxes, method, layer = heatmap.boxes, heatmap.method, heatmap.layer
-    if not boxes:
-        return [_why_nothing(explainer, focus)]
-    if heatmap.blank:
-        other = "another layer" if method is LAYER_CAM else f"{LAYER_CAM.name}, or another layer"
-        return [
-            f"The map is blank: no place in `{layer.name}` counts more for "
-            f"{'this box' if focus.one_box else 'these boxes'} than against. Try {other}."
-        ]
-    if method is EIGEN_CAM:
-        return ["EigenCAM never looks at the boxes. It shows what stands out, not what decides."]
-    if focus.one_box and method not in CELL_BY_CELL:
-        return [
-            f"{method.name} weighs whole maps, so it lights up whatever looks like this object. "
-            f"{LAYER_CAM.name} shows this box alone."
-        ]
-    if unfed := explainer.unfed(boxes, layer):
-        return [
-            f"The map leaves out {len(unfed)} of the {len(boxes)} boxes, which `{layer.name}` does "
-            f"not feed. `{explainer.default_layer(focus).name}` is the usual layer."
-        ]
-    return []
-
-
-def _why_nothing(explainer: BoxExplainer, focus: Focus) -> str:
-    what = "Nothing" if focus.label is None else f"Nothing of class `{focus.label}`"
-    said = f"{what} is found above a confidence of {focus.confidence:g}."
-    if faint := explainer.boxes(Focus(FAINTEST_MENTIONED, label=focus.label)):
-        return (
-            f"{said} The surest box is `{faint[0].label}`, at {faint[0].probability:.2f}. Lower "
-            "the confidence to see it."
-        )
-    return f"{said} Try an image like those that `{explainer.model.blueprint.name}` learned from."

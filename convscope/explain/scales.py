@@ -42,15 +42,17 @@ class Scales:
         found = [one for one in self._layers if any(self.feeds(one, scale) for scale in scales)]
         return found or self._layers
 
-    def shared_layer(self, scales: set[str]) -> MapLayer:
-        """The SPPF. Failing that, what ends the backbone: the coarsest that all depend on."""
+    def shared_layers(self, scales: set[str]) -> list[MapLayer]:
+        """Layers that every scale depends on, the best first: the SPPF, or else what ends the
+        backbone, and then the last of each finer size."""
         some = self.feeding(scales)
         common = [one for one in some if all(self.feeds(one, scale) for scale in self._names)]
-        last_first = (common or some)[::-1]
-        backbone_end = min(
-            last_first, key=lambda one: (min(one.sides) < SMALLEST_USEFUL_SIDE, one.cells)
+        last_of_each_size = {one.sides: one for one in common or some}.values()
+        ranked = sorted(
+            last_of_each_size, key=lambda one: (min(one.sides) < SMALLEST_USEFUL_SIDE, one.cells)
         )
-        return next(filter(self._holds_sppf, last_first), backbone_end)
+        best = next(filter(self._holds_sppf, (common or some)[::-1]), ranked[0])
+        return [best, *(one for one in ranked if one.cells > best.cells)]
 
     def own_layer(self, scale: str, area: float) -> MapLayer:
         """The last that feeds the scale and has enough cells in a box with this share of the
