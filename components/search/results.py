@@ -1,0 +1,77 @@
+"""A search's progress, front and trials, redrawn while it runs."""
+
+import streamlit as st
+
+from components.common import charts
+from components.common.choices import choose
+from components.common.messages import message, plain
+from components.common.server import workspace
+from components.search.form import SEARCH
+from components.search.front import COSTS, front_chart
+from components.search.policy_progress import REDRAW_SECONDS, search_actions
+from components.search.trial import select_trial, trial_panel, trials_table
+from convscope.studies.searches import Search, find_search, search_runs
+from convscope.units import seconds_text
+from convscope.workspace import Run, Status
+
+
+def pick_search() -> Run:
+    runs = {run.id: run for run in search_runs(workspace())}
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        chosen = choose(
+            "Search to show", list(runs), SEARCH, next(iter(runs)), width=520,
+            format_func=lambda id: "Example: " * runs[id].shipped + runs[id].label,
+            label_visibility="collapsed",
+        )  # fmt: skip
+        if runs[chosen].shipped:
+            st.caption("This search ships with the app. Press **Search** for one of your own.")
+        else:
+            search_actions(runs[chosen])
+    return runs[chosen]
+
+
+def search_results(run: Run) -> None:
+    st.fragment(_panel, run_every=REDRAW_SECONDS if run.status.active else None)(run)
+
+
+def _panel(before: Run) -> None:
+    now = before if before.shipped else workspace().runs.find(before.id)
+    if now is None or now.status.active != before.status.active:
+        st.rerun()  # stops the clock, and changes the buttons
+    search = find_search(workspace(), before.id)
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        place = st.container()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            cost = st.segmented_control(
+                "Accuracy against", COSTS, default="macs", required=True, key="search-cost",
+                format_func=lambda key: COSTS[key][0], label_visibility="collapsed",
+            )  # fmt: skip
+            st.caption(f"Trials train for {search.run.recipe.budget}. Click one to select it.")
+        with place:
+            key = f"front-{before.id}"
+            charts.show(
+                front_chart(search, cost), key=key, selection_mode="points",
+                on_select=lambda: _clicked(search, key),
+            )  # fmt: skip
+    with right:
+        st.progress(min(1.0, search.run.progress), _state(search))
+        trial_panel(search)
+    trials_table(search)
+
+
+def _clicked(search: Search, key: str) -> None:
+    for point in st.session_state[key].selection.points:
+        if "customdata" in point:
+            select_trial(search, int(point["customdata"]))
+
+
+def _state(search: Search) -> str:
+    run, record = search.run, search.record
+    if run.status is Status.FINISHED:
+        return f"{search.tally} in {seconds_text(record.seconds)}. {plain(record.ending)}"
+    if run.status is Status.RUNNING:
+        left = f" · about {seconds_text(run.seconds_left)} left" if run.seconds_left else ""
+        return message(run.note) or search.tally + left
+    colour = "red" if run.status in (Status.FAILED, Status.INTERRUPTED) else "gray"
+    return f"{search.tally} · :{colour}[{run.status}] {message(run.note)}"

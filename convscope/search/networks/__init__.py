@@ -1,0 +1,1 @@
+"""Searches over the options and blocks that are marked in a network."""

@@ -1,0 +1,47 @@
+import re
+
+from playwright.sync_api import expect
+
+from convscope.studies.searches import example, find_search
+from convscope.workspace import Workspace
+from convscope.workspace.run import Kind
+
+
+def press_search(app):
+    app.page.locator('button[kind="primary"]').filter(has_text="Search").click()
+    return app.settle()
+
+
+def test_a_point_of_the_example_opens_in_the_builder(app):
+    cheapest = example().front()[0].number
+    app.open("search").sees("This search ships with the app")
+    app.page.locator(".scatterlayer .trace").nth(1).locator(".point").first.click(force=True)
+    app.sees(f"Trial {cheapest}:")
+    assert app.download("Trials as CSV").startswith(b"Trial,State,Validation accuracy")
+    app.click("Open in Build")
+    app.go("search").sees("This search ships with the app")
+    expect(app.page.get_by_role("combobox", name="Network")).to_have_value(
+        f"tiny-plain trial {cheapest} (from Build)"
+    )
+
+
+def test_a_marked_search_is_refused_run_stopped_resumed_and_confirmed(app, server, small_data):
+    workspace = Workspace(server.home)
+    app.open("search").select("Network", "tiny-plain").select("Data set", str(small_data))
+    app.page.get_by_text("Marks", exact=True).click()
+    app.settle().select("Layers", "stem").select("Option", "kernel")
+    app.select("Values", "1").select("Values", "3").click("Add mark").sees("stem.kernel=1,3")
+    press_search(app.fill("Most MACs", "1k")).sees("The smallest needs")
+
+    press_search(app.fill("Most MACs", "3M").fill("Trials", 4))
+    app.click("Stop").sees("stopped").click("Resume").sees("The budget of trials is spent")
+    (run,) = workspace.runs.of_kind(Kind.SEARCH)
+    search = find_search(workspace, run.id)
+    assert len(search.record.trained) == 4 and "stem.kernel" in search.values(search.best)
+
+    app.click("Train properly").fill("Seeds", 1)
+    app.page.get_by_text("Train the original network too").click()
+    app.settle().click("Start training").sees(re.compile(rf"trial {search.best.number} ·"))
+    trained = workspace.runs.all()[0]
+    workspace.runs.stop(trained.id)
+    assert (trained.seed, trained.macs) == (1, search.best.macs)
