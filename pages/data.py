@@ -1,6 +1,6 @@
 from components.common.frame import heading
 from components.common.views import show_views
-from components.data.augmentation import augmentation_preview
+from components.data.augmentation import augmentation_preview, box_augmentation_preview
 from components.data.boxes import box_charts, boxed_samples
 from components.data.distributions import class_counts, image_sizes
 from components.data.overview import facts, samples
@@ -20,7 +20,7 @@ DETECTION_VIEWS = {
     "Classes and split": class_counts,
     "Boxes": box_charts,
     "Sizes": image_sizes,
-    "Augmentation": augmentation_preview,
+    "Augmentation": box_augmentation_preview,
     "Duplicates": duplicates,
     "Problems": box_problems,
 }

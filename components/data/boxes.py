@@ -19,7 +19,7 @@ from convscope.palette import ACCENT, SERIES
 from convscope.tasks.detection.preview import augmented
 
 A_ROW, A_ROW_IF_SMALL, SMALL_SIDE, ROWS_A_PAGE = 4, 6, 256, 2
-PAGE_PIXELS, MOST_POINTS = 1920, 3000
+PAGE_PIXELS, MOST_POINTS = 1500, 3000
 EVERY_IMAGE = NO_CLASS - 1
 
 

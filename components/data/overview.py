@@ -21,7 +21,7 @@ def facts(data: DataSet) -> None:
         "Stored at": f"{width} × {height} px, {'grey' if channels == 1 else 'colour'}",
         "Training / validation / test images": " / ".join(f"{n:,}" for n in counts.values()),
     }
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         for label, value in figures.items():
             st.metric(label, value, width="content")
     warnings = warnings_about(data)

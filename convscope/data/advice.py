@@ -49,6 +49,9 @@ def _about_boxes(data: DataSet) -> Iterator[str]:
     report, specks = data.report, BoxSurvey.of(data).sizes.min(1) < SPECK_PIXELS
     if unseen := [c for c, n in zip(data.classes, data.class_counts[0], strict=True) if not n]:
         yield f"{_these_have(unseen)} no objects in the training images. Add some."
+    for split, counts in zip(("validation", "test"), data.class_counts[1:], strict=True):
+        if not counts.any():
+            yield f"The {split} images have no objects to score. Label or remove them."
     if specks.mean() > SPECK_SHARE:
         yield (
             f"{100 * specks.mean():.0f} % of the boxes are under {SPECK_PIXELS} px as stored, too "

@@ -47,7 +47,7 @@ def draw_boxes(
     # The first box matters most, as where they are sorted by confidence, so its tag lies on top.
     for box, label, colour in reversed(list(zip(edges.tolist(), labels, colours, strict=False))):
         if label:
-            _tag(pen, picture.size, box[:2], label, colour)
+            _tag(pen, picture.size, box, label, colour)
     return picture
 
 
@@ -59,11 +59,11 @@ def draw_objects(
     rows = present(np.asarray(objects))
     names = [classes[int(label)] for label in rows[:, 0]] if classes else []
     colours = [class_colour(label) for label in rows[:, 0]]
-    return draw_boxes(image, rows[:, 1:5], names, colours, faint=rows[:, 5:].any(1), side=side)
+    return draw_boxes(image, rows[:, 1:5], names, colours, faint=rows[:, 5:].ravel(), side=side)
 
 
 def _tag(
-    pen: ImageDraw.ImageDraw, size: tuple[int, int], corner: list[float], label: str, colour: str
+    pen: ImageDraw.ImageDraw, size: tuple[int, int], box: list[float], label: str, colour: str
 ) -> None:
     text = " ".join(label.split())
     if len(text) > LONGEST_LABEL:  # the end may hold a confidence
@@ -71,8 +71,10 @@ def _tag(
     points = max(11, round(max(size) / 42))
     font, margin = _font(points), max(2, points // 5)
     width, height = font.getlength(text) + 2 * margin, points + margin + 1
-    left = max(0, min(corner[0], size[0] - width))
-    top = corner[1] - height if corner[1] >= height else corner[1]
+    left = max(0, min(box[0], size[0] - width))
+    # Above the box, or else inside it, unless it would hide much of a small object.
+    is_small = box[3] - box[1] < 3 * height and box[3] + height < size[1]
+    top = box[1] - height if box[1] >= height else box[3] if is_small else box[1]
     pen.rectangle((left, top, left + width, top + height), fill=colour)
     ink = "black" if np.ravel(ImageColor.getcolor(colour, "L"))[0] > LIGHT else "white"
     pen.text((left + margin, top + height / 2), text, ink, font, anchor="lm")

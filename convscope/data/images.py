@@ -41,7 +41,7 @@ class Frame:
     @classmethod
     def of(cls, image: Image.Image) -> "Frame":
         """Of a file that was just opened. A PNG gets decoded, as its EXIF may come last."""
-        stated = image.getexif().get(ExifTags.Base.Orientation)
+        stated = image.getexif().get(ExifTags.Base.Orientation, 1)
         frame = cls(image.size, stated if stated in range(2, 9) else 1)
         # Pillow reports a TIFF's size as if it were turned already.
         return cls(frame.upright, frame.orientation) if image.format == "TIFF" else frame

@@ -8,7 +8,7 @@ from convscope.data.annotations import voc
 from convscope.data.annotations.pictures import Pictures
 from convscope.data.dataset import Outline
 from convscope.data.importing import import_annotated
-from convscope.data.listing import open_file
+from convscope.data.listing import Files, open_file
 from convscope.files import new_folder
 
 CLASSES = (
@@ -29,7 +29,7 @@ class Devkit:
 
     def save(self, folder: Path) -> None:
         paths = {PurePosixPath(p.relative_to(self.root).as_posix()): p for p in self.splits}
-        files = {name: partial(open_file, path) for name, path in paths.items()}
+        files: Files = {name: partial(open_file, path) for name, path in paths.items()}
         found = voc.read(files, Pictures(files))
         assert found
         for image, labels in found.images.items():
@@ -41,7 +41,7 @@ class Devkit:
 def fetch(root: str) -> Devkit:
     from torchvision import datasets
 
-    splits = {}
+    splits: dict[Path, str] = {}
     for year, image_set, split in PARTS:
         part = datasets.VOCDetection(root, year, image_set, download=True)
         splits |= dict.fromkeys(map(Path, [*part.images, *part.annotations]), split)

@@ -14,6 +14,7 @@ from tests.data.exports import (
     coco,
     images,
     imported,
+    objects_in,
     photo,
     vocs,
     yolos,
@@ -99,6 +100,14 @@ def test_boxes_follow_images_that_were_resized_after_labelling(workspace, size):
 def test_a_wrong_declared_size_moves_no_box(workspace, size):
     files = images(ALL) | {f"{p.stem}.xml": p.voc(size=size) for p in ALL}
     assert_boxes_hold_the_patches(imported(workspace, files))
+
+
+def test_one_careless_box_does_not_pass_for_a_resized_data_set(workspace):
+    careless = Photo("img_0", ALL[0].image, [("red", 50, 40, 110, 70)])
+    labels = {f"{p.stem}.xml": p.voc(size=(500, 500)) for p in [careless, *ALL[1:]]}
+    data = imported(workspace, images(ALL) | labels)
+    assert objects_in(data, "img_0.jpg")[0, 1:5].tolist() == [50, 40, 96, 70]
+    assert objects_in(data, "img_1.jpg")[0, 1:5].tolist() == list(ALL[1].boxes[0][1:])
 
 
 def test_images_of_any_proportions_are_letterboxed(workspace):

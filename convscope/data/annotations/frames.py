@@ -4,8 +4,8 @@ Some tools show a photo upright and others as its pixels are stored, and images 
 they were labelled. No format says which happened, so it is told from the evidence.
 """
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,11 +14,14 @@ from convscope.data.annotations.records import Annotated, Size
 from convscope.data.images import Frame
 
 SLACK_PIXELS, SLACK_SHARE = 2, 0.02
+TELLING_SHARE = 0.1  # of the images; fewer may just have a careless box
 # For each EXIF orientation: whether to swap the axes, and then whether to mirror each.
 TURNS = {
     2: (False, True, False), 3: (False, True, True), 4: (False, False, True),
     5: (True, False, False), 6: (True, True, False), 7: (True, True, True), 8: (True, False, True),
 }  # fmt: skip
+
+Sizes = tuple[Size, Size]  # declared and real
 
 
 @dataclass(frozen=True)
@@ -47,24 +50,16 @@ def canvases(labelled: Sequence[Annotated], frames: Sequence[Frame]) -> list[Can
         else Canvas(frame.upright)
         for frame, evidence in zip(frames, as_stored, strict=True)
     ]
-    doubts = {
-        at: labelled[at] for at, frame in enumerate(frames) if _disagrees(labelled[at], frame)
-    }
-    resized = {at: _was_resized(labels, found[at].size) for at, labels in doubts.items()}
-    votes = Counter((_scale(doubts[at], found[at].size), resized[at]) for at in doubts)
-    for at, labels in doubts.items():
-        real, scale, evidence = found[at].size, _scale(labels, found[at].size), resized[at]
-        assert labels.size
-        if evidence is None:
-            lead = votes[scale, True] - votes[scale, False]
-            # Boxes that all keep to the smaller of two like pictures were drawn on that one.
-            evidence = lead > 0 if lead else scale[0] == scale[1] > 1
-        action = "scaled to fit" if evidence else "taken as they are"
-        labels.report(
-            f"size {_text(labels.size)}",
-            f"the image is {_text(real)}, and its boxes are {action}.",
-        )
-        found[at] = Canvas(labels.size if evidence else real, found[at].orientation)
+    doubts = defaultdict(list)
+    for at, (labels, frame) in enumerate(pairs):
+        if labels.size and _disagrees(labels, frame):
+            doubts[labels.size, found[at].size].append(at)
+    for (declared, real), resized in _were_resized(doubts, labelled).items():
+        action = "scaled to fit" if resized else "taken as they are"
+        for at in doubts[declared, real]:
+            fault = f"the image is {_text(real)}, and its boxes are {action}."
+            labelled[at].report(f"size {_text(declared)}", fault)
+            found[at] = Canvas(declared if resized else real, found[at].orientation)
     return found
 
 
@@ -92,15 +87,24 @@ def _disagrees(labels: Annotated, frame: Frame) -> bool:
     return bool(labels.boxes) and labels.size not in (None, frame.stored, frame.upright)
 
 
-def _was_resized(labels: Annotated, real: Size) -> bool | None:
-    assert labels.size
-    fits_declared = _fits(labels, labels.size)
-    return None if fits_declared and _fits(labels, real) else fits_declared
+def _were_resized(
+    doubts: Mapping[Sizes, list[int]], labelled: Sequence[Annotated]
+) -> dict[Sizes, bool]:
+    """Or else the declared size is merely wrong. Images of one scale vote together."""
+    votes: dict[tuple[float, float], list[int]] = defaultdict(list)
+    for (declared, real), members in doubts.items():
+        fits = (_fits(labelled[at], declared) - _fits(labelled[at], real) for at in members)
+        votes[_scale(declared, real)] += fits
+    verdicts = {}
+    for (across, down), own in votes.items():
+        # Boxes that all keep to the smaller of two like pictures were drawn on that one.
+        was_enlarged = across == down > 1 and np.mean(own) > -TELLING_SHARE
+        verdicts[across, down] = bool(was_enlarged or np.mean(own) > TELLING_SHARE)
+    return {sizes: verdicts[_scale(*sizes)] for sizes in doubts}
 
 
-def _scale(labels: Annotated, real: Size) -> Size:
-    assert labels.size
-    return round(real[0] / labels.size[0], 2), round(real[1] / labels.size[1], 2)
+def _scale(declared: Size, real: Size) -> tuple[float, float]:
+    return round(real[0] / declared[0], 2), round(real[1] / declared[1], 2)
 
 
 def _fits(labels: Annotated, size: Size) -> bool:

@@ -17,7 +17,7 @@ def placed(
     What is wrong with the others, and what was mended, is added to the faults of `labels`.
     """
     given = np.array([box.edges for box in labels.boxes]).reshape(-1, 2, 2)
-    inverted = (given[:, 0] > given[:, 1]).any(1)
+    inverted = (given[:, 0] > given[:, 1]).max(1)
     ordered = np.sort(given, axis=1).reshape(-1, 4)
     with np.errstate(all="ignore"):  # numbers near the largest there are count as outside
         empty = ~(_sides(canvas.upright(ordered)) * frame.upright >= THINNEST).all(1)

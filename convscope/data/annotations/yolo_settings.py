@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import TypeGuard
 
 import yaml
 
@@ -83,5 +84,5 @@ def _from_yaml(path: PurePosixPath, text: str) -> Settings:
     return Settings(path, numbered, places, "kpt_shape" in document)
 
 
-def _is_text(value: object) -> bool:
+def _is_text(value: object) -> TypeGuard[str]:
     return isinstance(value, str) and bool(value.strip())
