@@ -1,6 +1,6 @@
 format: 1
 title: Which parts of GoogLe2Net's block matter
-about: Pruning, pooling, the residual link and the passages, each changed in turn on tiny-google2net. The paper's figures are single runs of the full network.
+about: Pruning, pooling, the residual link and the passages, each changed in turn on tiny-google2net. The paper's figures are of the full network, and have no intervals.
 paper: GoogLe2Net, Table 7
 data: cifar10
 recipe: fast

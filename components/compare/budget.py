@@ -39,7 +39,9 @@ def budget_view(entries: list[Entry]) -> None:
         given = st.text_input("At most", example, help=help, width=140, disabled=not costs)
         if COSTS[key].runtime:
             offer_timing(entries, "time-budget")
-    if costs:
+    if COSTS[key].runtime and not all(entry.is_timed for entry in entries):
+        st.caption("A fair choice needs the latency of every network on this machine.")
+    elif costs:
         with showing_errors():
             limit = read_limit(key, given)
             choice = best_within(entries, {key: limit})
@@ -68,7 +70,7 @@ def _winner(choice: Choice, key: str) -> None:
 def _chart(choice: Choice, key: str, limit: float) -> None:
     cost = COSTS[key]
     xaxis = {"title": cost.axis, "type": "log", "tickformat": "~g" if cost.runtime else "~s"}
-    chart = charts.figure(340, xaxis=xaxis, yaxis_title="Validation score (%)", showlegend=True)
+    chart = charts.figure(310, xaxis=xaxis, yaxis_title="Validation score (%)", showlegend=True)
     groups: dict[str, tuple[Sequence[Entry], str, int, str]] = {
         "Best": (choice.within[:1], "star", 18, ACCENT),
         "Within the budget": (choice.within[1:], "circle", 10, ACCENT),

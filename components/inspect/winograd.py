@@ -6,6 +6,8 @@ from convscope.analysis.winograd import CAVEAT, TILES, winograd
 from convscope.model import Blueprint
 from convscope.units import count_text
 
+ROWS_IN_VIEW = 12
+
 
 def winograd_view(blueprint: Blueprint) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -37,6 +39,6 @@ def winograd_view(blueprint: Blueprint) -> None:
     whole = st.column_config.NumberColumn(format="localized")
     fewer = st.column_config.NumberColumn(format="%.2f×")
     st.dataframe(
-        rows, height=min(480, 36 * (len(rows) + 1)),
+        rows, height="content" if len(rows) <= ROWS_IN_VIEW else "auto",
         column_config={"Direct": whole, "Winograd (calculated)": whole, "Fewer": fewer},
     )  # fmt: skip

@@ -82,7 +82,7 @@ def _table(study: Study, was_active: bool) -> None:
         for arm in study.arms
         if arm.name not in measured
     ]
-    st.dataframe(rows, height=min(460, 30 * len(rows) + 38), row_height=30, placeholder="")
+    st.dataframe(rows, height="content", row_height=28, placeholder="")
     if results:
         st.caption(plain(results[0].caption))
     else:

@@ -29,7 +29,7 @@ class Membership(BaseModel):
     varied: list[str]
     quoted: str
     quoted_branches: dict[str, str]
-    branches: list[str] = Field([], exclude=True)
+    branches: list[str] = Field(default=[], exclude=True)
 
     @classmethod
     def of(cls, run: Run) -> Self | None:
@@ -84,7 +84,7 @@ def _shared_recipe(workspace: Workspace, study: Study, changes: Mapping[str, Any
 class ArmResult:
     entry: Entry
     quoted: str
-    outcome: str  # against the first arm
+    outcome: str  # against the first arm, where there are seeds enough to tell
 
     @property
     def measure(self) -> str:
@@ -135,5 +135,5 @@ def arm_results(runs: Iterable[Run]) -> list[ArmResult]:
     for (_, _, name, quoted, conditions), own in sorted(members.items(), key=lambda m: m[0]):
         entry = Entry(name, conditions, tuple(own))
         outcome = verdict(entry, results[0].entry).outcome if results else ""
-        results.append(ArmResult(entry, quoted, outcome))
+        results.append(ArmResult(entry, quoted, "" if outcome == "unknown" else outcome))
     return results
