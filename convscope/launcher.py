@@ -64,9 +64,8 @@ def hosts_for_others(host: str) -> list[str]:
         return [f"[{host}]" if ":" in host else host]
     cards = psutil.net_if_addrs().values()
     own = (one.address for card in cards for one in card if one.family == socket.AF_INET)
-    return [a for a in own if not is_loopback(a) and not ip_address(a).is_link_local] or [
-        "localhost"
-    ]
+    reachable = [one for one in own if not is_loopback(one) and not ip_address(one).is_link_local]
+    return reachable or ["localhost"]
 
 
 def _require_free(host: str, port: int) -> None:

@@ -44,5 +44,6 @@ def _sharing(page: str) -> None:
     from components.sharing.links import follow_link
 
     follow_link(page)
-    with st.container(key="corner"):
+    with st.container(key="corner", gap=None):
         corner(page)
+        st.html(Path(__file__).with_suffix(".html"), unsafe_allow_javascript=True)

@@ -15,7 +15,7 @@ WIDTH = 360
 def corner(page: str) -> None:
     with st.container(horizontal=True, gap="small", width="content"):
         if quota := mode.quota():
-            _popover("Quota", "data_usage", "quota", lambda: usage(quota))
+            _popover("Quota", "speed", "quota", lambda: usage(quota))
         _popover("Share", "link", POPOVER, lambda: share(page))
 
 

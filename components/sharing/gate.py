@@ -29,11 +29,6 @@ class Gate:
             return await self.app(scope, receive, send)
         token = HTTPConnection(scope).cookies.get(self._access.cookie_name)
         visitor, route = self._access.visitor_id(token), scope["path"].removeprefix(self._base)
-        headers = [pair for pair in scope["headers"] if pair[0].lower() != VISITOR_HEADER.encode()]
-        scope = {
-            **scope,
-            "headers": [*headers, (VISITOR_HEADER.encode(), (visitor or "").encode())],
-        }
         is_page = scope["type"] == "http" and CORE not in route
         answer: ASGIApp = self.app
         if not is_own_page(scope):
@@ -47,4 +42,11 @@ class Gate:
         elif visitor and route.startswith(UPLOAD):
             session = route.removeprefix(UPLOAD).partition("/")[0]
             answer = self._uploads.by(visitor, session)
-        return await answer(scope, receive, send)
+        return await answer(_as_visitor(scope, visitor or ""), receive, send)
+
+
+def _as_visitor(scope: Scope, visitor: str) -> Scope:
+    """Without its address too, since Streamlit takes a client on loopback for the developer."""
+    name = VISITOR_HEADER.encode()
+    others = [pair for pair in scope["headers"] if pair[0].lower() != name]
+    return {**scope, "client": None, "headers": [*others, (name, visitor.encode())]}

@@ -96,5 +96,5 @@ def _on_screen(page: str) -> Architecture:
 def _server(page: str) -> str:
     """The address in the browser, unless that is the teacher's `localhost`."""
     server = (st.context.url or LOCAL_SERVER).rstrip("/").removesuffix(f"/{page}")
-    on_the_server = mode.quota() and is_loopback(urlsplit(server).hostname or "")
-    return mode.addresses()[0] if on_the_server else server
+    unreachable = is_loopback(urlsplit(server).hostname or "")
+    return mode.addresses()[0] if unreachable and mode.faces_the_network() else server

@@ -32,6 +32,10 @@ def visitor_id() -> str:
     return str(known)
 
 
+def faces_the_network() -> bool:
+    return quota() is not None and not is_loopback(st.get_option("server.address") or "")
+
+
 def addresses() -> list[str]:
     scheme = "https" if st.get_option("server.sslCertFile") else "http"
     rest = f"{st.get_option('server.port')}/{st.get_option('server.baseUrlPath').strip('/')}"
@@ -67,7 +71,6 @@ def _banner(each: Quota) -> str:
         f"{each.turn} a turn and {bytes_text(each.memory)} of memory.",
         "`convscope code --new` replaces the code.",
     ]
-    host = st.get_option("server.address") or ""
-    if not is_loopback(host) and not st.get_option("server.sslCertFile"):
+    if faces_the_network() and not st.get_option("server.sslCertFile"):
         lines.append("The traffic is not encrypted. Outside a trusted network, use an HTTPS proxy.")
     return "".join(f"\n  {line}".rstrip(" ") for line in lines) + "\n"

@@ -64,6 +64,7 @@ def test_on_a_phone_a_link_opens_a_shipped_run_and_every_page_is_in_reach(browse
         app.follow(link, "features", server.code).sees("tiny-shuffle · fashion-mini")
         app.click("Quota").sees("Runs in the queue: 0 of 12").page.keyboard.press("Escape")
         app.go("inspect")
+        expect(app.page.get_by_test_id("stSidebarNavLink").first).not_to_be_in_viewport()
         for button in app.page.get_by_test_id("stHeader").get_by_role("button").all():
             expect(button).to_be_in_viewport(ratio=1)
 

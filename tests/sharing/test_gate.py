@@ -135,6 +135,7 @@ def test_a_visitor_reaches_neither_the_servers_own_routes_nor_from_another_site(
     cookie = door.ask(form=f"code={access.code}").cookie
     socket = {"kind": "websocket", "cookie": cookie}
     assert door.ask("/_stcore/stream", origin="https://localhost:8501", **socket).reached
+    assert door.ask("/_stcore/stream", client=HERE, **socket).reached["client"] is None
     assert not door.ask("/_stcore/stream", origin="http://localhost:9", **socket).reached
     for path in ("/_stcore/metrics", "/_stcore/agent/interact"):
         assert door.ask(path, cookie=cookie).status == 404
