@@ -44,7 +44,7 @@ class Blueprint(Frozen):
     preprocessing: Preprocessing
     labels: tuple[str, ...]
     task: Task = "classification"
-    transforms: tuple[Transform, ...] = Field((), max_length=MAX_TRANSFORMS)
+    transforms: tuple[Transform, ...] = Field(default=(), max_length=MAX_TRANSFORMS)
 
     @model_validator(mode="after")
     def _check_parts_agree(self) -> Self:
@@ -112,8 +112,10 @@ class Blueprint(Frozen):
                 f"A model can be compressed in at most {MAX_TRANSFORMS} steps. Start from an "
                 "earlier run."
             )
-        fields = {name: getattr(self, name) for name in Blueprint.model_fields}
-        return Blueprint(**fields | {"transforms": (*self.transforms, *transforms)})
+        return self.replace(transforms=(*self.transforms, *transforms))
+
+    def replace(self, **changes: Any) -> "Blueprint":
+        return Blueprint(**{name: getattr(self, name) for name in Blueprint.model_fields} | changes)
 
     @property
     def reshapings(self) -> list[Reshaping]:

@@ -12,7 +12,7 @@ from components.common.server import workspace
 from components.explain.box_request import BoxRequest
 from components.explain.box_single import boxes_text
 from components.explain.request import Subject
-from components.explain.tiles import grid_cells, offer_archive, show_tile
+from components.explain.tiles import grid_cells, offer_archive, pick_layers, show_tile
 from components.explain.viewer import opacity
 from convscope.explain.box_explainer import Focus
 from convscope.explain.box_explanation import BoxExplanation, tag
@@ -96,19 +96,14 @@ def _methods(request: BoxRequest) -> dict[str, BoxRequest]:
 
 def _layers(request: BoxRequest) -> dict[str, BoxRequest]:
     layers = request.subject.box_explainer.layers(request.focus)
-    last_of_each_size = list({layer.sides: layer.name for layer in layers}.values())
-    names = st.multiselect(
-        "Layers", [layer.name for layer in layers], last_of_each_size[-COLUMNS:],
-        label_visibility="collapsed",
-    )  # fmt: skip
-    return {name: replace(request, layer=name) for name in names}
+    return {name: replace(request, layer=name) for name in pick_layers(layers, COLUMNS)}
 
 
 def _show_grid(requests: Mapping[str, BoxRequest]) -> dict[str, BoxExplanation]:
     shown, first = {}, next(iter(requests.values()), None)
     if first and len(requests) <= 2:
         width, height = first.subject.picture.image.size
-        cells = st.container(width=2 * PAIR_HEIGHT * max(width, height) // height).columns(2)
+        cells = [*st.container(width=2 * PAIR_HEIGHT * max(width, height) // height).columns(2)]
     else:
         cells = grid_cells(len(requests), COLUMNS)
     for cell, (title, request) in zip(cells, requests.items(), strict=False):

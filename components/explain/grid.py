@@ -9,7 +9,7 @@ from components.common.image_picker import album, samples
 from components.common.messages import plain, showing_errors
 from components.common.model_picker import load, model_labels
 from components.explain.request import Request, Subject
-from components.explain.tiles import grid_cells, offer_archive, show_tile
+from components.explain.tiles import grid_cells, offer_archive, pick_layers, show_tile
 from components.explain.trust import faithfulness_line, wants_check
 from components.explain.viewer import opacity
 from convscope.explain.explanation import Explanation
@@ -60,12 +60,7 @@ def _methods(request: Request) -> dict[str, Request]:
 
 def _layers(request: Request) -> dict[str, Request]:
     layers = survey_of(request.subject.chosen.model).layers
-    last_of_each_size = list({layer.sides: layer.name for layer in layers}.values())
-    names = st.multiselect(
-        "Layers", [layer.name for layer in layers], last_of_each_size[-COLUMNS:],
-        label_visibility="collapsed",
-    )  # fmt: skip
-    return {name: replace(request, layer=name) for name in names}
+    return {name: replace(request, layer=name) for name in pick_layers(layers, COLUMNS)}
 
 
 def _classes(request: Request) -> dict[str, Request]:

@@ -1,6 +1,6 @@
 """Heatmaps in a grid, and as downloads."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 from PIL import Image
@@ -8,12 +8,20 @@ from streamlit.delta_generator import DeltaGenerator
 
 from components.common.messages import message, plain
 from components.explain.viewer import opacity
+from convscope.explain.layers import MapLayer
 from convscope.explain.overlay import encoded
 from convscope.explain.saving import Explained, archive, file_stem
 
 
 def grid_cells(count: int, columns: int) -> list[DeltaGenerator]:
     return [cell for _ in range(0, count, columns) for cell in st.columns(columns)]
+
+
+def pick_layers(layers: Sequence[MapLayer], count: int) -> list[str]:
+    """At first, the last layer of each of the `count` coarsest sizes."""
+    opening = list({layer.sides: layer.name for layer in layers}.values())[-count:]
+    names = [layer.name for layer in layers]
+    return st.multiselect("Layers", names, opening, label_visibility="collapsed")
 
 
 def show_tile(title: str, image: Image.Image, caption: str, doubts: list[str]) -> None:

@@ -30,7 +30,9 @@ function showBoxes(layer, all, boxes, choose) {
   layer.children[focused]?.focus({ preventScroll: true });
   all.hidden = !boxes.some((box) => box.aside || box.chosen);
   all.onclick = () => choose(null);
-  layer.onkeydown = (event) => event.key === "Escape" && choose(null);
+  layer.onkeydown = (event) => {
+    if (event.key === "Escape") choose(null);
+  };
 }
 
 export default function ({ data, parentElement, setStateValue, setTriggerValue }) {

@@ -8,16 +8,20 @@ from components.common.server import workspace
 from components.review.calibration import calibration_chart
 from components.review.classes import class_table
 from components.review.confusion import pick_cell
+from components.review.detections import detection_scores, detection_views
 from components.review.embeddings import pick_on_map
 from components.review.gallery import gallery
 from convscope.tasks.classification.review import Review, accuracy_interval
 from convscope.workspace import Run
-from convscope.workspace.reviews import review_of
+from convscope.workspace.reviews import detection_review_of, review_of
 
 VIEWS = ("Mistakes", "Classes", "Calibration", "Embedding map")
 
 
 def review_run(run: Run) -> None:
+    if run.task == "detection":
+        _review_detector(run)
+        return
     if run.test_accuracy is None:
         st.info("A run can be reviewed once it has finished.")
         return
@@ -29,11 +33,7 @@ def review_run(run: Run) -> None:
     with st.spinner("Classifying the test images…"):
         review = review_of(workspace(), run)
     if review is None:
-        note = (
-            f"The images of `{run.data}` that this run was tested on are not in this workspace, so "
-            "its mistakes cannot be shown. Import the same images on the Data page to see them."
-        )
-        st.info(message(note), icon=":material/hide_image:")
+        _say_images_are_missing(run)
         return
     if len(review.split) != run.test_images:
         st.caption(f"The views below use a sample of {len(review.split):,} test images.")
@@ -50,6 +50,24 @@ def review_run(run: Run) -> None:
             title, chosen = (pick_cell if view == "Mistakes" else pick_on_map)(review, run.id)
         with images:
             gallery(run, review, title, chosen)
+
+
+def _review_detector(run: Run) -> None:
+    detection_scores(run)
+    with st.spinner("Looking for objects in the test images…"):
+        review = detection_review_of(workspace(), run)
+    if review is None:
+        _say_images_are_missing(run)
+    else:
+        detection_views(review)
+
+
+def _say_images_are_missing(run: Run) -> None:
+    note = (
+        f"The images of `{run.data}` that this run was tested on are not in this workspace, so "
+        "its mistakes cannot be shown. Import the same images on the Data page to see them."
+    )
+    st.info(message(note), icon=":material/hide_image:")
 
 
 def _accuracy(accuracy: float, images: int | None) -> None:

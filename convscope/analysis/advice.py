@@ -38,7 +38,7 @@ def _kinds(step: Step) -> list[str]:
 
 def _no_classifier(fitted: Fit) -> Findings:
     last = fitted.step(fitted.architecture.heads[0].layer)
-    if len(last.shape) != 1:
+    if len(last.shape) != 1 and not fitted.architecture.detects:
         yield last, f"ends the network in {shape_text(last.shape)}. To train it, add a classifier."
 
 

@@ -1,6 +1,7 @@
 """Measures a forward pass on the meta device, where tensors have shapes but no contents."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -61,6 +62,16 @@ class CostCounter(TorchDispatchMode):
 
 def meta_inputs(shapes: Sequence[Sequence[int]]) -> list[Tensor]:
     return [torch.empty(1, *shape, device="meta") for shape in shapes]
+
+
+def count_foldable(module: nn.Module) -> int:
+    """The parameters saved by folding each batch norm into the convolution before it."""
+    pairs = (pair for parent in module.modules() for pair in pairwise(parent.children()))
+    return sum(
+        count_parameters(norm) - (conv.out_channels if conv.bias is None else 0)
+        for conv, norm in pairs
+        if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d)
+    )
 
 
 def count_parameters(module: nn.Module) -> int:

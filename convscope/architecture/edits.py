@@ -168,7 +168,7 @@ def group(net: Architecture, layer_ids: Collection[str], name: str) -> Architect
         raise InputError("A block has one way in and one way out. Select the whole of each link.")
     (entrance,) = outside
     inner = [_relinked(net.layers[i], {entrance: INPUT}).as_data() for i in indices]
-    options = _expose(inner)
+    options = _expose(inner, first_strides="stride" in net.entries[inner[0]["block"]].options)
     # The new layer keeps the last one's id, so that later links and outputs still find it.
     layer = {"block": name, "id": net.layers[last].id, "stage": net.layers[first].stage, **options}
     if entrance != (net.layers[first - 1].id if first else INPUT):
@@ -179,7 +179,7 @@ def group(net: Architecture, layer_ids: Collection[str], name: str) -> Architect
     )
 
 
-def _expose(inner: list[dict[str, Any]]) -> dict[str, int]:
+def _expose(inner: list[dict[str, Any]], first_strides: bool) -> dict[str, int]:
     """Rewrites widths and strides as formulas, and returns the defaults of their options."""
     options = {}
     if widths := [data["channels"] for data in inner if "channels" in data]:
@@ -192,6 +192,8 @@ def _expose(inner: list[dict[str, Any]]) -> dict[str, int]:
         for data in inner:
             if data.get("stride", 1) > 1:
                 data["stride"] = "$stride"
+    elif first_strides and not strides:  # or it could not stand in for a layer that strides
+        options["stride"], inner[0]["stride"] = 1, "$stride"
     return options
 
 

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from convscope.architecture.definitions import expand, scope_of, settings
 from convscope.architecture.layers import INPUT, Layer, Shape, sources, split_link
-from convscope.architecture.parts import MisfitError, Part, measure
+from convscope.architecture.parts import MisfitError, Part, Task, measure
 from convscope.architecture.schema import Architecture
 from convscope.blocks import Entry
 from convscope.errors import InputError
@@ -130,7 +130,8 @@ class Fit:
 @lru_cache(maxsize=256)
 def fit(architecture: Architecture) -> Fit:
     layers, entries = architecture.layers, architecture.entries
-    return Fit(architecture, _fit_layers(layers, architecture.input, entries, architecture.classes))
+    task = Task(architecture.classes, architecture.detects)
+    return Fit(architecture, _fit_layers(layers, architecture.input, entries, task))
 
 
 def feeding(steps: tuple[Step, ...], ends: Iterable[str]) -> tuple[Step, ...]:
@@ -143,7 +144,7 @@ def feeding(steps: tuple[Step, ...], ends: Iterable[str]) -> tuple[Step, ...]:
 
 
 def _fit_layers(
-    layers: tuple[Layer, ...], in_shape: Shape, entries: Mapping[str, Entry], classes: int
+    layers: tuple[Layer, ...], in_shape: Shape, entries: Mapping[str, Entry], task: Task
 ) -> tuple[Step, ...]:
     shapes: dict[str, tuple[Shape, ...]] = {INPUT: (in_shape,)}
     steps = []
@@ -156,7 +157,7 @@ def _fit_layers(
             try:
                 given = in_shapes = tuple(_shape_at(link, shapes) for link in links)
                 for copy in range(layer.repeat):
-                    parts.append(_fit_part(entry, layer, copy, given, entries, classes))
+                    parts.append(_fit_part(entry, layer, copy, given, entries, task))
                     given = parts[-1].out_shapes
                     if layer.repeat > 1 and len(in_shapes) + len(given) > 2:
                         raise MisfitError("only blocks with one input and one output can repeat")
@@ -185,7 +186,7 @@ def _fit_part(
     copy: int,
     in_shapes: tuple[Shape, ...],
     entries: Mapping[str, Entry],
-    classes: int,
+    task: Task,
 ) -> Part | Assembly:
     if entry.joins != (len(in_shapes) > 1):
         raise MisfitError(
@@ -195,9 +196,9 @@ def _fit_part(
     if entry.module is not None:
         if not entry.flat and any(len(shape) != 3 for shape in in_shapes):
             raise MisfitError("this block needs feature maps, not a flat vector")
-        return measure(entry, tuple(values.items()), in_shapes, classes)
+        return measure(entry, tuple(values.items()), in_shapes, task)
     layers = expand(entry, values, in_shapes[0][0], entries)
-    steps = _fit_layers(layers, in_shapes[0], scope_of(entry, entries), classes)
+    steps = _fit_layers(layers, in_shapes[0], scope_of(entry, entries), task)
     for step in steps:
         if step.cause:
             raise MisfitError(f"inside it, at `{step.id}`, {step.cause}")

@@ -8,7 +8,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from convscope.architecture.counting import CostCounter, count_parameters, meta_inputs
+from convscope.architecture.counting import (
+    CostCounter,
+    count_foldable,
+    count_parameters,
+    meta_inputs,
+)
 from convscope.architecture.layers import Shape
 from convscope.blocks import Entry
 from convscope.errors import first_line
@@ -20,6 +25,14 @@ TOO_SMALL = ("Kernel size can't be greater", "Output size is too small", "Invali
 
 class MisfitError(Exception):
     """A block cannot take these inputs. The message is a clause in lower case."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a block is told of the network around it."""
+
+    classes: int
+    detects: bool = False  # detection papers count parameters with batch norm folded away
 
 
 @dataclass(frozen=True)
@@ -40,12 +53,13 @@ def instantiate(entry: Entry, arguments: tuple[tuple[str, Any], ...]) -> nn.Modu
 
 @lru_cache(maxsize=8192)
 def measure(
-    entry: Entry, options: tuple[tuple[str, Any], ...], in_shapes: tuple[Shape, ...], classes: int
+    entry: Entry, options: tuple[tuple[str, Any], ...], in_shapes: tuple[Shape, ...], task: Task
 ) -> Part:
     """Runs a Python block on the meta device. No block has a cost formula of its own."""
     assert entry.module is not None
     first = in_shapes[0]
-    known = {"in_channels": first[0], "in_shape": first, "in_shapes": in_shapes, "classes": classes}
+    known = {"in_channels": first[0], "in_shape": first, "in_shapes": in_shapes}
+    known |= {"classes": task.classes}
     wanted = signature(entry.module).parameters
     arguments = (*((key, value) for key, value in known.items() if key in wanted), *options)
     try:
@@ -60,7 +74,7 @@ def measure(
         reason = "the window is larger than the map" if small else first_line(error).rstrip(".")
         raise MisfitError(reason) from None
     outputs = (result,) if isinstance(result, Tensor) else result
-    params = count_parameters(module)
+    params = count_parameters(module) - (count_foldable(module) if task.detects else 0)
     if any(output.numel() == 0 for output in outputs):
         raise MisfitError("nothing would be left of the map")
     if max(params, counter.values) > MAX_COUNT:

@@ -34,10 +34,8 @@ METHODS = {
         GUIDED,
     )
 }
-CELL_BY_CELL = (
-    LAYER_CAM,
-    HIRES_CAM,
-)  # only these can tell one box from another
+# Only these can tell one box from another.
+CELL_BY_CELL = LAYER_CAM, HIRES_CAM
 
 
 def find_method(name: str) -> Method:
@@ -49,9 +47,9 @@ def find_method(name: str) -> Method:
 
 
 def detector_methods(one_box: bool) -> list[Method]:
-    """The usual one comes first."""
-    usual = CELL_BY_CELL if one_box else (GRAD_CAM,)
-    ordered = dict.fromkeys((*usual, *METHODS.values()))
+    """The usual one comes first. The paper's Grad-CAM averages a gradient that is local to each
+    box over the whole map, and at the SPPF that leaves little of it."""
+    ordered = dict.fromkeys((*CELL_BY_CELL, *METHODS.values()))
     return [method for method in ordered if not _why_unsuited(method, one_box)]
 
 

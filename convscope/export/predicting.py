@@ -1,45 +1,55 @@
-"""The part of an exported Python file that turns an image file into probabilities."""
+"""The part of an exported Python file that turns an image file into a prediction."""
 
-from convscope.data import images
+from collections.abc import Callable
+from dataclasses import dataclass
 
-# The app's own functions go into the file, so that both see the same pixels.
-READERS = (images.as_shown, images.pixels_of)
-IMPORTS = {
+from convscope.data import images, letterbox
+from convscope.model import Blueprint
+from convscope.tasks.detection import decoding
+
+IMPORTS = frozenset({
     "import contextlib",
     "import sys",
     "import torch",
     "from pathlib import Path",
     "from PIL import Image",
     "from safetensors.torch import load_file",
-}
+})  # fmt: skip
 USAGE = """\
 `build()` returns it untrained, and `load()` with the weights in the `.safetensors` file of the
-same name. To classify images, give their paths on the command line, or write:
+same name. To {verb} images, give their paths on the command line, or write:
 
     network = load()
-    probabilities = predict(network, "photo.jpg")
+    {result} = predict(network, "photo.jpg")
 
 It needs torch, pillow, safetensors and whatever else is imported below; HEIC needs pillow-heif.
 """
-FUNCTIONS = '''\
+LOADING = '''\
 def load(weights: str | Path | None = None) -> nn.Module:
     network = build()
     network.load_state_dict(load_file(weights or Path(__file__).with_suffix(".safetensors")))
     return network.eval()
 
 
-def preprocess(path: str | Path) -> torch.Tensor:
-    """An image file as a batch of one."""
+def read_image(path: str | Path) -> Image.Image:
     with contextlib.suppress(ImportError):
         import pillow_heif
 
         pillow_heif.register_heif_opener()
     with Image.open(path) as image:
-        pixels = torch.tensor(pixels_of(as_shown(image), INPUT_SHAPE))
+        return as_shown(image).copy()
+
+
+def preprocess(source: str | Path | Image.Image) -> torch.Tensor:
+    """An image or its file as a batch of one."""
+    image = source if isinstance(source, Image.Image) else read_image(source)
+    pixels = torch.tensor({fit}(image, INPUT_SHAPE))
     normalised = (pixels / 255 - torch.tensor(MEAN)) / torch.tensor(STD)
     return normalised.permute(2, 0, 1)[None]
 
 
+'''
+CLASSIFYING = '''\
 def predict(network: nn.Module, path: str | Path) -> dict[str, float]:
     """Each label's probability, the best first."""
     with torch.no_grad():
@@ -56,3 +66,45 @@ if __name__ == "__main__":
     for argument in sys.argv[1:]:
         label, probability = next(iter(predict(load(), argument).items()))
         print(f"{argument}: {label} ({probability:.1%})")'''
+DETECTING = '''\
+def predict(network: nn.Module, path: str | Path, confidence: float = CONFIDENCE) -> list[dict]:
+    """The objects, the surest first. A box is left, top, right and bottom, in pixels."""
+    image = read_image(path)
+    with torch.no_grad():
+        boxes, logits, *_ = network(preprocess(image))
+    found = select(boxes[0], logits[0], confidence)
+    placed = in_image(found.boxes, *image.size, INPUT_SHAPE).tolist()
+    return [
+        {"label": LABELS[index], "probability": score, "box": box}
+        for box, score, index in zip(placed, found.scores.tolist(), found.classes.tolist())
+        if box[2] > box[0] and box[3] > box[1]
+    ]
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        for thing in predict(load(), argument):
+            box = [round(edge) for edge in thing["box"]]
+            print(f"{argument}: {thing['label']} ({thing['probability']:.1%}) at {box}")'''
+
+
+@dataclass(frozen=True)
+class Part:
+    readers: tuple[Callable[..., object], ...]  # the app's own, so that both get the same result
+    usage: str
+    functions: str
+    imports: frozenset[str] = IMPORTS
+
+
+def part_for(blueprint: Blueprint) -> Part:
+    if blueprint.task == "detection":
+        return Part(
+            (images.as_shown, letterbox.letterboxed, decoding.select, decoding.in_image),
+            USAGE.format(verb="find objects in", result="objects"),
+            LOADING.format(fit="letterboxed") + DETECTING,
+        )
+    return Part(
+        (images.as_shown, images.pixels_of),
+        USAGE.format(verb="classify", result="probabilities"),
+        LOADING.format(fit="pixels_of") + CLASSIFYING,
+    )

@@ -47,6 +47,7 @@ class LossOptions(Protocol):
 class Task(Protocol):
     batches: type[Order[Any]]
     quick_validation: int  # images for a point of the validation curve
+    smallest_shard: int  # images that are worth a core of their own
 
     def objective(self, blueprint: Blueprint, split: Split, options: LossOptions) -> Objective: ...
 

@@ -44,6 +44,8 @@ layers:
   - {block: poly-inception}
   - {block: xception, stride: 2}
   - {block: res2net}
+  - {block: resfri, channels: 16}
+  - {block: split-resfri, channels: 16, passages: concat}
   - {block: fire}
   - {block: global-pool}
   - {block: classifier, id: head}
@@ -104,7 +106,9 @@ layers:
   - {block: variable-groups, channels: 16}
   - {block: shuffle-v1, stride: 2}
   - {block: shuffle}
-  - {block: classifier}
+  - {block: condense, growth: 8}
+  - {block: learned-groups}
+  - {block: condensed-classifier}
 """
 
 RIVALS = """
@@ -124,5 +128,19 @@ layers:
 """
 
 
+YOLO = """
+name: yolo-chain
+input: [3, 16, 16]
+layers:
+  - {block: conv, channels: 16, stride: 2}
+  - {block: c2f, channels: 16}
+  - {block: pdc2f, channels: 16}
+  - {block: pd-bottleneck}
+  - {block: sppf, channels: 16}
+  - {block: classifier}
+"""
+
+
 def chains() -> list[Architecture]:
-    return [from_yaml(text) for text in (BASIC, BRANCHED, RESIDUAL, ATTENTION, MOBILE, RIVALS)]
+    texts = (BASIC, BRANCHED, RESIDUAL, ATTENTION, MOBILE, RIVALS, YOLO)
+    return [from_yaml(text) for text in texts]

@@ -8,7 +8,8 @@ from convscope.architecture.definitions import catalogue
 
 
 def test_chains_hold_every_block():
-    assert {layer.block for net in chains() for layer in net.layers} == set(catalogue())
+    used = {layer.block for net in chains() for layer in net.layers}
+    assert set(catalogue()) - used == {"detect"}  # which tests/detection trains
 
 
 @pytest.mark.parametrize("net", chains(), ids=lambda net: net.name)

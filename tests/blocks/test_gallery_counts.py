@@ -66,6 +66,7 @@ def test_googlenet_pays_for_its_auxiliary_classifiers_only_in_training():
 def test_network_is_described_and_can_be_edited(name):
     net = gallery.load(name)
     assert net.name == name and net.year and net.about
-    assert fit(net).require().steps[-1].shape == (net.classes,)
+    head = fit(net).require().step(net.heads[0].layer)
+    assert (head.out_shapes[1][1:] if net.detects else head.shape) == (net.classes,)
     assert from_yaml(to_yaml(net)) == net
     assert fit(scale(net, width=0.5)).require().params < fit(net).params

@@ -2,6 +2,7 @@ from functools import cache
 
 import pytest
 import torch
+from PIL import Image, ImageDraw
 
 from convscope.architecture import Architecture
 from convscope.data import shapes
@@ -61,3 +62,20 @@ def shapes_model(model_of, shapes_data):
     list(Training(network, blueprint, shapes_data, recipe, 0).steps())
     torch.set_num_threads(threads)
     return Model(blueprint, network)
+
+
+@pytest.fixture(scope="session")
+def detector(model_of):
+    return model_of("tiny-pdnet")
+
+
+@pytest.fixture(scope="session")
+def scene():
+    """Two squares of different sizes and a triangle, in a strip twice as wide as it is high."""
+    image = Image.new("RGB", (128, 64), (40, 50, 70))
+    pen = ImageDraw.Draw(image)
+    boxes = {"small": (6, 6, 26, 26), "large": (80, 16, 122, 58), "triangle": (36, 30, 68, 58)}
+    pen.rectangle(boxes["small"], (240, 200, 60))
+    pen.rectangle(boxes["large"], (240, 200, 60))
+    pen.polygon([(36, 58), (68, 58), (52, 30)], (90, 230, 240))
+    return image, boxes

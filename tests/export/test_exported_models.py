@@ -17,8 +17,9 @@ from convscope.data.images import read_image
 from convscope.errors import InputError
 from convscope.export.bundle import file_stem, python_bundle
 from convscope.export.figure import architecture_svg
-from convscope.export.onnx import onnx_bytes, onnx_session
+from convscope.export.onnx import onnx_bytes
 from convscope.model import Blueprint, Model
+from convscope.transforms.runtime import onnx_session
 from tests.blocks.chains import chains
 from tests.data.pictures import picture
 

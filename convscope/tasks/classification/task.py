@@ -16,6 +16,7 @@ from convscope.tasks.protocol import LossOptions, Score
 class Classification:
     batches = Batches
     quick_validation = 500
+    smallest_shard = 30
 
     def objective(self, blueprint: Blueprint, split: Split, options: LossOptions) -> HeadsLoss:
         loss = Loss(split.labels, len(blueprint.labels), options.smoothing, options.loss == "focal")

@@ -1,0 +1,46 @@
+"""`tiny-pdnet` from scratch by the default command, and PDConv against standard convolution.
+
+python -m benchmarks.detection BCCD.zip [--only shapes bccd pdconv]
+"""
+
+import os
+from pathlib import Path
+
+import convscope
+from benchmarks.targets import Targets, command, run_parts
+from convscope.commands import table
+from convscope.studies.comparison import verdict
+from convscope.studies.costs import COSTS
+from convscope.studies.tables import rows_of
+
+SEEDS = 3
+
+
+def shapes(targets: Targets, folder: Path, _bccd: Path) -> None:
+    (run,), seconds, _ = command(folder, "train", "tiny-pdnet", "--data", "shapes")
+    targets.at_least("shapes: test mAP50", run["test_map50"], 0.9, "")
+    targets.at_most("shapes: the whole command", seconds, 120, "s")
+
+
+def bccd(targets: Targets, folder: Path, data: Path) -> None:
+    (run,), seconds, memory = command(folder, "train", "tiny-pdnet", "--data", data)
+    targets.at_least("BCCD: test mAP50", run["test_map50"], 0.8, "")
+    targets.at_most("BCCD: the whole command, with the import", seconds, 600, "s")
+    targets.at_most("BCCD: memory of the command and its worker", memory / 1e9, 3, "GB")
+
+
+def pdconv(_: Targets, folder: Path, data: Path) -> None:
+    """The paper's central comparison. It has no target: it is reported as it comes out."""
+    os.environ["CONVSCOPE_HOME"] = str(folder)
+    runs = convscope.train(["tiny-yolo", "tiny-pdnet"], data, seeds=SEEDS)
+    print(f"{runs[0].budget} at {runs[0].input}:", [round(run.test_map50 or 0, 4) for run in runs])
+    for kind in ("map50", "map75", "map50_95"):
+        entries = convscope.compare(runs, cost="onnx", map_kind=kind)
+        print(*(f"{one.name} {one.accuracy_text}." for one in entries), verdict(*entries[:2]).text)
+    rows = rows_of(entries, COSTS["flops"])
+    print(table(("", "", ""), [(key, *(row[key] for row in rows)) for key in rows[0]]))
+
+
+if __name__ == "__main__":
+    parts = {"shapes": shapes, "bccd": bccd, "pdconv": pdconv}
+    run_parts(parts, "a ZIP of BCCD in Pascal VOC's layout")

@@ -1,0 +1,74 @@
+"""Detection as a task of the loop."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from convscope.blocks.detect import Predictions
+from convscope.data.dataset import Split
+from convscope.data.objects import present
+from convscope.data.preprocessing import Preprocessing
+from convscope.model import Blueprint
+from convscope.tasks.classification.metrics import batch_size
+from convscope.tasks.detection.collation import Batch, Batches, moved
+from convscope.tasks.detection.decoding import Found, in_image, select
+from convscope.tasks.detection.loss import detection_loss
+from convscope.tasks.detection.metrics import detection_scores
+from convscope.tasks.protocol import LossOptions, Objective, Score
+
+FAINTEST = 0.005  # average precision needs the unsure boxes too
+
+
+class Detection:
+    batches = Batches
+    quick_validation = 100
+    smallest_shard = 4
+
+    def objective(self, blueprint: Blueprint, split: Split, options: LossOptions) -> Objective:
+        return detection_loss
+
+    def evaluate(
+        self,
+        network: nn.Module,
+        split: Split,
+        preprocessing: Preprocessing,
+        device: torch.device | str = "cpu",
+    ) -> Score:
+        found, loss = find_objects(network, split, preprocessing, device)
+        scores = detection_scores(found, objects_of(split))
+        return Score(scores["map50"], loss, scores)
+
+    def results(self, val: Score, test: Score) -> dict[str, float]:
+        return {"val_map50": val.accuracy} | {f"test_{k}": v for k, v in test.more.items()}
+
+
+TASK = Detection()
+
+
+def objects_of(split: Split) -> list[np.ndarray]:
+    assert split.objects is not None
+    return list(map(present, split.objects))
+
+
+@torch.no_grad()
+def find_objects(
+    network: nn.Module,
+    split: Split,
+    preprocessing: Preprocessing,
+    device: torch.device | str = "cpu",
+) -> tuple[list[Found], float]:
+    """Every image's boxes, in its own pixels and however faint, and the mean loss."""
+    height, width = split.images.shape[1:3]
+    left, top, across, down = preprocessing.placement(width, height)
+    frames = np.array([[[0, 0], [width, height]], [[left, top], [left + across, top + down]]])
+    found, loss = [], 0.0
+    for part in split.batches(batch_size(preprocessing)):
+        images = preprocessing.batch(part.images).to(device, memory_format=torch.channels_last)
+        predicted = Predictions(*network(images))
+        batch = Batch.of(images, [moved(own, *frames) for own in objects_of(part)])
+        loss += len(part) * detection_loss(predicted, batch)[0].item()
+        for boxes, logits in zip(predicted.boxes.cpu(), predicted.logits.cpu(), strict=True):
+            own = select(boxes, logits, FAINTEST)
+            placed = in_image(own.boxes, width, height, preprocessing.shape)
+            found.append(own._replace(boxes=placed))
+    return found, loss / len(split)

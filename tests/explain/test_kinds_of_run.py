@@ -1,0 +1,64 @@
+"""Explain and Features on models that were made from other models."""
+
+from types import SimpleNamespace
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from convscope.architecture import gallery
+from convscope.architecture.branches import keep_branches
+from convscope.compress.options import make_compression
+from convscope.compress.plan import compressed
+from convscope.errors import InputError
+from convscope.explain.channels import feature_maps
+from convscope.explain.explainer import Explainer
+from convscope.explain.methods import LAYER_CAM
+from convscope.jobs.planning import planned_run
+from convscope.model import Blueprint, Model
+from convscope.workspace import Status
+from convscope.workspace.run import Kind
+
+PARENT = "tiny-plain@fashion-mini"
+
+
+def picker():
+    import streamlit as st
+
+    from components.common.choices import RUN, remember
+    from components.explain.request import pick_subject
+
+    remember(RUN, st.session_state.run)
+    st.text(pick_subject().chosen.name)
+
+
+def test_a_pruned_model_shows_the_channels_that_are_left(model_of, photo):
+    whole = model_of(PARENT)
+    pruned = Model.untrained(compressed(whole.blueprint, make_compression(channels=0.5)))
+    before, after = (feature_maps(one, photo)["block5"].layer.channels for one in (whole, pruned))
+    assert after == before // 2
+    assert not Explainer(pruned, photo).heatmap(LAYER_CAM).blank
+
+
+def test_one_branch_is_explained_at_its_own_layers(photo):
+    branch = Model.untrained(Blueprint.of(keep_branches(gallery.load("poss-cnn"), ["y2"])))
+    assert {name[:2] for name in feature_maps(branch, photo)} == {"y2"}
+    assert Explainer(branch, photo).heatmap().layer.name == "y2_pool2"
+
+
+def test_an_int8_run_is_refused_and_its_parent_is_shown(model_of, photo, workspace, monkeypatch):
+    parent, whole = workspace.runs.get(PARENT), model_of(PARENT)
+    blueprint = compressed(whole.blueprint, make_compression(int8=True))
+    for look in (Explainer, feature_maps):
+        with pytest.raises(InputError, match="is an INT8 model"):
+            look(Model(blueprint, whole.module), photo)
+
+    fields = {key: getattr(parent, key) for key in ("data", "data_reference", "recipe", "seed")}
+    fields |= {"name": "small", "kind": Kind.COMPRESS, "parent": PARENT, "status": Status.FINISHED}
+    int8, files = planned_run(blueprint, fields, {})
+    workspace.runs.add([(int8, files)], None)
+    own = SimpleNamespace(workspace=workspace)
+    monkeypatch.setattr("components.common.server.queue", lambda: own)
+    page = AppTest.from_function(picker, default_timeout=60)
+    page.session_state.run = int8.id
+    assert page.run().text[0].value == PARENT
+    assert int8.label not in page.selectbox[0].options and "INT8" in page.caption[0].value
