@@ -1,1 +1,1 @@
-"""Makes a trained model smaller."""
+"""Making a trained model smaller: what each method would do, and doing it."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from convscope.data.dataset import Outline
+from convscope.errors import InputError
 from convscope.training.recipe import PRESETS, Recipe, make_recipe
 
 SMALL_DATA = 5000  # images in all splits; from here on, training from scratch is as the preset says
@@ -12,7 +13,14 @@ TINY_DATA = 1000  # below this, fine-tuning needs more augmentation and more car
 SMALL_SIDE = 64  # few photos cannot teach a new network fine detail, and it would cost minutes
 ZOOM, COLOUR, SIDE_A_SHIFT = 0.3, 0.2, 16
 # The images to see in all, and the fewest and most epochs.
-BUDGETS = {"scratch": (30_000, 3, 100), "fine-tune": (17_000, 1, 8), "frozen": (60_000, 5, 60)}
+BUDGETS = {
+    "scratch": (30_000, 3, 100),
+    "fine-tune": (17_000, 1, 8),
+    "frozen": (60_000, 5, 60),
+    "detection": (12_000, 3, 300),
+}
+DETECTION: dict[str, Any] = {"batch": 20, "zoom": ZOOM, "colour": COLOUR, "mosaic": 0.5}
+NOT_WITH_BOXES = ("mixup", "cutmix", "policy", "loss")
 BRISK: dict[str, Any] = {"rate": 5e-3}
 # New statistics change a large network's features, and few steps cannot make up for that.
 GENTLE: dict[str, Any] = {"rate": 1e-3, "keep_statistics": True}
@@ -46,6 +54,26 @@ def for_scratch(recipe: Recipe, amount: Amount, own_side: int) -> Recipe:
             defaults["epochs"] = max(recipe.epochs, amount.epochs("scratch"))
         if not recipe.has_budget and recipe.name == "fast":  # a paper's keeps its augmentation
             defaults |= {"zoom": ZOOM, "colour": COLOUR}
+    return _settled(make_recipe(recipe, **defaults | _chosen(recipe)))
+
+
+def for_detection(recipe: Recipe, amount: Amount, side: int) -> Recipe:
+    """`side` is the one that the networks were designed for, or trained at."""
+    if recipe.transfer == "frozen":
+        raise InputError(
+            "A detector has no single last layer to train alone. Fine-tune it instead."
+        )
+    for option in NOT_WITH_BOXES:
+        if getattr(recipe, option) != getattr(Recipe(), option):
+            raise InputError(
+                f"A detector cannot be trained with the recipe's `{option}`. Leave it out, or "
+                "choose the recipe `fast` or `pdnet`."
+            )
+    defaults: dict[str, Any] = {"size": min(side, amount.side)}
+    if not recipe.has_budget:
+        defaults["epochs"] = amount.epochs("detection")
+    if recipe.name in ("fast", "fine-tune"):  # a paper's keeps its augmentation
+        defaults |= DETECTION
     return _settled(make_recipe(recipe, **defaults | _chosen(recipe)))
 
 

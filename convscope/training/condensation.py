@@ -108,12 +108,13 @@ def _drop_weakest(layer: Masked, count: int) -> np.ndarray:
 def _refilled(condensed: Condensed, masked: Masked) -> Condensed:
     """The condensed layer, made to give the outputs that the masked one gives."""
     condensed.to(masked.weight.device).train(masked.training)
-    select, weighted = condensed
+    select = condensed.select
+    weighted = condensed.conv if isinstance(condensed, CondensedConv) else condensed.linear
     index = masked.mask.nonzero()[:, 1]
     kept = _by_group(masked).take_along_dim(index.view(select.groups, 1, -1), dim=2)
     select.index.copy_(index)
     weighted.weight.copy_(kept.view(weighted.weight.shape))
-    if masked.bias is not None:
+    if masked.bias is not None and weighted.bias is not None:
         weighted.bias.copy_(masked.bias)
     return condensed
 

@@ -33,8 +33,6 @@ POINTS = 60
 VALIDATIONS = 8
 LONGEST_SILENCE_SECONDS = 5
 FEWEST_STEPS_AN_EPOCH = 16
-SMALLEST_SHARD = 30
-TRIAL_IMAGES = 30
 NORM_MOMENTUM = 0.2  # short runs change fast, and the running statistics must keep up
 DIVERGED = 1000  # times the loss of guessing
 
@@ -167,9 +165,8 @@ class Training:
         if on_cpu:
             use_fast_kernels(network)
         # Threads would race for random numbers, and the seed would no longer fix the result.
-        shards = (
-            2 if on_cpu and not structure.random and self.batches.size >= 2 * SMALLEST_SHARD else 1
-        )
+        large = self.batches.size >= 2 * self.task.smallest_shard
+        shards = 2 if on_cpu and large and not structure.random else 1
         torch.set_num_threads(max(1, self.threads // shards))
         self.gradients = Gradients(self._train_mode(), self.objective(), shards)
         self.precision = self._trial() if precision == "auto" else precision
@@ -185,7 +182,7 @@ class Training:
 
     def _trial(self) -> str:
         batch = self.batches.at(0, self.progression.sides(0.5))
-        small = batch.shards(max(1, len(batch) // (2 * TRIAL_IMAGES)))[0]
+        small = batch.shards(max(1, len(batch) // (2 * self.task.smallest_shard)))[0]
         with statistics_kept(self.network):
             return hardware.pick_precision(
                 self.device, lambda trying: self.gradients.compute(small, trying, self.threads > 1)

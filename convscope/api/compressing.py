@@ -1,0 +1,53 @@
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from convscope.api.training import Watch
+from convscope.compress.options import make_compression
+from convscope.errors import InputError
+from convscope.jobs.compress_planning import propose
+from convscope.jobs.queue import Queue
+from convscope.jobs.timing import measure_latency
+from convscope.studies.compression import Outcome, descendants, outcomes
+from convscope.workspace import Run, Status, Workspace
+from convscope.workspace.lookup import Name, find_source, require_run
+
+
+def compress_run(
+    run: Name,
+    *,
+    student: Name | None = None,
+    data: str | Path | None = None,
+    seed: int | None = None,
+    ray: str | None = None,
+    watch: Watch = None,
+    workspace: Workspace | None = None,
+    **options: Any,
+) -> Run:
+    """Makes a smaller model of a finished run, as a new run, and times both if nothing trains.
+
+    `options` are the fields of `Compression`, as in `channels=0.5, int8=True`. With a `student`,
+    a network or a run, that is what learns from `run`.
+    """
+    workspace = workspace or Workspace()
+    asked = make_compression(**options | ({} if student is None else {"distil": True}))
+    parent = require_run(workspace, run)
+    pupil = None
+    if student is not None:
+        trained = student if isinstance(student, Run) else workspace.runs.find(str(student))
+        pupil = trained or find_source(workspace, student)
+    proposal = propose(workspace, parent, asked, pupil, data=data, seed=seed, local=ray is None)
+    with Queue(workspace, ray) as queue:
+        (child,) = queue.wait(queue.submit([proposal.planned(workspace)]), watch)
+        if child.status is Status.FINISHED:
+            with suppress(InputError):  # the run is made; its figures can be measured later
+                for each in (parent, child):  # both now, so that the machine is in one state
+                    measure_latency(workspace, queue.local, each)
+        return child
+
+
+def compression_results(run: Name, *, workspace: Workspace | None = None) -> list[Outcome]:
+    """What has been measured of a run, and then of each that was compressed from it."""
+    workspace = workspace or Workspace()
+    parent = require_run(workspace, run)
+    return outcomes(workspace, [parent, *descendants(workspace.runs.all(), parent)])

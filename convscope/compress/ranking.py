@@ -1,0 +1,71 @@
+"""Orders channels by how much they repeat others."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from convscope.compress.coupling import Group, Member
+from convscope.explain.layers import MapLayer
+from convscope.explain.redundancy import Correlations
+
+
+def by_redundancy(
+    network: nn.Module,
+    groups: Sequence[Group],
+    weakest_first: Sequence[list[int]],
+    batches: Sequence[Tensor],
+) -> list[list[int]]:
+    """For each group, its channels in the order in which they should go.
+
+    Channels are compared where later layers read them, since that is where they will be missed.
+    """
+    found = [
+        {
+            m: Correlations(MapLayer(m.layer, g.channels, (1, 1)))
+            for m in g.members
+            if not m.is_output
+        }
+        for g in groups
+    ]
+    with ExitStack() as hooks, torch.no_grad():
+        for member, correlations in (pair for readers in found for pair in readers.items()):
+            layer = network.get_submodule(member.layer)
+            hooks.enter_context(
+                layer.register_forward_pre_hook(partial(_see, member, correlations))
+            )
+        for batch in batches:
+            network(batch)
+    return [
+        most_redundant_first(list(readers.values()), order) if readers else order
+        for readers, order in zip(found, weakest_first, strict=True)
+    ]
+
+
+def _see(member: Member, correlations: Correlations, _: nn.Module, given: tuple[Tensor]) -> None:
+    maps = given[0][:, list(member.places)]
+    correlations.add(maps.reshape(len(maps), correlations.layer.channels, -1, 1))
+
+
+def most_redundant_first(seen: Sequence[Correlations], weakest_first: list[int]) -> list[int]:
+    """Dead channels, and then again and again the weaker of the two that are most alike.
+
+    A channel's twin is thereby kept, which ranking each by its nearest correlation would not do.
+    """
+    live = torch.stack([c.live for c in seen]).any(0)
+    order = [channel for channel in weakest_first if not live[channel]]
+    left = [channel for channel in weakest_first if live[channel]]
+    similarity = torch.stack([c.similarity for c in seen]).mean(0)[left][:, left]
+    # Row by row, each channel's similarity to the stronger ones. The strongest goes last.
+    similarity = similarity.masked_fill(torch.ones_like(similarity).tril().bool(), -1)
+    nearest, twin = similarity.max(1) if left else (torch.empty(0), torch.empty(0))
+    gone = torch.zeros(len(left), dtype=torch.bool)
+    for _ in left:
+        weaker = int(nearest.masked_fill(gone, -2).argmax())
+        order.append(left[weaker])
+        gone[weaker], similarity[:, weaker] = True, -1
+        bereft = twin == weaker
+        nearest[bereft], twin[bereft] = similarity[bereft].max(1)
+    return order

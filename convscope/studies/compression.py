@@ -1,0 +1,95 @@
+"""A run beside those that compressing made of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from convscope.jobs.timing import Latency, known_latencies
+from convscope.workspace import Run, Status, Workspace
+from convscope.workspace.run import Kind
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What was measured of a finished run. Sizes and times are of its ONNX file."""
+
+    run: Run
+    latency: Latency | None
+
+    @property
+    def is_timed(self) -> bool:
+        return self.latency is not None and self.latency.file_bytes is not None
+
+    @property
+    def accuracy(self) -> float:
+        return 100 * (self.run.test_accuracy or 0)
+
+    @property
+    def file_bytes(self) -> int | None:
+        return self.run.file_bytes or (self.latency.file_bytes if self.latency else None)
+
+    @property
+    def zipped_bytes(self) -> int | None:
+        return self.latency.zipped_bytes if self.latency else None
+
+    @property
+    def milliseconds(self) -> float | None:
+        return self.latency.onnx.median_ms if self.latency and self.latency.onnx else None
+
+    def smaller_than(self, other: "Outcome") -> float | None:
+        return _ratio(other.file_bytes, self.file_bytes)
+
+    def faster_than(self, other: "Outcome") -> float | None:
+        return None if self.works_like(other) else _ratio(other.milliseconds, self.milliseconds)
+
+    def works_like(self, other: "Outcome") -> bool:
+        """Whether both do the same arithmetic, as after weight pruning. A gap in time is noise."""
+        ours, theirs = (
+            (run.model, run.macs, run.params, bool(run.settings.get("int8")))
+            for run in (self.run, other.run)
+        )
+        return ours == theirs
+
+    def size_against(self, other: "Outcome") -> str:
+        return _times(self.smaller_than(other), "smaller", "larger", "same size")
+
+    def speed_against(self, other: "Outcome") -> str:
+        ratio = 1 if self.works_like(other) else self.faster_than(other)
+        return _times(ratio, "faster", "slower", "same speed")
+
+    def against(self, other: "Outcome") -> str:
+        change = f"{self.accuracy - other.accuracy:+.1f} points of accuracy"
+        parts = (self.size_against(other), self.speed_against(other), change)
+        return ", ".join(filter(None, parts))
+
+
+def _times(ratio: float | None, better: str, worse: str, same: str) -> str:
+    if ratio is None:
+        return ""
+    factor = round(max(ratio, 1 / ratio), 1)
+    return same if factor == 1 else f"{factor:g}× {better if ratio > 1 else worse}"
+
+
+def _ratio(before: float | None, after: float | None) -> float | None:
+    return before / after if before and after else None
+
+
+def descendants(runs: Sequence[Run], parent: Run) -> list[Run]:
+    """The runs that one compression or several made of `parent`, oldest first, finished or not."""
+    found: dict[str, Run] = {}
+    for run in sorted(runs, key=lambda run: run.created):
+        if run.kind is Kind.COMPRESS and (run.parent == parent.id or run.parent in found):
+            found[run.id] = run
+    return list(found.values())
+
+
+def origin(runs: Sequence[Run], run: Run) -> Run:
+    """The earliest run, of those still here, that `run` was compressed from."""
+    others = {other.id: other for other in runs}
+    while run.kind is Kind.COMPRESS and run.parent in others:
+        run = others.pop(run.parent)
+    return run
+
+
+def outcomes(workspace: Workspace, runs: Sequence[Run]) -> list[Outcome]:
+    known = known_latencies(workspace)
+    return [Outcome(r, known.get(r.structure)) for r in runs if r.status is Status.FINISHED]
