@@ -4,15 +4,15 @@ import streamlit as st
 
 from components.common import charts
 from components.common.choices import choose
-from components.common.messages import message, plain
+from components.common.messages import plain
+from components.common.run_controls import redrawn, search_actions, unfinished_text
 from components.common.server import workspace
 from components.search.form import SEARCH
 from components.search.front import COSTS, front_chart
-from components.search.policy_progress import REDRAW_SECONDS, search_actions
 from components.search.trial import select_trial, trial_panel, trials_table
 from convscope.studies.searches import Search, find_search, search_runs
 from convscope.units import seconds_text
-from convscope.workspace import Run, Status
+from convscope.workspace import Run
 
 
 def pick_search() -> Run:
@@ -31,14 +31,10 @@ def pick_search() -> Run:
 
 
 def search_results(run: Run) -> None:
-    st.fragment(_panel, run_every=REDRAW_SECONDS if run.status.active else None)(run)
+    redrawn(lambda: _panel(find_search(workspace(), run.id)), [run])
 
 
-def _panel(before: Run) -> None:
-    now = before if before.shipped else workspace().runs.find(before.id)
-    if now is None or now.status.active != before.status.active:
-        st.rerun()  # stops the clock, and changes the buttons
-    search = find_search(workspace(), before.id)
+def _panel(search: Search) -> None:
     left, right = st.columns([2, 1], gap="medium")
     with left:
         place = st.container()
@@ -49,7 +45,7 @@ def _panel(before: Run) -> None:
             )  # fmt: skip
             st.caption(f"Trials train for {search.run.recipe.budget}. Click one to select it.")
         with place:
-            key = f"front-{before.id}"
+            key = f"front-{search.run.id}"
             charts.show(
                 front_chart(search, cost), key=key, selection_mode="points",
                 on_select=lambda: _clicked(search, key),
@@ -67,11 +63,5 @@ def _clicked(search: Search, key: str) -> None:
 
 
 def _state(search: Search) -> str:
-    run, record = search.run, search.record
-    if run.status is Status.FINISHED:
-        return f"{search.tally} in {seconds_text(record.seconds)}. {plain(record.ending)}"
-    if run.status is Status.RUNNING:
-        left = f" · about {seconds_text(run.seconds_left)} left" if run.seconds_left else ""
-        return message(run.note) or search.tally + left
-    colour = "red" if run.status in (Status.FAILED, Status.INTERRUPTED) else "gray"
-    return f"{search.tally} · :{colour}[{run.status}] {message(run.note)}"
+    finished = f"{search.tally} · {seconds_text(search.record.seconds)}."
+    return unfinished_text(search.run, search.tally) or f"{finished} {plain(search.record.ending)}"

@@ -33,8 +33,8 @@ def trial_panel(search: Search) -> None:
     trial = search.trial(number) if number else search.best or search.trials[-1]
     st.markdown(_figures(trial))
     values = " · ".join(f"`{label}={value}`" for label, value in search.values(trial).items())
-    with st.container(height=96, border=False):
-        st.caption(message(values))
+    with st.container(height=110, border=False):
+        st.markdown(message(values))
     with showing_errors():
         _actions(search, trial)
 

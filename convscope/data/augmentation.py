@@ -8,7 +8,9 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.transforms import v2
 
+from convscope.data.augmentation_operations import apply_policy
 from convscope.data.augmentation_options import AugmentationOptions
+from convscope.data.augmentation_policy import Policy
 from convscope.data.dataset import Outline
 
 POLICIES = {
@@ -29,7 +31,10 @@ class Augmentation(AugmentationOptions):
 
     def pixels(self, images: Tensor) -> Tensor:
         """Changes that work on uint8 images, N × C × H × W."""
-        if self.policy != "none":
+        if isinstance(self.policy, Policy):
+            random = np.random.default_rng(int(torch.randint(2**62, ())))
+            images = apply_policy(self.policy.sub_policies, images, random)
+        elif self.policy != "none":
             policy = POLICIES[self.policy]()
             images = torch.cat([policy(group) for group in images.split(POLICY_GROUP)])
         if self.turn:

@@ -1,10 +1,15 @@
 """The settings of augmentation, apart from the work, which needs PyTorch."""
 
-from typing import Literal
+from typing import Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from convscope.validation import Frozen
+from convscope.data.augmentation_policy import Policy, shipped_policies
+from convscope.errors import InputError, suggestion
+from convscope.validation import Frozen, located
+
+Published = Literal["none", "randaugment", "autoaugment"]
+PUBLISHED: tuple[str, ...] = get_args(Published)
 
 
 class AugmentationOptions(Frozen):
@@ -35,6 +40,22 @@ class AugmentationOptions(Frozen):
     cutmix: float = Field(
         default=0, ge=0, le=10, description="Pastes part of another; the Beta's alpha."
     )
-    policy: Literal["none", "randaugment", "autoaugment"] = Field(
-        default="none", description="A published policy of colour and geometry changes."
+    mosaic: float = Field(
+        default=0, ge=0, le=1, description="For detectors: the share of images made from four."
     )
+    policy: Published | Policy = Field(
+        default="none",
+        description="A policy of colour and geometry changes: a published one, or a searched one.",
+    )
+
+    @field_validator("policy", mode="before")
+    @classmethod
+    def _whole_policy(cls, value: Any) -> Any:
+        """A searched policy is held whole, so that a run does not depend on where it was kept."""
+        if not isinstance(value, str):
+            with located():
+                return Policy.model_validate(value)
+        known = {**{name: name for name in PUBLISHED}, **shipped_policies()}
+        if value not in known:
+            raise InputError(f"There is no policy `{value}`.{suggestion(value, known)}")
+        return known[value]

@@ -63,7 +63,7 @@ def most_trials(space: Space) -> int:
 
 def _own_branches(space: Space, step: Sequence[int]) -> dict[int, str]:
     """Each mark's branch, if each has one to itself."""
-    fitted, found = fit(space.network).steps, {}
+    fitted, found = fit(space.network).steps, dict[int, str]()
     inside = {
         end: {s.id for s in feeding(fitted, [end])} for end in separable_branches(space.network)
     }
