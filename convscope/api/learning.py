@@ -1,0 +1,90 @@
+from dataclasses import dataclass
+from typing import Any
+
+from convscope.api.explaining import ImageSource, upright_image
+from convscope.api.training import Watch
+from convscope.errors import InputError
+from convscope.explain.progress import Progress, silent
+from convscope.jobs.queue import Queue
+from convscope.lessons.attempts import attempt_at, note
+from convscope.lessons.catalogue import find_lesson, lesson_files, shipped_outcome
+from convscope.lessons.checking import Finding, Verdict, find
+from convscope.lessons.lesson import Kernel, Lesson
+from convscope.lessons.outcome import Outcome
+from convscope.lessons.running import conclude, start
+from convscope.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """A lesson with a result, and what that says of the prediction."""
+
+    lesson: Lesson
+    outcome: Outcome | None
+    shipped: bool  # whether the result came with the lesson
+    choice: int | None  # the prediction, counted from 1
+
+    @property
+    def finding(self) -> Finding | None:
+        return find(self.lesson.prediction, self.outcome) if self.outcome else None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        finding = self.finding
+        return finding.verdict(self.choice - 1) if finding and self.choice else None
+
+
+def list_lessons() -> list[Lesson]:
+    return [find_lesson(name) for name in lesson_files()]
+
+
+def open_lesson(
+    name: str, *, predict: int | None = None, workspace: Workspace | None = None
+) -> Sitting:
+    """With the user's own result if there is one, and otherwise the one that ships.
+
+    `predict` is the number of a choice, from 1. It is kept, as the page keeps it.
+    """
+    workspace, lesson = workspace or Workspace(), find_lesson(name)
+    if predict is not None:
+        if not 1 <= predict <= (count := len(lesson.prediction.choices)):
+            raise InputError(f"`{name}` has the choices 1 to {count}, and no choice {predict}.")
+        note(workspace, lesson, choice=predict - 1, revealed=True)
+    attempt = attempt_at(workspace, lesson)
+    outcome = attempt.outcome or shipped_outcome(lesson)
+    choice = None if attempt.choice is None else attempt.choice + 1
+    return Sitting(lesson, outcome, outcome is not attempt.outcome, choice)
+
+
+def run_lesson(
+    name: str,
+    *,
+    predict: int | None = None,
+    seeds: int | None = None,
+    kernel: Kernel | None = None,
+    image: ImageSource | None = None,
+    watch: Watch = None,
+    progress: Progress = silent,
+    workspace: Workspace | None = None,
+    **options: Any,
+) -> Sitting:
+    """Carries out the experiment with new seeds, and keeps the result as the user's own.
+
+    `options` change the recipe, as in `epochs=1`. `watch` is shown the runs as they train, and
+    `progress` the measuring afterwards.
+    """
+    workspace, lesson = workspace or Workspace(), find_lesson(name)
+    if (kernel is not None or image is not None) and "kernel" not in lesson.probes:
+        raise InputError(f"`{name}` takes no kernel or image. They are for `convolution`.")
+    if options and not lesson.trains:
+        raise InputError(f"`{name}` trains nothing, so it takes no `{next(iter(options))}`.")
+    experiment = lesson.experiment.changed(seeds, options)
+    photo = None if image is None else upright_image(image)
+    open_lesson(name, predict=predict, workspace=workspace)
+    if kernel is not None:
+        note(workspace, lesson, kernel=kernel)
+    with Queue(workspace) as queue:
+        if lesson.trains:
+            queue.wait(start(workspace, queue, lesson, experiment), watch)
+        conclude(workspace, queue.local, lesson, experiment, photo, progress)
+    return open_lesson(name, workspace=workspace)

@@ -1,0 +1,28 @@
+"""What the runs themselves recorded."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from convscope.explain.progress import Progress
+from convscope.lessons.bench import Bench
+from convscope.lessons.outcome import Figures, Line, Lines, Measure
+from convscope.training.records import Point
+
+
+def probe(bench: Bench, _: Progress) -> Figures:
+    accuracies, losses = {}, {}
+    for arm, runs in bench.runs.items():
+        accuracies[arm] = tuple(100 * (run.test_accuracy or 0) for run in runs)
+        losses[arm] = _loss_line([bench.workspace.runs.curve(run.id) for run in runs])
+    return {
+        "accuracy": Measure(axis="Test accuracy", unit="%", values=accuracies),
+        "training-loss": Lines(x_axis="Epoch", y_axis="Loss on training images", lines=losses),
+    }
+
+
+def _loss_line(curves: Sequence[Sequence[Point]]) -> Line:
+    """A slow run records extra points, so all are read at the epochs of the first."""
+    epochs = [round(point.epoch, 3) for point in curves[0]]
+    seeds = [np.interp(epochs, [p.epoch for p in one], [p.loss for p in one]) for one in curves]
+    return Line.over_seeds(epochs, [seed.tolist() for seed in seeds])
