@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from convscope import commands
 from convscope.commands import Commands
+from convscope.commands.status import status_line
 from convscope.errors import InputError, first_line
 from convscope.quota import Quota
 
@@ -58,7 +59,8 @@ def run(arguments: Sequence[str]) -> int:
         if options.command is None:
             _serve(options)
             return 0
-        with contextlib.redirect_stdout(sys.stderr):  # what libraries print is not the result
+        # What libraries print is not the result.
+        with status_line(), contextlib.redirect_stdout(sys.stderr):
             result = options.handler(options)
         print(json.dumps(result.value, indent=1) if options.json else result.text)
         if result.failure:

@@ -2,6 +2,7 @@ import streamlit as st
 
 from components.common import charts
 from components.common.frame import heading
+from components.compare.budget import budget_view
 from components.compare.pair import pair_view
 from components.compare.published import published_view
 from components.compare.results import downloads, overlaid_curves, results_table
@@ -15,8 +16,9 @@ with choice:
 if len({entry.conditions for entry in entries}) > 1:
     st.warning("These runs differ in data, budget or recipe. Compare only points of one shape.")
 
-trade_off, pair, curves, published = st.tabs(
-    ["Accuracy and cost", "Two networks", "Curves", "Published results"], on_change="rerun"
+trade_off, pair, budget, curves, published = st.tabs(
+    ["Accuracy and cost", "Two networks", "Best under a budget", "Curves", "Published results"],
+    on_change="rerun",
 )
 with trade_off:
     cost = pick_cost()
@@ -25,7 +27,7 @@ with files:
 
 if trade_off.open:
     with trade_off:
-        if cost.runtime:
+        if cost.is_measured:
             offer_timing(entries, "time-all")
         charts.show(trade_off_chart(entries, cost))
         st.caption(
@@ -36,6 +38,9 @@ if trade_off.open:
 elif pair.open:
     with pair:
         pair_view(entries)
+elif budget.open:
+    with budget:
+        budget_view(entries)
 elif curves.open:
     with curves:
         overlaid_curves(entries)

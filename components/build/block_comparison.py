@@ -34,7 +34,7 @@ def block_comparison(network: Architecture) -> None:
                 for fitted in (fitted for fitted in fits if not fitted.problems):
                     blueprint = Blueprint.of(fitted.architecture)
                     latency = time_quietly(workspace(), queue().local, blueprint, with_onnx=False)
-                    times[fitted.architecture] = latency.pytorch.median_ms
+                    times[fitted.architecture] = latency.pytorch and latency.pytorch.median_ms
         whole = st.column_config.NumberColumn(format="localized")
         table.dataframe(
             [_row(fitted, times.get(fitted.architecture)) for fitted in fits],

@@ -37,7 +37,7 @@ def editor(fitted: Fit) -> None:
         if len(chosen) == 1:
             _layer(fitted, fitted.step(chosen[0]))
         elif chosen:
-            _several(chosen)
+            _several(fitted.architecture, chosen)
         else:
             _network(fitted.architecture)
 
@@ -51,14 +51,18 @@ def _network(network: Architecture) -> None:
         option_widget(
             option, values[option.name], f"network-{option.name}", partial(change, option.name)
         )
-    st.caption("Click a card to edit it. Shift-click several to make a block of them.")
+    st.caption("Click a card to edit it, or to group it with others into a block.")
 
 
-def _several(chosen: list[str]) -> None:
+def _several(network: Architecture, chosen: list[str]) -> None:
     def make() -> None:
         actions.apply(edits.group, chosen, st.session_state["block-name"].strip())
 
-    st.markdown(f"**{len(chosen)} layers**")
+    st.session_state.members = chosen
+    st.multiselect(
+        f"**{len(chosen)} layers**", [layer.id for layer in network.layers], key="members",
+        on_change=lambda: actions.select(*st.session_state.members),
+    )  # fmt: skip
     with st.form("group", border=False):
         st.text_input("Name of the new block", "my-block", key="block-name")
         st.form_submit_button("Make a block", type="primary", on_click=make)
@@ -127,5 +131,10 @@ def _buttons(fitted: Fit, step: Step) -> None:
         ):
             st.button(label, on_click=actions.apply, args=edit, disabled=not possible)
         wanted = st.button("Inside", disabled=not step.parts)
+        pair = tuple(neighbour.id for neighbour in fitted.steps[index : index + 2])
+        st.button(
+            "Group", on_click=actions.select, args=pair, disabled=index == last,
+            help="Make a block of this layer and the next ones.",
+        )  # fmt: skip
     if (st.session_state.pop("look_inside", False) or wanted) and step.parts:
         look_inside(step.parts[0])

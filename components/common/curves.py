@@ -14,16 +14,24 @@ Curves = Sequence[tuple[str, Sequence[Point]]]
 
 
 def curves_chart(
-    curves: Curves, measure: Literal["loss", "accuracy"], epochs: float | None = None
+    curves: Curves,
+    measure: Literal["loss", "accuracy"],
+    epochs: float | None = None,
+    detects: bool = False,
 ) -> go.Figure:
-    """Thin lines are training, and dotted ones validation. Seeds share a colour."""
+    """Thin lines are training, and dotted ones validation. Seeds share a colour.
+
+    A detector's accuracy is its mAP50, which is measured only in validation.
+    """
     scale, title = (100, "Accuracy (%)") if measure == "accuracy" else (1, "Loss")
+    if only_validated := detects and measure == "accuracy":
+        title = "mAP50 (%)"
     colours, named, traces = charts.colours_for(name for name, _ in curves), set(), []
     for name, points in curves:  # a trace with no points would lose its place in the legend
         checked = [point for point in points if point.val_loss is not None]
         text = chart_text(name)
         for split, field, part in (
-            ("training", measure, points),
+            ("training", measure, () if only_validated else points),
             ("validation", f"val_{measure}", checked),
         ):
             thin = split == "training"

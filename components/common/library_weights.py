@@ -8,6 +8,8 @@ import streamlit as st
 
 from components.common.messages import message, show_error
 from components.common.server import workspace
+from convscope.workspace import Workspace
+from convscope.workspace.affording import allow_download
 from convscope.workspace.lookup import find_model
 
 PATIENCE_SECONDS = 3  # enough to read weights that are already on the disk
@@ -17,10 +19,11 @@ _fetches: dict[str, Future[None]] = {}
 
 def arrived(name: str) -> bool:
     """Only the first call waits, briefly. A failure is kept until the user tries again."""
+    allow_download(workspace(), name)
     new: Future[None] = Future()
     fetch = _fetches.setdefault(name, new)
     if fetch is new:
-        Thread(target=_fetch, args=(name, fetch), daemon=True).start()
+        Thread(target=_fetch, args=(workspace(), name, fetch), daemon=True).start()
         wait([fetch], PATIENCE_SECONDS)
     return fetch.done() and fetch.exception() is None
 
@@ -66,9 +69,9 @@ def _retry_button(name: str) -> None:
     st.button("Try again", f"retry-{name}", on_click=forget, icon=":material/refresh:")
 
 
-def _fetch(name: str, fetch: Future[None]) -> None:
+def _fetch(own: Workspace, name: str, fetch: Future[None]) -> None:
     try:
-        find_model(workspace(), name)
+        find_model(own, name)
         fetch.set_result(None)
     except Exception as error:  # whatever it is, a page is waiting to hear of it
         fetch.set_exception(error.with_traceback(None))

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
+from components.common.server import public
 from convscope.errors import InputError, first_line
 
 WORD_JOINER = "\u2060"
@@ -22,7 +23,7 @@ def plain(text: str) -> str:
 
 def message(text: str) -> str:
     """One of the engine's messages, in which only `backticks` are markup."""
-    pieces = re.split(r"`([^`]+)`", " ".join(text.split()))
+    pieces = re.split(r"`([^`]+)`", " ".join(public(text).split()))
     return "".join(
         f"`{piece}`" if position % 2 else re.sub(r"\S+", lambda word: plain(word[0]), piece)
         for position, piece in enumerate(pieces)

@@ -1,9 +1,12 @@
 """Choosing a network, trained or not."""
 
+from collections.abc import Iterable
+
 from components.common.draft import draft
 from components.common.server import workspace
 from convscope.architecture import gallery
 from convscope.model import Source
+from convscope.workspace import Run
 from convscope.workspace.lookup import find_source
 
 DRAFT, FROM_RUN = ":draft", ":run:"
@@ -24,3 +27,15 @@ def network_label(name: str) -> str:
 
 def source_of(name: str) -> Source:
     return draft().network if name == DRAFT else find_source(workspace(), name.strip())
+
+
+def start_labels(runs: Iterable[Run]) -> dict[str, str]:
+    """What training can start from, by name: any network, or the weights of one of these runs."""
+    networks = {name: network_label(name) for name in network_names()}
+    return networks | {FROM_RUN + run.id: f"weights of {run.label}" for run in runs}
+
+
+def start_of(name: str) -> Source | Run:
+    if name.startswith(FROM_RUN):
+        return workspace().runs.get(name.removeprefix(FROM_RUN))
+    return source_of(name)

@@ -32,9 +32,9 @@ def pair_view(entries: Sequence[Entry]) -> None:
     found = verdict(*pair)
     show = st.success if found.outcome in ("better", "worse") else st.info
     show(message(found.text), icon=":material/balance:")
-    sources = (blueprint_of(workspace(), entry.run).source for entry in pair)
+    blueprints = (blueprint_of(workspace(), entry.run) for entry in pair)
     st.caption("Lines with − are the first network's, and lines with + the second's.")
-    st.code(difference_text(*sources), "diff")
+    st.code(difference_text(*blueprints), "diff")
     st.markdown(
         "**Time beside MACs.** A block with few MACs can still be slow: it may move much memory, "
         "or run many small steps."
@@ -49,7 +49,7 @@ def _layer_shares(entry: Entry, key: str) -> None:
     layers = summarise(blueprint_of(workspace(), entry.run)).layers
     series = {"MACs": [float(layer.macs) for layer in layers]}
     total = ""
-    if entry.latency:
+    if entry.latency and entry.latency.pytorch:
         series["Time (ms)"] = [entry.latency.layers_ms.get(layer.id, 0) for layer in layers]
         total = f": {entry.latency.pytorch.median_ms:.2f} ms in PyTorch"
     st.caption(plain(entry.name) + total)

@@ -11,7 +11,7 @@ from components.common.server import workspace
 from convscope.studies.comparison import Entry
 from convscope.studies.costs import Cost
 from convscope.studies.report import comparison_file
-from convscope.studies.tables import rows_of
+from convscope.studies.tables import DETECTION_SCORES, rows_of
 
 FILES = {"CSV table": ".csv", "LaTeX table": ".tex", "SVG figure": ".svg", "HTML report": ".html"}
 MOST_CURVES = 10
@@ -20,15 +20,25 @@ MOST_CURVES = 10
 def results_table(entries: Sequence[Entry], cost: Cost) -> None:
     number, rows = st.column_config.NumberColumn, rows_of(entries, cost)
     operations = "macs" if cost.name == "MACs" else "flops"
+    ranked = {f"test_{entry.measure}_percent" for entry in entries}
+    names = {"accuracy": "Test accuracy"} | DETECTION_SCORES
+    scores = {f"test_{key}_percent": name for key, name in names.items()}
+    scores = {key: name for key, name in scores.items() if any(key in row for row in rows)}
     columns = {
         "network": "Network",
-        "test_accuracy_percent": number("Test accuracy (%)", format="%.1f"),
+        **{
+            key: number(f"{name} (%)", format="%.1f")
+            for key, name in scores.items()
+            if key in ranked
+        },
         "margin_95_percent": number("± 95 %", format="%.1f", help="One seed has no interval."),
+        **{key: number(f"{name} (%)", format="%.1f") for key, name in scores.items()},
         "seeds": "Seeds",
         "on_pareto_front": "Pareto",
         operations: number("MACs" if operations == "macs" else "FLOPs", format="localized"),
         "params": number("Parameters", format="localized"),
         "peak_bytes": number("Peak memory", format="bytes"),
+        "file_bytes": number("ONNX file", format="bytes"),
         "pytorch_ms": number("PyTorch (ms)", format="%.2f"),
         "onnx_ms": number("ONNX (ms)", format="%.2f"),
         "train_seconds": number("Training (s)", format="%.1f"),
@@ -41,11 +51,12 @@ def results_table(entries: Sequence[Entry], cost: Cost) -> None:
 def overlaid_curves(entries: Sequence[Entry]) -> None:
     best = sorted(entries, key=lambda entry: -entry.accuracy[0])[:MOST_CURVES]
     curves = [(e.name, workspace().runs.curve(run.id)) for e in best for run in e.runs[:3]]
+    detects = any(entry.run.task == "detection" for entry in best)
     left, right = st.columns(2)
     with left:
         charts.show(curves_chart(curves, "loss"))
     with right:
-        charts.show(curves_chart(curves, "accuracy"))
+        charts.show(curves_chart(curves, "accuracy", detects=detects))
     st.caption(
         f"Thin lines: training. Lines with dots: validation. At most the {MOST_CURVES} most "
         "accurate networks are drawn, with three seeds each."

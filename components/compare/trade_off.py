@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from components.common import charts
 from components.common.messages import chart_text
 from convscope.palette import GREY
-from convscope.studies.comparison import Entry
+from convscope.studies.comparison import Entry, descents, measure_of
 from convscope.studies.costs import Cost
 
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
@@ -18,7 +18,14 @@ MOST_LABELS = 25
 def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
     shown = [entry for entry in entries if cost.of(entry) is not None]
     xaxis = {"title": cost.axis, "type": "log", "tickformat": "~g" if cost.runtime else "~s"}
-    chart = charts.figure(400, xaxis=xaxis, yaxis_title="Test accuracy (%)", showlegend=True)
+    title = f"Test {measure_of(entries)} (%)"
+    chart = charts.figure(400, xaxis=xaxis, yaxis_title=title, showlegend=True)
+    for position, pair in enumerate(descents(shown)):
+        chart.add_scatter(
+            x=[cost.of(entry) for entry in pair], y=[entry.accuracy[0] for entry in pair],
+            mode="lines", line={"color": GREY, "width": 1.2}, hoverinfo="skip",
+            name="Compressed from", legendgroup="descent", showlegend=not position,
+        )  # fmt: skip
     fronts = cost.fronts(shown)
     for position, front in enumerate(fronts):
         chart.add_scatter(

@@ -7,6 +7,7 @@ import streamlit as st
 from components.common.choices import choose
 from components.common.data_picker import pick_data
 from components.common.messages import plain, showing_errors
+from components.common.run_controls import redrawn
 from components.common.server import queue, workspace
 from convscope.studies.arms import arm_results, latest_runs, plan_arms
 from convscope.studies.ready_made import Study, shipped_study, study_names
@@ -46,9 +47,8 @@ def ready_made_row(watch: Callable[[Run], None]) -> Study:
 
 
 def ready_made_results(study: Study) -> None:
-    active = any(run.status.active for run in latest_runs(workspace().runs.all(), study))
     st.markdown(f"**{plain(study.title)}**  \n{plain(study.about)}")
-    st.fragment(_table, run_every=REDRAW_SECONDS if active else None)(study, active)
+    redrawn(lambda: _table(study), seconds=REDRAW_SECONDS)
 
 
 def _label(name: str) -> str:
@@ -56,11 +56,9 @@ def _label(name: str) -> str:
     return f"{study.paper}: {study.title}" if study.paper else study.title
 
 
-def _table(study: Study, was_active: bool) -> None:
+def _table(study: Study) -> None:
     runs = latest_runs(workspace().runs.all(), study)
-    if any(run.status.active for run in runs) != was_active:
-        st.rerun()  # starts or stops the clock
-    if was_active:
+    if any(run.status.active for run in runs):
         trained = [run for run in runs if run.kind is not Kind.BRANCHES]
         ended = sum(not run.status.active for run in trained)
         st.progress(ended / len(trained), f"{ended} of {len(trained)} runs have ended.")

@@ -7,9 +7,12 @@ import streamlit as st
 
 from components.common.choices import choose, remember, remembered
 from components.common.options import option_widget
+from components.common.server import workspace
 from convscope.blocks.options import Help, Option
-from convscope.data.augmentation_options import AugmentationOptions
+from convscope.data.augmentation_options import PUBLISHED, AugmentationOptions
+from convscope.data.augmentation_policy import Policy
 from convscope.training.recipe import PRESETS, Recipe, make_recipe
+from convscope.workspace.policies import all_policies
 
 PRESET, CHANGES = "preset", "recipe"
 COLUMNS = 6
@@ -50,7 +53,26 @@ def recipe_form() -> None:
                     _widget(name, changes.get(name, shown[name]))
 
 
+def policy_input(key: str) -> None:
+    """The recipe's own policy stays on offer, even if it was never saved or has been deleted."""
+    current = current_recipe().policy
+    policies = (*PUBLISHED, *all_policies(workspace()).values(), current)
+    choices = {str(policy): policy for policy in policies}
+    st.session_state[key] = str(current)
+    st.selectbox(
+        "Policy", choices, key=key, help=Recipe.model_fields["policy"].description,
+        on_change=lambda: use_policy(choices[st.session_state[key]]),
+    )  # fmt: skip
+
+
+def use_policy(policy: str | Policy) -> None:
+    _change("policy", policy.as_data() if isinstance(policy, Policy) else policy)
+
+
 def _widget(name: str, value: Any) -> None:
+    if name == "policy":
+        policy_input("recipe-policy")
+        return
     field = Recipe.model_fields[name]
     bounds = [
         getattr(rule, key)

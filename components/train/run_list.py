@@ -1,12 +1,14 @@
 """All runs, and what can be done with one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 
 from components.common.choices import RUN, choose
-from components.common.messages import message, reporting_errors
+from components.common.messages import message
+from components.common.run_controls import action
 from components.common.server import queue, workspace
+from components.train.connections import connection_matrix
 from components.train.study_form import watch
 from convscope.jobs.planning import plan_extension
 from convscope.workspace import Run, Status
@@ -39,40 +41,34 @@ def run_list() -> None:
                 "Budget": run.budget,
                 "Seed": run.seed,
                 "Status": "ships with the app" if run.shipped else run.status.value,
-                "Test accuracy (%)": run.test_accuracy and 100 * run.test_accuracy,
+                "Test score (%)": run.test_score and 100 * run.test_score,
+                "Measure": run.measure,
                 "Training (s)": run.train_seconds,
             }
             for run in runs
         ],
-        column_config={"Test accuracy (%)": one_decimal, "Training (s)": one_decimal},
+        column_config={"Test score (%)": one_decimal, "Training (s)": one_decimal},
         placeholder="–",
     )
+    connection_matrix([run])
 
 
 def _actions(run: Run) -> None:
     store, finished = workspace().runs, run.status is Status.FINISHED
     if run.status.active:
-        _button("Stop", lambda: store.stop(run.id))
+        action("Stop", lambda: store.stop(run.id))
     elif not finished:
-        _button("Resume", lambda: watch(queue().resume(run.id)))
+        action("Resume", lambda: watch(queue().resume(run.id)))
     with st.popover("Extend", disabled=not finished):
         st.number_input("More epochs", 0.01, 10_000.0, 2.0, 1.0, "%g", key="more-epochs")
-        _button("Train on as a new run", lambda: _extend(run, st.session_state["more-epochs"]))
+        action("Train on as a new run", lambda: _extend(run, st.session_state["more-epochs"]))
     with st.popover("Rename", disabled=run.shipped):
         key = f"name-{run.id}"
         st.text_input("New name", run.name, key=key)
-        _button("Save the name", lambda: store.rename(run.id, st.session_state[key]))
+        action("Save the name", lambda: store.rename(run.id, st.session_state[key]))
     with st.popover("Delete", disabled=run.shipped or run.status.active, key=f"delete-{run.id}"):
-        _button("Delete it and its weights for good", lambda: store.delete(run.id))
+        action("Delete it and its weights for good", lambda: store.delete(run.id))
 
 
 def _extend(run: Run, epochs: float) -> None:
     watch(queue().submit([plan_extension(workspace(), run, epochs)])[0])
-
-
-def _button(label: str, action: Callable[[], object]) -> None:
-    def act() -> None:
-        with reporting_errors():
-            action()
-
-    st.button(label, on_click=act)

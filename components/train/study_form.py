@@ -8,18 +8,15 @@ from components.common.data_picker import pick_data
 from components.common.messages import showing_errors
 from components.common.networks import (
     DRAFT,
-    FROM_RUN,
     TYPING_HELP,
-    network_label,
-    network_names,
-    source_of,
+    start_labels,
+    start_of,
 )
 from components.common.server import queue, workspace
 from components.train.ready_made import COLUMNS, ready_made_results, ready_made_row
 from components.train.recipe_form import current_recipe, epochs_input, recipe_form, recipe_summary
 from components.train.variants_form import variants_form
 from convscope.jobs.planning import plan_study
-from convscope.model import Source
 from convscope.workspace import Run
 
 TAB, STUDY = "train-tab", "study"
@@ -63,7 +60,7 @@ def _own_study(row: DeltaGenerator, switches: DeltaGenerator, below: DeltaGenera
         if recipe:
             with st.container(border=True):
                 recipe_form()
-        sources = [_source(name) for name in names]
+        sources = [start_of(name) for name in names]
         if varied:
             with st.container(border=True):
                 sources += variants_form(next((s for s in sources if not isinstance(s, Run)), None))
@@ -84,9 +81,7 @@ def watch(run: Run) -> None:
 
 
 def _pick_networks() -> list[str]:
-    finished = workspace().runs.finished()[:MOST_RUNS_OFFERED]
-    labels = {name: network_label(name) for name in network_names()}
-    labels |= {FROM_RUN + run.id: f"weights of {run.label}" for run in finished}
+    labels = start_labels(workspace().runs.finished()[:MOST_RUNS_OFFERED])
     chosen = remembered(NETWORKS, [DRAFT])
     return st.multiselect(
         "Networks", dict.fromkeys([*labels, *chosen]),
@@ -94,9 +89,3 @@ def _pick_networks() -> list[str]:
         accept_new_options=True, **following(NETWORKS, chosen),
         help=f"Library networks and runs start from their trained weights. {TYPING_HELP}",
     )  # fmt: skip
-
-
-def _source(name: str) -> Source | Run:
-    if name.startswith(FROM_RUN):
-        return workspace().runs.get(name.removeprefix(FROM_RUN))
-    return source_of(name)

@@ -3,12 +3,14 @@ from pathlib import Path
 from typing import Any
 
 from convscope.data.builtin import DEFAULT
+from convscope.jobs.branches import with_their_branches
 from convscope.jobs.planning import plan_extension, plan_study
 from convscope.jobs.queue import Queue
 from convscope.model import Source
 from convscope.training.recipe import Recipe, make_recipe
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import Name, find_run, find_source
+from convscope.workspace.policies import with_whole_policy
 
 Watch = Callable[[list[Run]], object] | None
 
@@ -31,7 +33,7 @@ def train(
     """
     workspace = workspace or Workspace()
     names = [models] if isinstance(models, Name) else models
-    chosen = make_recipe(recipe, **options)
+    chosen = make_recipe(recipe, **with_whole_policy(workspace, options))
     starts = [_start_of(workspace, name, chosen) for name in names]
     reference = workspace.data.resolve(data)
     numbers = range(seeds) if isinstance(seeds, int) else seeds
@@ -39,7 +41,8 @@ def train(
         if ray is None:
             queue.local.warm_up()  # it imports PyTorch while the study is planned
         planned = plan_study(workspace, starts, reference, chosen, numbers, local=ray is None)
-        return queue.wait(queue.submit(planned), watch)
+        ended = queue.wait(queue.submit(planned), watch)
+    return with_their_branches(ended, workspace.runs.all())
 
 
 def _start_of(workspace: Workspace, name: Name, recipe: Recipe) -> Source | Run:
@@ -57,7 +60,8 @@ def resume(
     """Goes on with stopped, interrupted or failed runs from their checkpoints."""
     ids = [run_ids] if isinstance(run_ids, str) else run_ids
     with Queue(workspace or Workspace(), ray) as queue:
-        return queue.wait([queue.resume(run_id) for run_id in ids], watch)
+        ended = queue.wait([queue.resume(run_id) for run_id in ids], watch)
+    return with_their_branches(ended, queue.workspace.runs.all())
 
 
 def extend(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-MODEL_HELP = "a gallery or saved name, a YAML file, timm:NAME, torchvision:NAME or a run's id"
+MODEL_HELP = "a gallery or saved name, a YAML file, a link, timm:NAME, torchvision:NAME or a run"
 
 
 @dataclass(frozen=True)

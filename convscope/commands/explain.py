@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 import convscope
 from convscope.commands import MODEL_HELP, Commands, Result, table
+from convscope.commands.status import show_share
 from convscope.explain.methods import METHODS
 from convscope.units import shape_text
 
@@ -29,20 +30,16 @@ def register(commands: Commands) -> None:
 
 def explain(options: Namespace) -> Result:
     """Classify an image or detect its objects, and show where the network looked."""
-    from tqdm import tqdm
-
     from convscope.explain.box_explanation import BoxExplanation
     from convscope.explain.saving import output_format
 
     if options.out:
         output_format(options.out)  # before the work, which may take minutes
-    style = "{percentage:3.0f} % |{bar}| {remaining} left"
-    with tqdm(total=1, delay=1, leave=False, disable=None, bar_format=style) as bar:
-        found = convscope.explain_image(
-            options.model, options.image, method=options.method, layer=options.layer,
-            label=options.label, check=options.check, confidence=options.confidence,
-            box=options.box, progress=lambda done: bar.update(done - bar.n),
-        )  # fmt: skip
+    found = convscope.explain_image(
+        options.model, options.image, method=options.method, layer=options.layer,
+        label=options.label, check=options.check, confidence=options.confidence,
+        box=options.box, progress=show_share,
+    )  # fmt: skip
     predictions, own = _boxes(found) if isinstance(found, BoxExplanation) else _classes(found)
     layer = found.heatmap.layer
     facts = [

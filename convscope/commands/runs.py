@@ -51,10 +51,10 @@ def listing(found: Sequence["Run"], failure: str = "") -> Result:
     rows = [
         (
             run.id, run.name, run.data, run.seed, run.status, count_text(run.macs),
-            "" if run.test_accuracy is None else f"{100 * run.test_accuracy:.1f} %",
+            "" if run.test_score is None else f"{100 * run.test_score:.1f} % {run.measure}",
             "" if run.train_seconds is None else seconds_text(run.train_seconds),
         )
         for run in found
     ]  # fmt: skip
-    header = ("id", "name", "data", "seed", "status", "MACs", "test accuracy", "training")
+    header = ("id", "name", "data", "seed", "status", "MACs", "test", "training")
     return Result([run.model_dump(mode="json") for run in found], table(header, rows), failure)

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 import convscope
 from convscope.commands import Commands, Result, table
 from convscope.commands.data import DATA_HELP
-from convscope.commands.train import add_ray, outcome, recipe_changes, show_progress
+from convscope.commands.status import show_progress
+from convscope.commands.train import add_ray, outcome, recipe_changes
 from convscope.errors import InputError
 from convscope.units import count_text, seconds_text
 
@@ -105,8 +106,8 @@ def _report(found: "Search") -> str:
     labels = [mark.label for mark in found.settings.marks]
     lines = [
         table(("trial", "state", "validation", "MACs", "parameters", "latency", *labels), rows),
-        f"The search {run.id} is {run.status}: {found.tally} of {run.recipe.budget} in "
-        f"{seconds_text(found.record.seconds)}. {found.record.ending}",
+        f"The search {run.id} is {run.status}: {found.tally}. Each had {run.recipe.budget}, "
+        f"and all took {seconds_text(found.record.seconds)}. {found.record.ending}",
     ]
     if found.best:
         lines.append(

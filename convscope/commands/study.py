@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 import convscope
 from convscope.commands import Commands, Result, table
 from convscope.commands.data import DATA_HELP
-from convscope.commands.train import add_ray, outcome, recipe_changes, show_progress
+from convscope.commands.status import show_progress
+from convscope.commands.train import add_ray, outcome, recipe_changes
 from convscope.errors import InputError
 from convscope.units import count_text
 

@@ -1,4 +1,3 @@
-import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -7,8 +6,8 @@ import convscope
 from convscope.commands import MODEL_HELP, Commands, Result
 from convscope.commands.data import DATA_HELP
 from convscope.commands.runs import listing
+from convscope.commands.status import show_progress
 from convscope.errors import InputError
-from convscope.units import seconds_text
 
 if TYPE_CHECKING:
     from convscope.workspace import Run
@@ -37,22 +36,22 @@ def register(commands: Commands) -> None:
         help="also train variants: swap:OLD=NEW[@STAGES], "
         "sweep:BLOCK.OPTION=A,B, ablate or control",
     )  # fmt: skip
-    _add_ray(parser)
+    add_ray(parser)
     parser = commands.add("resume", resume)
     parser.add_argument("runs", nargs="+", metavar="RUN")
-    _add_ray(parser)
+    add_ray(parser)
     parser = commands.add("extend", extend)
     parser.add_argument("run", metavar="RUN")
     parser.add_argument("--epochs", type=float, required=True, metavar="N")
-    _add_ray(parser)
+    add_ray(parser)
 
 
-def _add_ray(parser: ArgumentParser) -> None:
+def add_ray(parser: ArgumentParser) -> None:
     parser.add_argument("--ray", default=SUPPRESS, metavar="ADDRESS", help="use this Ray cluster")
 
 
-def train(options: Namespace) -> Result:
-    """Train networks, each with every seed, under one recipe."""
+def recipe_changes(options: Namespace) -> dict[str, Any]:
+    """What `--set`, `--epochs` and `--seconds` say."""
     settings: dict[str, Any] = {}
     for pair in options.set:
         key, equals, value = pair.partition("=")
@@ -62,43 +61,37 @@ def train(options: Namespace) -> Result:
     for key in ("epochs", "seconds"):
         if getattr(options, key) is not None:
             settings[key] = getattr(options, key)
+    from convscope.workspace.policies import with_whole_policy
+
+    return with_whole_policy(convscope.Workspace(), settings)
+
+
+def train(options: Namespace) -> Result:
+    """Train networks, each with every seed, under one recipe."""
     from convscope.training.recipe import make_recipe
 
-    recipe = make_recipe(options.recipe, **settings)
+    recipe = make_recipe(options.recipe, **recipe_changes(options))
     models = (
         convscope.make_variants(options.models, options.vary) if options.vary else options.models
     )
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     runs = convscope.train(
-        models, options.data, recipe=recipe, seeds=seeds, ray=options.ray, watch=_show_progress
+        models, options.data, recipe=recipe, seeds=seeds, ray=options.ray, watch=show_progress
     )
-    return _outcome(runs)
+    return outcome(runs)
 
 
 def resume(options: Namespace) -> Result:
     """Go on with stopped or interrupted runs from their checkpoints."""
-    return _outcome(convscope.resume(options.runs, ray=options.ray, watch=_show_progress))
+    return outcome(convscope.resume(options.runs, ray=options.ray, watch=show_progress))
 
 
 def extend(options: Namespace) -> Result:
     """Train a finished run further, as a new run."""
-    run = convscope.extend(options.run, options.epochs, ray=options.ray, watch=_show_progress)
-    return _outcome([run])
+    run = convscope.extend(options.run, options.epochs, ray=options.ray, watch=show_progress)
+    return outcome([run])
 
 
-def _show_progress(runs: Sequence["Run"]) -> None:
-    if not sys.stderr.isatty():
-        return
-    parts = [
-        run.note or f"{run.id} {run.progress:.0%}, {seconds_text(run.seconds_left or 0)} left"
-        for run in runs
-        if run.status == "running"
-    ]
-    done = sum(not run.status.active for run in runs)
-    line = " | ".join([f"{done} of {len(runs)} done", *parts]) if done < len(runs) else ""
-    print(f"\r\033[K{line[:100]}", end="", file=sys.stderr, flush=True)
-
-
-def _outcome(runs: Sequence["Run"]) -> Result:
+def outcome(runs: Sequence["Run"]) -> Result:
     bad = next((run for run in runs if run.status in ("failed", "interrupted")), None)
     return listing(runs, f"Run `{bad.id}` {bad.status}: {bad.note}" if bad else "")

@@ -7,7 +7,7 @@ from convscope.explain.history import RedundancyHistory
 from convscope.model import Blueprint
 from convscope.training.callbacks import Callback
 from convscope.training.condensation import Condensation, condensed_layers
-from convscope.training.passage_pruning import passage_pruning
+from convscope.training.zeros import passage_pruning
 
 
 def method_callbacks(network: nn.Module, fresh: bool) -> list[Callback]:

@@ -1,6 +1,7 @@
 """Turns a request into runs, refusing before anything is queued what could not be trained."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -12,8 +13,8 @@ from convscope.architecture import Architecture
 from convscope.data.dataset import Outline
 from convscope.errors import InputError
 from convscope.jobs.starting import inherited_weights, require_size, transfer_recipe
-from convscope.model import Blueprint, Source
-from convscope.training.adaptation import Amount, for_scratch
+from convscope.model import Blueprint, Source, Task
+from convscope.training.adaptation import Amount, for_detection, for_scratch
 from convscope.training.loop import batch_size
 from convscope.training.recipe import Recipe, make_recipe
 from convscope.units import bytes_text
@@ -45,7 +46,8 @@ def plan_study(
         raise InputError(f"Choose networks and seeds that make from 1 to {MAX_RUNS} runs.")
     if not all(0 <= seed < MAX_SEED for seed in seeds):
         raise InputError(f"A seed must be from 0 to {MAX_SEED - 1}.")
-    reference = workspace.data.resolve(data)
+    task = _common_task(sources)
+    reference = workspace.data.for_task(workspace.data.resolve(data), task)
     outline = workspace.data.outline(reference)
     amount = Amount.of(workspace.data.counts(reference), outline)
     # Networks that learn from scratch share one size, so that they can be compared.
@@ -55,20 +57,34 @@ def plan_study(
     for source in sources:
         fields: dict[str, Any] = {}
         files: dict[str, bytes] = {}
+        start: Source | Blueprint
         if isinstance(source, Architecture):
-            _require_no_transfer(source, recipe)
-            own = for_scratch(recipe, amount, own_side)
+            _require_no_transfer(start := source, recipe)
+            own = (for_detection if source.detects else for_scratch)(recipe, amount, own_side)
         elif isinstance(source, str):
-            own = transfer_recipe(recipe, Blueprint.of(source), outline, amount, is_run=False)
+            own = transfer_recipe(
+                recipe, Blueprint.of(start := source), outline, amount, is_run=False
+            )
         else:
-            source, own, fields, files = _from_run(workspace, source, recipe, outline, amount)
-        blueprint = checked_blueprint(source, outline, own, local, amount.training_images)
+            start, own, fields, files = _from_run(workspace, source, recipe, outline, amount)
+        blueprint = checked_blueprint(start, outline, own, local, amount.training_images)
         starts.append((blueprint, {"name": blueprint.name, "recipe": own} | fields, files))
     return [
         planned_run(blueprint, fields | common | {"seed": seed}, files)
         for seed in seeds
         for blueprint, fields, files in starts
     ]
+
+
+def _common_task(sources: Sequence[Source | Run]) -> Task:
+    def detects(source: Source | Run) -> bool:
+        if isinstance(source, Run):
+            return source.task == "detection"
+        return isinstance(source, Architecture) and source.detects
+
+    if len(set(map(detects, sources))) > 1:
+        raise InputError("Detectors and classifiers learn from different data. Train them apart.")
+    return "detection" if detects(sources[0]) else "classification"
 
 
 def _require_no_transfer(architecture: Architecture, recipe: Recipe) -> None:
@@ -81,21 +97,26 @@ def _require_no_transfer(architecture: Architecture, recipe: Recipe) -> None:
 
 def _from_run(
     workspace: Workspace, parent: Run, recipe: Recipe, outline: Outline, amount: Amount
-) -> tuple[Source, Recipe, dict[str, Any], dict[str, bytes]]:
+) -> tuple[Blueprint, Recipe, dict[str, Any], dict[str, bytes]]:
     require_finished(parent := workspace.runs.get(parent.id))
     trained = blueprint_of(workspace, parent)
-    own = transfer_recipe(recipe, trained, outline, amount, is_run=True)
-    child = Blueprint.for_data(trained.source, outline, own.size)
+    trained.require_trainable()
+    if trained.task == "detection":
+        own = for_detection(recipe, amount, max(trained.shape[1:]))
+    else:
+        own = transfer_recipe(recipe, trained, outline, amount, is_run=True)
+    child = trained.refitted(outline, own.size)
     weights = inherited_weights(
         trained, workspace.runs.path(parent.id, WEIGHTS).read_bytes(), child
     )
     fields = {"parent": parent.id, "earlier": (f"{parent.budget} on {parent.data}",)}
-    return trained.source, own, fields, {START: weights}
+    return trained, own, fields, {START: weights}
 
 
 def plan_extension(workspace: Workspace, parent: Run, epochs: float) -> Planned:
     """A child that trains on from a finished run's weights. The parent never changes."""
     require_finished(parent)
+    (blueprint := blueprint_of(workspace, parent)).require_trainable()
     kept = {"name", "data", "data_reference", "seed"}
     fields = parent.model_dump(include=kept) | {
         "recipe": make_recipe(parent.recipe, epochs=epochs, seconds=None),
@@ -105,17 +126,28 @@ def plan_extension(workspace: Workspace, parent: Run, epochs: float) -> Planned:
     }
     workspace.data.resolve(parent.data_reference)
     weights = workspace.runs.path(parent.id, WEIGHTS).read_bytes()
-    return planned_run(blueprint_of(workspace, parent), fields, {START: weights})
+    return planned_run(blueprint, fields, {START: weights})
 
 
 def checked_blueprint(
-    source: Source, outline: Outline, recipe: Recipe, local: bool, images: int | None = None
+    source: Source | Blueprint,
+    outline: Outline,
+    recipe: Recipe,
+    local: bool,
+    images: int | None = None,
 ) -> Blueprint:
     """The network as the finished run will have it."""
-    training = Blueprint.for_data(source, outline, recipe.size)
-    final = Blueprint.for_data(source, outline, recipe.test_size or recipe.size)
+    fitted = (
+        source.refitted if isinstance(source, Blueprint) else partial(Blueprint.for_data, source)
+    )
+    training, final = fitted(outline, recipe.size), fitted(outline, recipe.test_size or recipe.size)
     require_size(final)
-    training.require_classifier()
+    if training.task == "classification":
+        training.require_classifier()
+        if recipe.mosaic:
+            raise InputError("A mosaic of four images has no one class. Set `mosaic` to 0.")
+    elif isinstance(final.source, Architecture) and len(final.source.heads) > 1:
+        raise InputError(f"`{final.name}` has several outputs, and a detector must have one.")
     if summarise(training).params == 0:
         raise InputError(f"`{training.name}` has no weights to train.")
     if summarise(final).params != summarise(training).params:

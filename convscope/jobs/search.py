@@ -73,11 +73,11 @@ class _Searching:
             while picks in known or not self._spent():
                 if picks not in known and (trial := (yield from self._try(picks))):
                     known[picks] = trial
-                if picks in known:
-                    picks = proposals.send(known[picks])
-                elif self.orders().stop:
+                if self.orders().stop:
                     yield from (self._file(), STOPPED)
                     return
+                if picks in known:
+                    picks = proposals.send(known[picks])
             self._change(ending=self._spent())
         except StopIteration as end:
             chosen = end.value.number if end.value and end.value.accuracy is not None else None
@@ -86,8 +86,6 @@ class _Searching:
 
     def _try(self, picks: Picks) -> Generator[Event, None, Trial | None]:
         """Nothing, if the search is stopped or its time runs out."""
-        if self.orders().stop:
-            return None
         trials, paused = self.record.trials, self.record.paused
         resumed = paused if paused and paused.picks == picks and self.checkpoint else None
         trial = resumed or self.bench.examine(picks, trials)

@@ -66,7 +66,7 @@ def plan_search(
     )  # fmt: skip
     fields = {
         "kind": Kind.SEARCH,
-        "name": f"{options.method} search of {fitted.name}",
+        "name": f"{options.method.capitalize()} search of {fitted.name}",
         "recipe": _trial_recipe(run.recipe, options),
         "settings": settings.model_dump(mode="json"),
     }

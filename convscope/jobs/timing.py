@@ -94,7 +94,8 @@ def measure_latency(workspace: Workspace, workers: LocalWorkers, what: Blueprint
     weights = None
     if isinstance(what, Run):
         require_finished(what)
-        what, weights = blueprint_of(workspace, what), workspace.runs.read(what.id, WEIGHTS)
+        weights = workspace.runs.read(what.id, WEIGHTS)
+        what = blueprint_of(workspace, what)
     latency = time_quietly(workspace, workers, what, with_onnx=True, weights=weights)
     workspace.latencies.put(_machine() + what.structure, latency.model_dump_json())
     return latency

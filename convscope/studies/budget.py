@@ -28,11 +28,11 @@ class Choice:
     @property
     def run(self) -> Run:
         """The best of the best network's seeds."""
-        return max(self.entry.runs, key=_validation_score)
+        return max(self.entry.runs, key=lambda run: run.val_score or 0)
 
 
 def validation_percent(entry: Entry) -> float:
-    return 100 * fmean(map(_validation_score, entry.runs))
+    return 100 * fmean(run.val_score or 0 for run in entry.runs)
 
 
 def best_within(entries: Sequence[Entry], limits: Mapping[str, float]) -> Choice:
@@ -91,7 +91,3 @@ def _require_possible(entries: Sequence[Entry], key: str, limit: float) -> None:
 def _cost(entry: Entry, key: str) -> float:
     cost = COSTS[key].of(entry)
     return math.inf if cost is None else cost
-
-
-def _validation_score(run: Run) -> float:
-    return (run.val_map50 if run.task == "detection" else run.val_accuracy) or 0

@@ -9,6 +9,7 @@ from statistics import fmean
 from convscope.jobs.timing import Latency
 from convscope.studies.statistics import difference, interval
 from convscope.workspace import Run, Status
+from convscope.workspace.run import MEASURES, Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,14 +20,23 @@ class Entry:
     conditions: str
     runs: tuple[Run, ...]
     latency: Latency | None = None
+    map_kind: str = "map50"  # by which detectors are ranked
 
     @property
     def run(self) -> Run:
         return self.runs[0]
 
+    @property
+    def measure(self) -> str:
+        """What `accuracy` holds: a key of `MEASURES`."""
+        return self.map_kind if self.run.task == "detection" else "accuracy"
+
+    def percentages(self, score: str) -> list[float]:
+        return [100 * (getattr(run, f"test_{score}") or 0) for run in self.runs]
+
     @cached_property
     def accuracies(self) -> list[float]:
-        return [100 * (run.test_accuracy or 0) for run in self.runs]
+        return self.percentages(self.measure)
 
     @cached_property
     def accuracy(self) -> tuple[float, float | None]:
@@ -41,37 +51,84 @@ class Entry:
         return f"{mean:.1f} ± {margin:.1f} % ({len(self.runs)} seeds)"
 
     @property
+    def file_bytes(self) -> int | None:
+        """Of its ONNX file, which is measured along with its latency."""
+        return self.run.file_bytes or (self.latency.file_bytes if self.latency else None)
+
+    @property
+    def is_timed(self) -> bool:
+        return self.latency is not None and self.file_bytes is not None
+
+    @property
     def train_seconds(self) -> float:
         return fmean(run.train_seconds or 0 for run in self.runs)
 
 
+def measure_of(entries: Iterable[Entry]) -> str:
+    """The name of what the entries' `accuracy` holds."""
+    names = sorted({MEASURES[entry.run.task][entry.measure] for entry in entries})
+    return " or ".join(names or ["accuracy"])
+
+
+def descents(entries: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
+    """Each compressed network, after the one that it was made from."""
+    homes = {run.id: entry for entry in entries for run in entry.runs}
+    children = (entry for entry in entries if entry.run.kind is Kind.COMPRESS)
+    return [(homes[c.run.parent], c) for c in children if c.run.parent in homes]
+
+
 def by_conditions(runs: Iterable[Run]) -> dict[str, list[Run]]:
-    """Finished runs under a label that says their data, budget and recipe, in the order given."""
-    finished = [run for run in runs if run.status is Status.FINISHED]
-    versions = Counter(data for data, _ in {(run.data, run.fingerprint) for run in finished})
+    """Finished runs under a label that says their data, budget and recipe, in the order given.
+
+    A compressed run stays with the one that it was made from.
+    """
+    finished = {run.id: run for run in runs if run.status is Status.FINISHED}
+    versions = Counter(data for data, _ in {(r.data, r.fingerprint) for r in finished.values()})
     groups = defaultdict(list)
-    for run in finished:
-        data = run.data + (f" ({run.fingerprint[:6]})" if versions[run.data] > 1 else "")
-        changes = "".join(f", {key} {value}" for key, value in run.recipe.departures.items())
-        groups[f"{data} · {run.budget} · {run.recipe.name}{changes}"].append(run)
+    for run in finished.values():
+        origin = run
+        for _ in finished:  # imported runs could name one another as parents
+            if origin.kind is not Kind.COMPRESS or origin.parent not in finished:
+                break
+            origin = finished[origin.parent]
+        data = origin.data + (f" ({origin.fingerprint[:6]})" if versions[origin.data] > 1 else "")
+        groups[f"{data} · {origin.budget} · {_recipe_text(origin)}"].append(run)
     return dict(groups)
 
 
+def _recipe_text(run: Run) -> str:
+    """The options in which a study's arms differ do not part them."""
+    varied = run.settings.get("varied")
+    hidden = dict.fromkeys(map(str, varied), "varied") if isinstance(varied, list) else {}
+    changes = {key: value for key, value in run.recipe.departures.items() if key not in hidden}
+    return run.recipe.name + "".join(
+        f", {key} {value}" for key, value in (changes | hidden).items()
+    )
+
+
 def entries_of(
-    groups: Mapping[str, Sequence[Run]], latencies: Mapping[str, Latency] | None = None
+    groups: Mapping[str, Sequence[Run]],
+    latencies: Mapping[str, Latency] | None = None,
+    map_kind: str = "map50",
 ) -> list[Entry]:
     """A seed that was run twice counts once, or it would make the interval look narrower."""
     entries = []
     for conditions, runs in groups.items():
         seeds: dict[str, dict[tuple[int, str | None], Run]] = defaultdict(dict)
         for run in runs:
-            seeds[run.structure].setdefault((run.seed, run.parent), run)
+            parent = None if run.kind is Kind.BRANCHES else run.parent
+            method = run.settings if run.kind is Kind.COMPRESS else None
+            alike = repr((run.structure, run.budget, run.recipe.departures, method))
+            seeds[alike].setdefault((run.seed, parent), run)
         members = [tuple(by_seed.values()) for by_seed in seeds.values()]
         namesakes = Counter(first.name for first, *_ in members)
+        twins = Counter((first.name, first.structure) for first, *_ in members)
         for group in members:
             first = group[0]
-            name = first.name + (f" ({first.structure[:4]})" if namesakes[first.name] > 1 else "")
-            entries.append(Entry(name, conditions, group, (latencies or {}).get(first.structure)))
+            mark = first.id if twins[first.name, first.structure] > 1 else first.structure[:4]
+            name = first.name + (f" ({mark})" if namesakes[first.name] > 1 else "")
+            latency = (latencies or {}).get(first.structure)
+            entries.append(Entry(name, conditions, group, latency, map_kind))
     return entries
 
 

@@ -12,8 +12,13 @@ from convscope.studies.statistics import pareto_front
 class Cost:
     name: str
     axis: str
-    count: Callable[[Entry], float] | None = None
+    count: Callable[[Entry], float | None] | None = None
     runtime: str = ""  # for a measured latency, its field in `Latency`
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it is known only once the network has been timed on this machine."""
+        return bool(self.runtime) or self is COSTS["file"]
 
     def timing(self, entry: Entry) -> Timing | None:
         return getattr(entry.latency, self.runtime, None)
@@ -40,6 +45,7 @@ COSTS = {
     "macs": Cost("MACs", "MACs an image", lambda e: e.run.macs),
     "params": Cost("Parameters", "Parameters", lambda e: e.run.params),
     "memory": Cost("Peak memory", "Peak memory for one image (bytes)", lambda e: e.run.peak_bytes),
+    "file": Cost("File size", "ONNX file (bytes)", lambda e: e.file_bytes),
     "pytorch": Cost(
         "PyTorch latency", "PyTorch latency (ms, batch 1, one thread)", None, "pytorch"
     ),

@@ -3,16 +3,20 @@
 from difflib import ndiff
 
 from convscope.architecture import Architecture, to_yaml
-from convscope.model import Source
+from convscope.model import Blueprint
 
 
-def difference_text(first: Source, second: Source) -> str:
+def difference_text(first: Blueprint, second: Blueprint) -> str:
     """The two descriptions as one, with `-` before lines of the first and `+` of the second."""
     return "\n".join(line for line in ndiff(_lines(first), _lines(second)) if line[0] != "?")
 
 
-def _lines(source: Source) -> list[str]:
-    if not isinstance(source, Architecture):
-        return [source]
-    lines = to_yaml(source).splitlines()
+def description(blueprint: Blueprint) -> str:
+    source = blueprint.source
+    text = to_yaml(source).rstrip() if isinstance(source, Architecture) else source
+    return f"{text}\n# compressed: {blueprint.history}" if blueprint.history else text
+
+
+def _lines(blueprint: Blueprint) -> list[str]:
+    lines = description(blueprint).splitlines()
     return [line for line in lines if not line.startswith(("format:", "name:", "about:", "year:"))]

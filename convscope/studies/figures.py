@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, ScalarFormatter
 
 from convscope.palette import GREY, SERIES
-from convscope.studies.comparison import Entry
+from convscope.studies.comparison import Entry, descents, measure_of
 from convscope.studies.costs import Cost
 from convscope.training.records import Point
 
@@ -20,13 +20,17 @@ MOST_LABELS = 30
 
 
 def accuracy_svg(entries: Sequence[Entry], cost: Cost) -> str:
-    axes = _axes(cost.axis, "Test accuracy (%)")
+    axes = _axes(cost.axis, f"Test {measure_of(entries)} (%)")
     shown = [entry for entry in entries if cost.of(entry) is not None]
     markers = dict(zip(dict.fromkeys(e.conditions for e in shown), cycle(MARKERS), strict=False))
     colours = dict(zip(dict.fromkeys(e.name for e in shown), cycle(SERIES), strict=False))
     for front in cost.fronts(shown):
         costs, merits = [cost.of(e) or 0 for e in front], [e.accuracy[0] for e in front]
         axes.step(costs, merits, where="post", color=GREY, linestyle=":", linewidth=1)
+    for pair in descents(shown):
+        axes.plot(
+            [cost.of(e) or 0 for e in pair], [e.accuracy[0] for e in pair], color=GREY, lw=0.8
+        )
     for entry in shown:
         x, (y, margin) = cost.of(entry) or 0, entry.accuracy
         colour = colours[entry.name]
@@ -48,8 +52,8 @@ def accuracy_svg(entries: Sequence[Entry], cost: Cost) -> str:
     return _svg(axes)
 
 
-def curves_svg(curves: Mapping[str, Sequence[Point]]) -> str:
-    axes, lines = _axes("Epoch", "Validation accuracy (%)"), []
+def curves_svg(curves: Mapping[str, Sequence[Point]], measure: str) -> str:
+    axes, lines = _axes("Epoch", f"Validation {measure} (%)"), []
     for colour, curve in zip(cycle(SERIES), curves.values(), strict=False):
         points = [(p.epoch, 100 * p.val_accuracy) for p in curve if p.val_accuracy is not None]
         lines += axes.plot([x for x, _ in points], [y for _, y in points], color=colour, marker=".")

@@ -19,8 +19,8 @@ class Mistake:
 
 
 def worst_mistakes(workspace: Workspace, run: Run, count: int) -> list[Mistake]:
-    """Empty if the run's data is not at hand."""
-    review = review_of(workspace, run)
+    """Empty if the run's data is not at hand, or it is no classifier."""
+    review = review_of(workspace, run) if run.task == "classification" else None
     if review is None:
         return []
     model, mistakes = find_model(workspace, run), []

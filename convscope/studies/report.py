@@ -7,13 +7,13 @@ from pathlib import Path
 
 import jinja2
 
-from convscope.architecture import Architecture, to_yaml
 from convscope.errors import InputError
 from convscope.spreadsheet import csv_text
-from convscope.studies.comparison import Entry, verdict
+from convscope.studies.comparison import Entry, measure_of, verdict
 from convscope.studies.costs import Cost
+from convscope.studies.difference import description
 from convscope.studies.mistakes import worst_mistakes
-from convscope.studies.tables import latex_table, rows_of
+from convscope.studies.tables import latex_table, rows_of, score_of
 from convscope.units import count_text
 from convscope.workspace import Workspace
 from convscope.workspace.lookup import blueprint_of
@@ -50,22 +50,21 @@ def _html(workspace: Workspace, entries: Sequence[Entry], cost: Cost) -> str:
         for entry in best
     }
     pairs = (verdict(*pair) for pair in combinations(best, 2))
-    sources = {entry: blueprint_of(workspace, entry.run).source for entry in entries}
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"count": count_text, "base64": lambda data: b64encode(data).decode()}
     return environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8")).render(
         rows=rows_of(entries, cost),
+        score_of=score_of,
+        measure=measure_of(entries),
         mixed=mixed,
         chart=accuracy_svg(entries, cost).encode(),
-        curves=curves_svg(curves).encode(),
+        curves=curves_svg(curves, best[0].run.measure if best else "accuracy").encode(),
         verdicts=[
             v.text.replace("`", "")
             for v in pairs
             if v.outcome in ("better", "worse", "within noise")
         ],
         entries=entries,
-        descriptions={
-            e: to_yaml(s) if isinstance(s, Architecture) else s for e, s in sources.items()
-        },
+        descriptions={e: description(blueprint_of(workspace, e.run)) for e in entries},
         mistakes={entry: worst_mistakes(workspace, entry.run, MISTAKES) for entry in best},
     )

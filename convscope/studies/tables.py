@@ -1,11 +1,14 @@
 """A comparison as rows, and as a LaTeX table."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
-from convscope.studies.comparison import Entry
+from convscope.studies.comparison import Entry, measure_of
 from convscope.studies.costs import COSTS, Cost
+from convscope.workspace.run import MEASURES
 
+DETECTION_SCORES = MEASURES["detection"] | {"precision": "Precision", "recall": "Recall"}
 LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -24,7 +27,7 @@ def rows_of(entries: Sequence[Entry], cost: Cost) -> list[dict[str, Any]]:
     return [
         {
             "network": entry.name,
-            "test_accuracy_percent": entry.accuracy[0],
+            **_scores(entry),
             "margin_95_percent": entry.accuracy[1],
             "seeds": len(entry.runs),
             "on_pareto_front": entry in front,
@@ -34,12 +37,24 @@ def rows_of(entries: Sequence[Entry], cost: Cost) -> list[dict[str, Any]]:
             "peak_bytes": entry.run.peak_bytes,
             "pytorch_ms": COSTS["pytorch"].of(entry),
             "onnx_ms": COSTS["onnx"].of(entry),
+            "file_bytes": entry.file_bytes,
             "train_seconds": entry.train_seconds,
             "conditions": entry.conditions,
             "runs": " ".join(run.id for run in entry.runs),
+            "measure": entry.measure,
         }
         for entry in sorted(entries, key=lambda entry: (entry.conditions, -entry.accuracy[0]))
     ]
+
+
+def score_of(row: dict[str, Any]) -> float:
+    """The percentage by which a row is ranked."""
+    return row[f"test_{row['measure']}_percent"]
+
+
+def _scores(entry: Entry) -> dict[str, Any]:
+    names = DETECTION_SCORES if entry.run.task == "detection" else ["accuracy"]
+    return {f"test_{name}_percent": fmean(entry.percentages(name)) for name in names}
 
 
 def latex_table(entries: Sequence[Entry], cost: Cost) -> str:
@@ -47,7 +62,8 @@ def latex_table(entries: Sequence[Entry], cost: Cost) -> str:
     rows = rows_of(entries, cost)
     runtimes = {"pytorch_ms": "PyTorch (ms)", "onnx_ms": "ONNX Runtime (ms)"}
     timed = [key for key in runtimes if any(row[key] for row in rows)]
-    header = ["Network", r"Accuracy (\%)", "Seeds", "MMACs", "Parameters (k)"]
+    measure = measure_of(entries).replace("accuracy", "Accuracy")
+    header = ["Network", rf"{measure} (\%)", "Seeds", "MMACs", "Parameters (k)"]
     header += [runtimes[key] for key in timed]
     lines = [rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\toprule", _line(header)]
     conditions = None
@@ -59,8 +75,7 @@ def latex_table(entries: Sequence[Entry], cost: Cost) -> str:
         name, margin = _escaped(row["network"]), row["margin_95_percent"]
         cells = [
             rf"\textbf{{{name}}}" if row["on_pareto_front"] else name,
-            f"{row['test_accuracy_percent']:.1f}"
-            + ("" if margin is None else rf" $\pm$ {margin:.1f}"),
+            f"{score_of(row):.1f}" + ("" if margin is None else rf" $\pm$ {margin:.1f}"),
             str(row["seeds"]),
             f"{row['macs'] / 1e6:.2f}",
             f"{row['params'] / 1e3:.1f}",

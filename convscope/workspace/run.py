@@ -19,6 +19,13 @@ def new_id() -> str:
     return f"r{uuid4().hex[:7]}"
 
 
+# The scores by which runs of each task can be ranked. The first is the usual one.
+MEASURES = {
+    "classification": {"accuracy": "accuracy"},
+    "detection": {"map50": "mAP50", "map75": "mAP75", "map50_95": "mAP50:95"},
+}
+
+
 class Status(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
@@ -86,6 +93,19 @@ class Run(Frozen):
     test_recall: float | None = Field(None, ge=0, le=1)
     test_images: int | None = Field(None, ge=1, le=10**9)
     train_seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
+
+    @property
+    def measure(self) -> str:
+        """The name of `test_score`."""
+        return next(iter(MEASURES[self.task].values()))
+
+    @property
+    def test_score(self) -> float | None:
+        return self.test_map50 if self.task == "detection" else self.test_accuracy
+
+    @property
+    def val_score(self) -> float | None:
+        return self.val_map50 if self.task == "detection" else self.val_accuracy
 
     @property
     def budget(self) -> str:

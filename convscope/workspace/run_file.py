@@ -58,8 +58,8 @@ def add_run_file(workspace: Workspace, file: Path | BinaryIO, name: str) -> Run:
         files = _unpack(workspace, file)
         manifest = Manifest.model_validate_json(files.pop(MANIFEST))
         blueprint = Blueprint.model_validate_json(files[BLUEPRINT])
-        run = _portable(manifest.run)
-        if run.status is not Status.FINISHED or None in (run.test_accuracy, run.train_seconds):
+        run = _portable(manifest.run).model_copy(update={"task": blueprint.task})
+        if run.status is not Status.FINISHED or None in (run.test_score, run.train_seconds):
             raise InputError("The run in it has not finished.")
         _check_weights(blueprint, files[WEIGHTS])
         if blueprint.reshapings:
@@ -122,7 +122,8 @@ def _unpack(workspace: Workspace, file: Path | BinaryIO) -> dict[str, bytes]:
 
 
 def _check_weights(blueprint: Blueprint, weights: bytes) -> None:
-    blueprint.require_classifier()
+    if blueprint.task == "classification":
+        blueprint.require_classifier()
     try:
         stored = dict(safetensors.deserialize(weights))
     except safetensors.SafetensorError:
