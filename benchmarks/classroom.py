@@ -70,6 +70,7 @@ class Student:
 
     def _edit(self) -> None:
         inner = self._layers[1:-1]
+        gesture: list[object]
         if len(inner) > 6 and self._random.random() < 0.5:
             gesture, change = ["delete", self._random.choice(inner)], -1
         else:

@@ -13,7 +13,7 @@ from convscope.studies.comparison import verdict
 from convscope.studies.costs import COSTS
 from convscope.studies.tables import rows_of
 
-SEEDS = 3
+SEEDS, EPOCHS = 3, 25
 
 
 def shapes(targets: Targets, folder: Path, _bccd: Path) -> None:
@@ -32,7 +32,7 @@ def bccd(targets: Targets, folder: Path, data: Path) -> None:
 def pdconv(_: Targets, folder: Path, data: Path) -> None:
     """The paper's central comparison. It has no target: it is reported as it comes out."""
     os.environ["CONVSCOPE_HOME"] = str(folder)
-    runs = convscope.train(["tiny-yolo", "tiny-pdnet"], data, seeds=SEEDS)
+    runs = convscope.train(["tiny-yolo", "tiny-pdnet"], data, seeds=SEEDS, epochs=EPOCHS)
     print(f"{runs[0].budget} at {runs[0].input}:", [round(run.test_map50 or 0, 4) for run in runs])
     for kind in ("map50", "map75", "map50_95"):
         entries = convscope.compare(runs, cost="onnx", map_kind=kind)

@@ -3,40 +3,20 @@
 python -m benchmarks.own_data path/to/eurosat.zip
 """
 
-import argparse
-import json
-import os
-import subprocess
-import sys
-import time
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
-import psutil
 from PIL import Image
 
-from benchmarks.targets import Targets, seconds_of
+from benchmarks.targets import Targets, command, run_parts, seconds_of
 from convscope.workspace import Workspace
 
 NETWORK = "timm:resnet18"
 PHOTOS, PHOTO_SIZE, CLASSES = 150, (4000, 3000), 3
 FEW, MANY = 2000, 20_000
 MAPPED_IMAGES = 10_000  # 1.5 GB at 224 pixels
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("eurosat", type=Path, help="a ZIP of EuroSAT's class folders")
-    parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
-    options, targets = parser.parse_args(), Targets()
-    for name in options.only:
-        with TemporaryDirectory() as folder:
-            PARTS[name](targets, Path(folder), options.eurosat)
-    targets.exit()
 
 
 def transfer(targets: Targets, folder: Path, eurosat: Path) -> None:
@@ -97,30 +77,6 @@ def mapping(targets: Targets, folder: Path, _: Path) -> None:
         targets.at_most(f"{step}, added data that is held in memory", share, 10, "%")
 
 
-def command(folder: Path, *arguments: str | Path) -> tuple[Any, float, int]:
-    """A command's result, its seconds, and its peak memory apart from mapped files."""
-    line = [sys.executable, "-m", "convscope", *map(str, arguments), "--json"]
-    environment = os.environ | {"CONVSCOPE_HOME": str(folder / "home")}
-    start, peak = time.perf_counter(), 0
-    with (folder / "result.json").open("wb") as output:
-        process = psutil.Popen(line, env=environment, stdout=output)
-        while process.poll() is None:
-            peak = max(peak, private_bytes(process))
-            time.sleep(0.1)
-    seconds = time.perf_counter() - start
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, line)
-    return json.loads((folder / "result.json").read_bytes()), seconds, peak
-
-
-def private_bytes(process: psutil.Process) -> int:
-    try:
-        usage = [member.memory_info() for member in (process, *process.children())]
-    except psutil.NoSuchProcess:
-        return 0
-    return sum(memory.rss - getattr(memory, "shared", 0) for memory in usage)
-
-
 def clouds(random: np.random.Generator, size: tuple[int, int]) -> Image.Image:
     coarse = Image.fromarray(random.integers(0, 256, (8, 8, 3), np.uint8))
     return coarse.resize(size, Image.Resampling.BILINEAR)
@@ -139,4 +95,4 @@ def generated_zip(path: Path, count: int, side: int) -> Path:
 PARTS = {"transfer": transfer, "photos": photos, "scaling": scaling, "mapping": mapping}
 
 if __name__ == "__main__":
-    main()
+    run_parts(PARTS, "a ZIP of EuroSAT's class folders")

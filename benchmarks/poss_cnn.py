@@ -4,22 +4,16 @@ python -m benchmarks.poss_cnn MNIST
 """
 
 import argparse
-import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
+from pathlib import Path
 
-from benchmarks.targets import Targets
+from benchmarks.targets import Targets, command
 
 
 def main(data: str, home: str) -> None:
-    command = [sys.executable, "-m", "convscope", "train", "poss-cnn", "--data", data, "--json"]
-    started = time.perf_counter()
-    runs = json.loads(subprocess.check_output(command, env=os.environ | {"CONVSCOPE_HOME": home}))
+    runs, seconds, _ = command(Path(home), "train", "poss-cnn", "--data", data)
     targets = Targets()
-    targets.at_most("from the command to seven models", time.perf_counter() - started, 300, "s")
+    targets.at_most("from the command to seven models", seconds, 300, "s")
     targets.at_least("models", len(runs), 7, "")
     whole, *parts = (100 * run["test_accuracy"] for run in runs)
     for run, accuracy in zip(runs[1:], parts, strict=True):

@@ -41,7 +41,7 @@ def main(options: argparse.Namespace, workspace: Workspace) -> None:
     budgets = {"greedy": None, "grid": MOST_TRIALS} | dict.fromkeys(
         ("random", "bayesian"), options.trials
     )
-    searches = [(PLAIN, method, [], MARKS) for method in QUOTED]
+    searches = [(PLAIN, method, list[str](), MARKS) for method in QUOTED]
     searches.append((gallery.load("poss-cnn"), "greedy", ["kernels"], []))
     seconds = []
     with Queue(workspace) as queue:

@@ -13,9 +13,9 @@ from typing import NoReturn
 
 from convscope import commands
 from convscope.commands import Commands
-from convscope.commands.status import status_line
 from convscope.errors import InputError, first_line
 from convscope.quota import Quota
+from convscope.terminal import status_line
 
 BAD_INPUT, INTERRUPTED = 2, 130
 QUOTAS = {

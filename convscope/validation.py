@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -20,6 +21,16 @@ class FormatError(InputError):
     def __init__(self, message: str, place: Place = ()) -> None:
         super().__init__(message)
         self.place = place
+
+
+def at_format(data: Any, known: int) -> Any:
+    """A file's keys with its `format` as a number, however that was typed. Others are refused."""
+    if not isinstance(data, dict):
+        return data
+    if str(version := data.get("format", known)) not in (str(known), f"{known}.0"):
+        message = f"This Convscope reads format {known}, not `{version}`. Upgrade it."
+        raise FormatError(message, ("format",))
+    return data | {"format": known}
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from convscope.workspace.runs import SHIPPED
 
 AS_IT_COMES: dict[str, Any] = {}
 # At the scenes' own 128 px the SPPF has 4×4 cells, and the finest scale finds every object.
-ENLARGED: dict[str, Any] = {"size": 256, "epochs": 2}
+ENLARGED: dict[str, Any] = {"size": 256, "epochs": 4}
 
 
 def main(cifar10: str = "cifar10", *only: str) -> None:

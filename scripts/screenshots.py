@@ -1,31 +1,46 @@
-"""Takes a picture of every page, light and dark. The README's is `build-light.png`.
+"""Remakes the pictures in the README and the tour.
 
-python -m scripts.screenshots FOLDER
+python -m scripts.screenshots [FOLDER]
 """
 
 import sys
 import tempfile
+from io import BytesIO
 from pathlib import Path
+from typing import Any
 
-from app import PAGES
+from PIL import Image
+
 from tests.browser.building import card
 from tests.driving import chromium, serve, visit
 
+DOCS = Path(__file__).parents[1] / "docs" / "images"
+
 
 def main(folder: Path) -> None:
-    with tempfile.TemporaryDirectory() as home, serve(home) as server, chromium() as browser:
-        for scheme in ("light", "dark"):
-            with visit(browser, server.url, scheme, height=768) as app:
-                app.open()
-                if scheme == "light":
-                    card(app, "block1").locator(".port").drag_to(card(app, "block3"))
-                    app.click("Add a 1×1 projection")
-                card(app, "block3").click()
-                for name in PAGES:
-                    app.go(name).page.wait_for_timeout(1000)
-                    app.page.mouse.move(700, 0)
-                    app.settle().page.screenshot(path=folder / f"{name}-{scheme}.png")
+    def take(app: Any, name: str) -> None:
+        app.page.mouse.move(700, 0)
+        app.settle().page.wait_for_timeout(1200)
+        Image.open(BytesIO(app.page.screenshot())).save(folder / f"{name}.webp", quality=85)
+
+    with (
+        tempfile.TemporaryDirectory() as home,
+        serve(home, HF_HUB_OFFLINE="1") as server,
+        chromium() as browser,
+        visit(browser, server.url, height=768) as app,
+    ):
+        card(app.open(), "block1").locator(".port").drag_to(card(app, "block3"))
+        card(app.click("Add a 1×1 projection"), "block3").click()
+        take(app, "build")
+        take(app.go("inspect"), "inspect")
+        take(app.go("data").select("Data set", "shapes-boxes"), "data")
+        take(app.select("Data set", "fashion-mini").go("train"), "train")
+        for name in ("compare", "features", "search"):
+            take(app.go(name), name)
+        take(app.go("compress").press("Compress").sees("× faster"), "compress")
+        take(app.go("explain").select("Network", "tiny-pdnet · shapes-boxes"), "explain")
+        take(app.go("learn").click("FLOPs and time", "radio"), "learn")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]) if sys.argv[1:] else DOCS)

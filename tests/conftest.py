@@ -1,12 +1,20 @@
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
+from convscope import cli
 from convscope.data import shapes
 from convscope.workspace import Workspace
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_addoption(parser):
+    about = "walk each story in all four views, and save a picture of every stop in this folder"
+    parser.addoption("--pictures", type=Path, help=about)
 
 
 @pytest.fixture(autouse=True)
@@ -39,3 +47,29 @@ def small_data(tmp_path_factory):
         arrays = {"images": split.images, "labels": split.labels, "classes": data.outline.classes}
         np.savez(folder / f"{name}.npz", **arrays)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def threads_restored():
+    """The loop sets the number of threads, which is for a worker to do."""
+    before = torch.get_num_threads()
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.fixture
+def command(capsys):
+    def call(*arguments):
+        assert cli.run([*map(str, arguments), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return call
+
+
+@pytest.fixture
+def refusal(capsys):
+    def call(*arguments):
+        assert cli.run(list(map(str, arguments))) == 2
+        return capsys.readouterr().err
+
+    return call

@@ -121,6 +121,15 @@ class App:
         self.page.get_by_role(role, name=name, exact=exact).locator("visible=true").first.click()
         return self.settle()
 
+    def press(self, name):
+        """The page's main button, whose name a tab or another button may share."""
+        self.page.locator('button[kind="primary"]').filter(has_text=name).first.click()
+        return self.settle()
+
+    def toggle(self, label):
+        self.page.get_by_test_id("stCheckbox").filter(has_text=label).locator("label").first.click()
+        return self.settle()
+
     def select(self, label, option):
         """Types into a select box or a multiselect, and takes the best match."""
         boxes = self.page.locator('[data-testid="stSelectbox"], [data-testid="stMultiSelect"]')

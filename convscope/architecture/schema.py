@@ -19,7 +19,7 @@ from convscope.architecture.definitions import (
 from convscope.architecture.layers import Layer, read_layers
 from convscope.blocks import Entry
 from convscope.errors import InputError, suggestion
-from convscope.validation import FormatError, Frozen, located
+from convscope.validation import FormatError, Frozen, at_format, located
 
 FORMAT = 1
 MAX_SIDE = 4096
@@ -69,10 +69,7 @@ class Architecture(Frozen):
         with located():
             if not isinstance(data, dict):
                 raise InputError("An architecture needs keys such as `name`, `input` and `layers`.")
-            fields = {key.lower(): value for key, value in data.items()}
-            if str(version := fields.get("format", FORMAT)) not in (str(FORMAT), f"{FORMAT}.0"):
-                message = f"This Convscope reads format {FORMAT}, not `{version}`. Upgrade it."
-                raise FormatError(message, ("format",))
+            fields = at_format({key.lower(): value for key, value in data.items()}, FORMAT)
             for key in fields.keys() - cls.model_fields.keys():
                 nearest = suggestion(key, cls.model_fields)
                 raise FormatError(f"`{key}` is not a known key.{nearest}", (key,))

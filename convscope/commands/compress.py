@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING
 
 import convscope
 from convscope.commands import Commands, Result, table
-from convscope.commands.status import show_progress
 from convscope.commands.train import add_ray, outcome
+from convscope.terminal import show_progress
 from convscope.units import bytes_text, count_text
 
 if TYPE_CHECKING:

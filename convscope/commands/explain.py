@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING
 
 import convscope
 from convscope.commands import MODEL_HELP, Commands, Result, table
-from convscope.commands.status import show_share
 from convscope.explain.methods import METHODS
+from convscope.terminal import show_share
 from convscope.units import shape_text
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 from convscope.commands import Commands, Result, table
-from convscope.commands.status import show_progress, show_share
 from convscope.errors import InputError
 from convscope.files import write_atomically
+from convscope.terminal import show_progress, show_share
 
 if TYPE_CHECKING:
     from convscope.api.learning import Sitting

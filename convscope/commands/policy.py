@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import convscope
 from convscope.commands import Commands, Result, table
 from convscope.commands.data import DATA_HELP
-from convscope.commands.status import show_progress
 from convscope.commands.train import add_ray, outcome
 from convscope.errors import InputError
 from convscope.files import write_atomically
+from convscope.terminal import show_progress
 
 if TYPE_CHECKING:
     from convscope.data.augmentation_policy import Policy

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 import convscope
 from convscope.commands import Commands, Result, table
 from convscope.commands.data import DATA_HELP
-from convscope.commands.status import show_progress
 from convscope.commands.train import add_ray, outcome, recipe_changes
 from convscope.errors import InputError
+from convscope.terminal import show_progress
 from convscope.units import count_text
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import convscope
 from convscope.commands import MODEL_HELP, Commands, Result
 from convscope.commands.data import DATA_HELP
 from convscope.commands.runs import listing
-from convscope.commands.status import show_progress
 from convscope.errors import InputError
+from convscope.terminal import show_progress
 
 if TYPE_CHECKING:
     from convscope.workspace import Run

@@ -7,6 +7,7 @@ that is not known to be safe, and sizes are those that autograd saw.
 """
 
 import re
+from contextlib import suppress
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -36,8 +37,9 @@ class Dependencies:
 
         self.names = {layer: name for name, layer in network.named_modules()}
         self.ends: list[Any] = []  # the operations that give the network's outputs
-        with torch.enable_grad():
-            self.graph = torch_pruning.DependencyGraph()
+        self.graph = torch_pruning.DependencyGraph()
+        # Its last step guesses the sizes, and fails after a split. That step is redone below.
+        with torch.enable_grad(), suppress(TypeError):
             self.graph.build_dependency(network, images, self._forward, verbose=False)
         nodes = list(self.graph.module2node.values())
         self.unsafe = {node for node in nodes if not self._is_safe(node)}

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from convscope.errors import InputError
 from convscope.resources import ASSETS
 from convscope.units import bytes_text
-from convscope.validation import Frozen, located
+from convscope.validation import Frozen, at_format, located
 
 OperationName = Literal[
     "shear-x", "shear-y", "translate-x", "translate-y", "rotate", "auto-contrast", "invert",
@@ -88,8 +88,7 @@ def read_policy(content: bytes, file_name: str) -> Policy:
             raise InputError("It is not JSON. Export the policy again.") from None
         if not isinstance(data, dict) or not isinstance(data.get("sub_policies"), list):
             raise InputError("It has no list of `sub_policies`. Export the policy again.")
-        if (version := data.get("format", FORMAT)) != FORMAT:
-            raise InputError(f"This Convscope reads format {FORMAT}, not `{version}`. Upgrade.")
+        data = at_format(data, FORMAT)
         for number, pair in enumerate(data["sub_policies"], 1):
             with located(prefix=f"Sub-policy {number}: "):
                 if not isinstance(pair, list) or len(pair) != 2:

@@ -80,7 +80,9 @@ class Workers(Protocol):
 def guarded(job: Job, orders: Callable[[], Orders]) -> Iterator[Event]:
     """A job's events, ending in a `Failure` if it raises."""
     try:
-        yield from job.events(orders)
+        # Ray sends values into a generator, which `yield from` would pass on to plain iterators.
+        for event in job.events(orders):  # noqa: UP028
+            yield event
     except InputError as error:
         yield Failure(str(error))
     except Exception as error:

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from convscope.errors import InputError, suggestion
 from convscope.training.recipe import Recipe, make_recipe
-from convscope.validation import FormatError, Frozen, located
+from convscope.validation import FormatError, Frozen, at_format, located
 
 if TYPE_CHECKING:
     from convscope.architecture import Architecture
@@ -148,10 +148,7 @@ class Lesson(Frozen):
     @model_validator(mode="before")
     @classmethod
     def _check_format(cls, data: Any) -> Any:
-        if isinstance(data, dict) and (version := data.get("format", FORMAT)) != FORMAT:
-            message = f"This Convscope reads lessons of format {FORMAT}, not `{version}`."
-            raise FormatError(f"{message} Upgrade it.", ("format",))
-        return data
+        return at_format(data, FORMAT)
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:

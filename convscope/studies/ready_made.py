@@ -13,7 +13,7 @@ from convscope.data.builtin import DEFAULT
 from convscope.errors import InputError, suggestion
 from convscope.resources import ASSETS
 from convscope.training.recipe import make_recipe
-from convscope.validation import Frozen, located
+from convscope.validation import Frozen, at_format, located
 
 FOLDER = ASSETS / "studies"
 BUDGET = ("epochs", "seconds")
@@ -81,7 +81,7 @@ class Study(Frozen):
         with located():
             if not isinstance(data, dict):
                 raise InputError("A study needs keys such as `title` and `arms`.")
-            return cls.model_validate(data)
+            return cls.model_validate(at_format(data, 1))
 
     @model_validator(mode="after")
     def _check_arms(self) -> Self:

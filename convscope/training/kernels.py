@@ -1,4 +1,4 @@
-"""Routes around slow CPU kernels while training. The weights and their names are unchanged."""
+"""Routes around slow or faulty CPU kernels while training. The weights are unchanged."""
 
 import math
 
@@ -43,6 +43,16 @@ class Float32Conv(nn.Conv2d):
             return super().forward(x.float()).to(x.dtype)
 
 
+class SubsampledConv(nn.Conv2d):
+    """With fewer inputs than a vector holds, a strided 1×1's backward pass writes past its buffer,
+    and crashes or gives wrong gradients (oneDNN issue 6035). Here the stride is taken first."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        down, across = self.stride
+        kept = x[..., ::down, ::across].contiguous(memory_format=torch.channels_last)
+        return F.conv2d(kept, self.weight, self.bias, groups=self.groups)
+
+
 class PackedReLU(nn.ReLU):
     """After a concatenation the gradient arrives as a slice with gaps, on which ReLU's backward
     pass is not vectorised. Packing it first is several times cheaper."""
@@ -65,6 +75,11 @@ class ChannelsLastMean(nn.AdaptiveAvgPool2d):
         return x.permute(0, 2, 3, 1).mean((1, 2))[:, :, None, None]
 
 
+def _is_narrow_projection(conv: nn.Conv2d) -> bool:
+    strided = conv.kernel_size == (1, 1) != conv.stride and conv.padding == (0, 0)
+    return strided and conv.in_channels // conv.groups < NARROW
+
+
 def use_fast_kernels(network: nn.Module) -> None:
     for module in network.modules():
         if type(module) is nn.BatchNorm2d and module.affine and module.num_features <= NARROW:
@@ -73,6 +88,8 @@ def use_fast_kernels(network: nn.Module) -> None:
             module.__class__ = PackedReLU
         elif type(module) is nn.AdaptiveAvgPool2d and module.output_size in (1, (1, 1)):
             module.__class__ = ChannelsLastMean
+        elif type(module) is nn.Conv2d and _is_narrow_projection(module):
+            module.__class__ = SubsampledConv
         elif type(module) is nn.Conv2d and module.groups > 1:
             depthwise = module.groups == module.in_channels
             if depthwise and max(*module.stride, *module.dilation) > 1:

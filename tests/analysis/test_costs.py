@@ -125,7 +125,9 @@ def test_sound_designs_get_none(name):
 
 
 @pytest.mark.parametrize(
-    "source", [*chains(), gallery.load("googlenet"), "timm:resnet18"], ids=range(8)
+    "source",
+    [*chains(), gallery.load("googlenet"), "timm:resnet18"],
+    ids=lambda source: getattr(source, "name", source),
 )
 def test_the_viewing_graph_is_connected_and_has_every_weight_by_its_name(source):
     blueprint = Blueprint.of(source)

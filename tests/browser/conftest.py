@@ -1,5 +1,10 @@
+import time
+
 import pytest
 
+from convscope.workspace import Workspace
+from convscope.workspace.database import Database
+from convscope.workspace.workspace import DATABASE
 from tests.driving import chromium, serve, visit
 
 
@@ -9,13 +14,27 @@ def browser():
         yield started
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """One server a module. It is offline: no model hub is asked, and none is cached."""
+@pytest.fixture(scope="session")
+def running(tmp_path_factory):
+    """It is offline: no model hub is asked, and none is cached."""
     folder = tmp_path_factory.mktemp("server")
     with serve(folder / "home", HF_HUB_OFFLINE="1", HF_HOME=str(folder / "hub")) as process:
         process.home = folder / "home"
         yield process
+
+
+@pytest.fixture(scope="module")
+def server(running):
+    """Starting one takes longer than most tests, so each module gets an emptied workspace."""
+    yield running
+    workspace = Workspace(running.home)
+    while active := workspace.runs.active():
+        workspace.runs.stop(active[-1].id)
+        time.sleep(0.2)
+    for table in ("runs", "shelves"):
+        Database(running.home / DATABASE).write(f"DELETE FROM {table}")
+    for name in workspace.data.kept():
+        workspace.data.delete(name)
 
 
 @pytest.fixture

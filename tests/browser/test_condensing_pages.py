@@ -9,8 +9,8 @@ def test_a_policy_is_searched_kept_and_used_by_a_network_that_condenses(app, ser
     app.open("search").click("Augmentation", "tab").sees("This search ships with the app")
     app.select("Data set", str(small_data)).select("Child model", "speck")
     app.fill("Children", 2).fill("Images", 100).fill("Epochs", 1)
-    app.click("play_arrow Search").sees("A search needs from 8")
-    app.fill("Children", 8).click("play_arrow Search").sees("Finished 17 children")
+    app.press("Search").sees("A search needs from 8")
+    app.fill("Children", 8).press("Search").sees("Finished 17 children")
 
     app.click("Save").fill("Name", "*mine*").click("Save the policy").sees("Saved *mine*")
     app.page.keyboard.press("Escape")
@@ -23,6 +23,6 @@ def test_a_policy_is_searched_kept_and_used_by_a_network_that_condenses(app, ser
     app.page.keyboard.press("Escape")
 
     app.go("train").select("Networks", "tiny-condensenext").fill("Epochs", 1)
-    app.click("play_arrow Train").sees("After this much of training").sees("· 26 % kept")
+    app.press("Train").sees("After this much of training").sees("· 26 % kept")
     policy = workspace.runs.all()[0].recipe.policy
     assert policy.as_data() == json.loads(file.read_bytes())

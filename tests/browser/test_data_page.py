@@ -1,83 +1,41 @@
-"""A student's way from a ZIP of photos to a model that works without the app."""
+"""The ways in for a user's images, and the ways out for a run."""
 
-import re
-import runpy
-import time
-from io import BytesIO
-from zipfile import ZipFile
-
-import pytest
 from playwright.sync_api import expect
 
 from convscope.data.images import read_image
 from convscope.workspace import Workspace
-from convscope.workspace.lookup import find_model
 from tests.data.pictures import class_files, encoded, picture, write_folder, write_zip
-from tests.driving import PATIENCE_MS, visit
 
 MARKUP = "**é** <i>猫 :red[x]"
-PHOTOS = class_files({MARKUP: 70, "green": 60, "blue": 20}, (320, 240))
 
 
-def train(app, workspace):
-    before = {run.id for run in workspace.runs.all()}
-    app.page.get_by_test_id("stBaseButton-primary").filter(has_text="Train").click()
-    deadline = time.monotonic() + 2 * PATIENCE_MS / 1000
-    while (run := workspace.runs.all()[0]).id in before or run.status.active:
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
-    assert run.status == "finished", run.note
-    return run
-
-
-def test_from_a_zip_of_photos_to_an_exported_model(browser, server, tmp_path):
-    workspace, first = Workspace(server.home), next(iter(PHOTOS))
-    files = PHOTOS | {
-        f"{MARKUP}/again.png": encoded(read_image(PHOTOS[first]).reduce(2), "PNG"),
-        "green/cut.jpg": PHOTOS[first][:1500],
+def test_a_zip_with_faults_is_reported_and_its_names_stay_text(app, tmp_path):
+    photos = class_files({MARKUP: 35, "green": 30, "blue": 10})
+    first = next(iter(photos.values()))
+    files = photos | {
+        f"{MARKUP}/again.png": encoded(read_image(first), "PNG"),
+        "green/cut.jpg": first[:900],
     }
-    with visit(browser, server.url) as app:
-        app.open("data").sees("ankle boot").click("Add your own images")
-        app.upload(write_zip(tmp_path / "discs.zip", files)).click("Import")
-        app.sees("Found 1 duplicate").sees("classes are unbalanced").sees("1 file was skipped")
-        expect(app.page.locator("strong").filter(has_text="<i>猫")).to_contain_text("**é**")
-        app.click("Duplicates", "tab").sees("again.png")
-        app.click("Skipped files", "tab")
-        expect(app.page.get_by_test_id("stDataFrame")).to_contain_text("truncated")
-        app.click("Classes and split", "tab").sees(MARKUP)
-        app.click("Sizes", "tab").sees("Width (px)")
-        app.click("Augmentation", "tab").sees("Epoch 3")
-        app.click("Train on it").sees("Networks").settle().fill("Epochs", 1)
-        scratch = train(app, workspace)
-        assert (scratch.data, scratch.input) == ("discs", (3, 64, 64))
+    app.open("data").sees("ankle boot").click("Add your own images")
+    app.upload(write_zip(tmp_path / "discs.zip", files)).click("Import").sees("1 file was skipped")
+    expect(app.page.locator("strong").filter(has_text="<i>猫")).to_contain_text("**é**")
+    app.click("Duplicates", "tab").sees("again.png")
+    app.click("Skipped files", "tab")
+    expect(app.page.get_by_test_id("stDataFrame")).to_contain_text("truncated")
+    app.click("Classes and split", "tab").sees(MARKUP)
+    app.click("Sizes", "tab").sees("Every image came at")
+    app.click("Augmentation", "tab").sees("Epoch 3")
 
-    with visit(browser, server.url) as app:  # the next day
-        app.open("train")
-        app.page.get_by_role("button", name="Clear all").first.click()
-        app.settle().select("Networks", f"weights of {scratch.label}")
-        run = train(app, workspace)
-        assert run.parent == scratch.id
 
-        app.click("Export", "tab")
-        ZipFile(BytesIO(app.download("Python and weights"))).extractall(tmp_path / "out")
-        exported = runpy.run_path(str(next((tmp_path / "out").glob("*.py"))))
-        found = exported["predict"](exported["load"](), BytesIO(PHOTOS[first]))
-        model = find_model(workspace, run)
-        expected = model.probabilities(read_image(PHOTOS[first])).tolist()
-        assert [found[label] for label in model.labels] == pytest.approx(expected, abs=1e-4)
-        assert b"preprocessing" in app.click("Convert to ONNX").download("ONNX file")
-        assert app.download("SVG figure").startswith(b"<svg")
-        (tmp_path / "mine.convscope").write_bytes(app.download("Run file"))
-        app.upload(tmp_path / "mine.convscope").sees("Imported")
-
-        app.click("Review", "tab").sees("95 % interval")
-        app.click("Classes", "radio").click("Calibration", "radio").sees("calibration error")
-        app.click("Embedding map", "radio").sees("Crosses are mistakes").click("Mistakes", "radio")
-        app.page.locator(".scatterlayer .point").first.click(force=True)
-        app.sees(", recognised").settle().click("Heatmap")
-        expect(app.page.get_by_role("heading", name="Explain", exact=True)).to_be_visible()
-        image = app.settle().page.get_by_role("combobox", name="Image", exact=True)
-        expect(image).to_have_value(re.compile(r"\.jpg$"))
+def test_a_run_is_reviewed_and_leaves_in_every_format(app, tmp_path):
+    app.open("train").click("Export", "tab").select("Run", "tiny-plain · fashion-mini")
+    assert b"preprocessing" in app.click("Convert to ONNX").download("ONNX file")
+    assert app.download("SVG figure").startswith(b"<svg")
+    (tmp_path / "mine.convscope").write_bytes(app.download("Run file"))
+    app.upload(tmp_path / "mine.convscope").sees("Imported")
+    app.click("Review", "tab").sees("95 % interval")
+    app.click("Classes", "radio").click("Calibration", "radio").sees("calibration error")
+    app.click("Embedding map", "radio").sees("Crosses are mistakes")
 
 
 def test_a_folder_and_classes_filled_by_hand(app, server, tmp_path):

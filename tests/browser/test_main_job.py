@@ -8,7 +8,6 @@ from convscope.architecture import from_yaml
 from convscope.data.samples import sample_photos
 from convscope.workspace import Workspace
 from tests.browser.building import card, layer_ids, netron_nodes
-from tests.browser.test_train_page import press_train
 
 
 def build(app, folder):
@@ -48,7 +47,7 @@ def test_the_main_job(app, server, tmp_path):
     expect(netron_nodes(app.click("Netron graph", "tab"), "ChannelShuffle")).to_be_attached()
     assert page.frame_locator("iframe").locator("#canvas").bounding_box()["height"] > 2000
 
-    press_train(app.go("train").select("Networks", "tiny-pdconv").fill("Epochs", 1))
+    app.go("train").select("Networks", "tiny-pdconv").fill("Epochs", 1).press("Train")
     app.sees(re.compile(r"\d+ %, .* left")).open("train")
     expect(page.get_by_text("% test accuracy")).to_have_count(2)
     expect(page.locator(".scatterlayer .js-line")).to_have_count(8)

@@ -15,7 +15,7 @@ def test_a_ready_made_study_leads_to_the_best_model_under_a_budget(app, server, 
     app.open("train").page.get_by_text("Ready-made studies").click()
     app.settle().sees("each of these 11 arms").select("Study", "POSS-CNN, Table 9")
     app.select("Data set", str(small_data)).fill("Epochs", 0.1).fill("Seeds", 1)
-    app.page.locator('button[kind="primary"]').filter(has_text="Train").click()
+    app.press("Train")
     app.sees("Measured: mean test accuracy").sees("Compare the runs")
     assert sum(not run.shipped for run in Workspace(server.home).runs.finished()) == 14
 

@@ -7,11 +7,6 @@ from convscope.workspace import Workspace
 from convscope.workspace.run import Kind
 
 
-def press_search(app):
-    app.page.locator('button[kind="primary"]').filter(has_text="Search").click()
-    return app.settle()
-
-
 def test_a_point_of_the_example_opens_in_the_builder(app):
     cheapest = example().front()[0].number
     app.open("search").sees("This search ships with the app")
@@ -31,9 +26,9 @@ def test_a_marked_search_is_refused_run_stopped_resumed_and_confirmed(app, serve
     app.page.get_by_text("Marks", exact=True).click()
     app.settle().select("Layers", "stem").select("Option", "kernel")
     app.select("Values", "1").select("Values", "3").click("Add mark").sees("stem.kernel=1,3")
-    press_search(app.fill("Most MACs", "1k")).sees("The smallest needs")
+    app.fill("Most MACs", "1k").press("Search").sees("The smallest needs")
 
-    press_search(app.fill("Most MACs", "3M").fill("Trials", 4))
+    app.fill("Most MACs", "3M").fill("Trials", 4).press("Search")
     app.click("Stop").sees("stopped").click("Resume").sees("The budget of trials is spent")
     (run,) = workspace.runs.of_kind(Kind.SEARCH)
     search = find_search(workspace, run.id)

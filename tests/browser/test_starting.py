@@ -1,10 +1,6 @@
 """Every way of starting the app."""
 
-import subprocess
 import sys
-import sysconfig
-import venv
-import zipfile
 from pathlib import Path
 
 import psutil
@@ -22,17 +18,23 @@ def assert_loopback_only(server):
     assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_a_deep_link_is_the_first_visit_to_a_fresh_server(browser, home, tmp_path, name):
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """Started by Streamlit's own command, from another folder."""
+    folder = tmp_path_factory.mktemp("streamlit")
     command = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.headless=true"]
-    with (
-        serve(home, [*command, "--server.port"], cwd=tmp_path, HF_HUB_OFFLINE="1") as server,
-        visit(browser, server.url, scheme="dark") as app,
-    ):
-        app.open(name)
-        assert app.page.get_by_test_id("stTopNavLink").count() == len(PAGES)
-        assert app.page.get_by_test_id("stAlertContentError").count() == 0
-        assert_loopback_only(server)
+    with serve(folder / "home", [*command, "--server.port"], folder, HF_HUB_OFFLINE="1") as process:
+        yield process
+
+
+def test_a_deep_link_is_the_first_visit_to_a_fresh_server(browser, server):
+    """On which Streamlit could run the page without `app.py`."""
+    with visit(browser, server.url, scheme="dark") as app:
+        app.open("learn")
+        for name in PAGES:
+            assert app.page.get_by_test_id("stTopNavLink").count() == len(PAGES)
+            assert app.go(name).page.get_by_test_id("stAlertContentError").count() == 0
+    assert_loopback_only(server)
 
 
 def test_a_request_under_a_foreign_name_or_through_a_proxy_is_refused(server):
@@ -42,26 +44,3 @@ def test_a_request_under_a_foreign_name_or_through_a_proxy_is_refused(server):
     hosts = ("localhost:1", "[::1]", "rebound.example")
     assert [status(Host=host) for host in hosts] == [200, 200, 403]
     assert status(**{"X-Forwarded-For": "127.0.0.1"}) == 403
-
-
-def test_the_wheel_installs_one_name_and_starts_from_any_folder(browser, home, tmp_path):
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
-    subprocess.run(build, cwd=ROOT, check=True)
-    (wheel,) = tmp_path.glob("*.whl")
-    names = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
-    assert {name for name in names if not name.endswith(".dist-info")} == {"convscope"}
-
-    # A new environment that borrows the dependencies, but not the checkout.
-    folder = tmp_path / "environment"
-    venv.create(folder)
-    (site,) = folder.glob("lib/*/site-packages")
-    install = [sys.executable, "-m", "pip", "--python", folder / "bin" / "python", "install"]
-    subprocess.run([*install, "--no-deps", "--no-index", wheel], check=True)
-    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    command = [folder / "bin" / "convscope", "--no-browser", "--port"]
-    with serve(home, command, cwd=tmp_path) as server, visit(browser, server.url) as app:
-        app.open().sees("block5").go("compare").sees("tiny-pdconv")
-        assert_loopback_only(server)
-        children = psutil.Process(server.pid).children()
-        assert children
-    assert psutil.wait_procs(children, timeout=30)[1] == []

@@ -117,7 +117,7 @@ def test_weight_pruning_ignores_a_layers_scale_and_empties_none():
     zero_weights(network, 0.9)
     zeros = [weight == 0 for weight in prunable_weights(network).values()]
     assert sum(int(zero.sum()) for zero in zeros) == pytest.approx(0.9 * 4050, abs=1)
-    assert zeros[0].float().mean() == pytest.approx(zeros[1].float().mean(), abs=0.03)
+    assert zeros[0].float().mean().item() == pytest.approx(zeros[1].float().mean().item(), abs=0.03)
     assert not zeros[2].all()
 
 

@@ -61,6 +61,9 @@ def test_rewards_that_are_only_noise_make_no_winner():
     assert "too few children" in controller_verdict(searched(lambda _: 0, 1))
 
 
+WAITING = {"status": Status.STOPPED}  # since no queue owns them
+
+
 def work(workspace, run, data, stop_after=None):
     """The job is sent its data and is copied, as on a cluster."""
     job = pickle.loads(pickle.dumps(make_job(workspace, workspace.runs.get(run.id), data, 1)))
@@ -74,7 +77,7 @@ def work(workspace, run, data, stop_after=None):
 
 def test_a_search_resumes_exactly_and_ignores_the_test_split(workspace, small_data, capsys):
     planned = [plan_policy_search(workspace, CHILD, str(small_data), TOKEN) for _ in range(2)]
-    workspace.runs.add(planned, None)
+    workspace.runs.add([(run.model_copy(update=WAITING), files) for run, files in planned], None)
     (unbroken, _), (broken, _) = planned
     data = workspace.data.load(small_data)
     assert work(workspace, unbroken, data) is Status.FINISHED

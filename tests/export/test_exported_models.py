@@ -48,7 +48,7 @@ def model(request, photo):
     source = SOURCES[request.param]
     blueprint = Blueprint.of(source, (3, 32, 32) if isinstance(source, str) else None, LABELS)
     network, tensor = blueprint.build(), blueprint.preprocessing.tensor
-    batch = torch.cat([tensor(picture(seed, seed % 3)) for seed in range(9)])
+    batch = torch.cat([tensor(picture(seed, seed % 3)) for seed in range(9)]).contiguous()
     optimiser = torch.optim.Adam(network.parameters(), 3e-3)
     for _ in range(8):
         optimiser.zero_grad()

@@ -1,4 +1,3 @@
-import json
 import runpy
 import subprocess
 import sys
@@ -8,15 +7,6 @@ import torch
 
 from convscope import cli, from_yaml
 from convscope.architecture import gallery
-
-
-@pytest.fixture
-def command(capsys):
-    def call(*arguments):
-        assert cli.run([*map(str, arguments), "--json"]) == 0
-        return json.loads(capsys.readouterr().out)
-
-    return call
 
 
 def test_summary(command):
@@ -80,7 +70,7 @@ def test_export(command, tmp_path):
         ("resume r0", "no run `r0`"),
         ("export timm:resnet18 --format yaml --out x", "library network"),
         ("compare --out table.pdf", "must end in"),
-        ("--host 0.0.0.0", "not a loopback address"),
+        ("--disk-quota 1", "Only a shared server has quotas"),
         ("--port 70000", "cannot be used"),
     ],
 )

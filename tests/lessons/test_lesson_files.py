@@ -65,7 +65,7 @@ def test_a_teacher_adds_the_manuals_lesson_and_its_result(folder, monkeypatch, c
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format: 1", "format: 2", "Line 1: This Convscope reads lessons of format 1"),
+        ("format: 1", "format: 2", "Line 1: This Convscope reads format 1"),
         ("show: accuracy", "show: acuracy", r"Line \d+: There is no figure .* mean `accuracy`"),
         ("below: 1}", "below: -5}", r"Line \d+: Every choice but the last"),
         ("epochs: 2", "epoch: 2", r"Line \d+: A recipe has no option `epoch`"),

@@ -9,8 +9,8 @@ from convscope.jobs.protocol import File, Orders
 from convscope.jobs.train import TrainJob
 from convscope.model import Blueprint
 from convscope.studies.ready_made import Edit
-from convscope.training.passage_pruning import passage_pruning
 from convscope.training.recipe import make_recipe
+from convscope.training.zeros import passage_pruning
 from convscope.workspace.run import BLUEPRINT, CHECKPOINT, WEIGHTS
 
 

@@ -8,6 +8,7 @@ from scipy import stats
 import convscope
 from convscope.architecture import fit, gallery
 from convscope.errors import InputError
+from convscope.model import Blueprint
 from convscope.studies import variants
 from convscope.studies.comparison import by_conditions, entries_of, verdict
 from convscope.studies.costs import COSTS
@@ -17,6 +18,7 @@ from convscope.studies.report import comparison_file
 from convscope.studies.statistics import difference, interval, pareto_front
 from convscope.training.recipe import make_recipe
 from convscope.workspace import Status
+from convscope.workspace.run import new_id
 from convscope.workspace.runs import shipped_runs
 
 RESIDUAL = gallery.load("tiny-residual")
@@ -26,7 +28,7 @@ HOSTILE = r"=1+1 <script>alert(1)</script> $\frac$ 50% a_b"
 def runs(name, /, accuracies, **changes):
     base = shipped_runs()[f"{name}@cifar10"]
     return [
-        base.model_copy(update={"seed": seed, "test_accuracy": accuracy} | changes)
+        base.model_copy(update={"id": new_id(), "seed": seed, "test_accuracy": accuracy} | changes)
         for seed, accuracy in enumerate(accuracies)
     ]
 
@@ -127,7 +129,8 @@ def test_variants_change_one_thing():
     assert [layer.block for layer in swapped.layers[1:6]] == ["pdconv"] * 4 + ["residual"]
     assert {layer.block for layer in control.layers} == {"conv", "classifier"}
     assert fit(control).macs == pytest.approx(fit(swapped).macs, rel=0.04)
-    assert [line[:1] for line in difference_text(RESIDUAL, swapped).splitlines()].count("+") == 4
+    lines = difference_text(Blueprint.of(RESIDUAL), Blueprint.of(swapped)).splitlines()
+    assert [line[:1] for line in lines].count("+") == 4
     swept = variants.apply_rules(RESIDUAL, ["sweep:residual.attention=se"])
     assert swept[1].layers == gallery.load("tiny-se").layers
     assert [net.name[14:] for net in variants.ablated(RESIDUAL)] == [

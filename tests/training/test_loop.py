@@ -33,13 +33,6 @@ def data(small_data, tmp_path_factory):
     return DataStore(tmp_path_factory.mktemp("store")).load(small_data)
 
 
-@pytest.fixture(autouse=True)
-def threads_restored():
-    before = torch.get_num_threads()
-    yield
-    torch.set_num_threads(before)
-
-
 def start(data, source=SMALL, seed=0, threads=1, resume=None, preset="fast", **options):
     blueprint = Blueprint.for_data(source, data.outline)
     recipe = make_recipe(preset, **{"epochs": 1, "precision": "float32", "device": "cpu"} | options)
@@ -203,3 +196,13 @@ def test_recipes_refuse_what_they_do_not_know():
     ]:
         with pytest.raises(InputError, match=expected):
             make_recipe(preset, **options)
+
+
+@pytest.mark.parametrize(("channels", "side"), [(3, 32), (4, 15), (12, 16)])
+def test_a_narrow_strided_projection_gets_the_right_gradients(channels, side):
+    conv, images = torch.nn.Conv2d(channels, 8, 1, 2), torch.randn(32, channels, side, side)
+    (expected,) = torch.autograd.grad(conv(images).square().mean(), conv.weight)
+    use_fast_kernels(conv.to(memory_format=torch.channels_last))
+    result = conv(images.contiguous(memory_format=torch.channels_last))
+    (found,) = torch.autograd.grad(result.square().mean(), conv.weight)
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-3)
