@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import importlib
 import io
 import json
@@ -15,6 +16,7 @@ from convscope import commands
 from convscope.commands import Commands
 from convscope.errors import InputError, first_line
 from convscope.quota import Quota
+from convscope.startup import collect_rarely
 from convscope.terminal import status_line
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -87,6 +89,9 @@ def _serve(options: argparse.Namespace) -> None:
 
 
 def main() -> NoReturn:
+    collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has × or a user's script
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python spends a second on collecting PyTorch's objects before it ends
+    sys.exit(status)

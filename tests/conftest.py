@@ -7,9 +7,11 @@ import torch
 
 from convscope import cli
 from convscope.data import shapes
+from convscope.startup import collect_rarely
 from convscope.workspace import Workspace
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+collect_rarely()
 
 
 def pytest_addoption(parser):

@@ -19,19 +19,20 @@ WIDTH, HEIGHT = 300, 64
 
 
 def gallery_tab() -> None:
-    with st.spinner("Measuring the networks…"):
-        sections = {s: [fit(gallery.load(name)) for name in gallery.names(s)] for s in SECTIONS}
-    _timeline(sections["classic"])
-    st.caption(
-        "In a picture, each bar is a block: taller for larger maps, wider for more channels."
-    )
-    for section, fits in sections.items():
-        st.subheader(SECTIONS[section], anchor=False)
-        fits.sort(key=lambda fitted: fitted.architecture.year or 0)
-        for start in range(0, len(fits), 4):
-            for column, fitted in zip(st.columns(4), fits[start:], strict=False):
-                with column.container(border=True, height="stretch"):
-                    _card(fitted)
+    """One section at a time, since measuring every network takes seconds."""
+    section = st.segmented_control(
+        "Section", SECTIONS, default="classic", required=True, format_func=SECTIONS.__getitem__,
+        label_visibility="collapsed", key="gallery-section", persist_state="session",
+    )  # fmt: skip
+    fits = [fit(gallery.load(name)) for name in gallery.names(section)]
+    if section == "classic":
+        _timeline(fits)
+    st.caption("Each bar is a block: taller for larger maps, wider for more channels.")
+    fits.sort(key=lambda fitted: fitted.architecture.year or 0)
+    for start in range(0, len(fits), 4):
+        for column, fitted in zip(st.columns(4), fits[start:], strict=False):
+            with column.container(border=True, height="stretch"):
+                _card(fitted)
 
 
 def _card(fitted: Fit) -> None:

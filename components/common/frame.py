@@ -29,7 +29,8 @@ def show_page(pages: list[st.Page]) -> None:
             starting().result()
             st.rerun()
         _sharing(page.title.lower())
-        page.run()
+        with st.container(key="waiting").spinner(f"Working on {page.title}…", show_time=True):
+            page.run()
 
 
 def heading(title: str, lead: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from components.common.draft import draft
 from components.common.server import workspace
-from convscope.architecture import gallery
+from convscope.architecture import Architecture, gallery
 from convscope.model import Source
 from convscope.workspace import Run
 from convscope.workspace.lookup import find_source
@@ -22,11 +22,19 @@ def network_names() -> list[str]:
 
 
 def network_label(name: str) -> str:
-    return f"{draft().network.name} (from Build)" if name == DRAFT else name
+    return f"{_from_build().name} (from Build)" if name == DRAFT else name
 
 
 def source_of(name: str) -> Source:
-    return draft().network if name == DRAFT else find_source(workspace(), name.strip())
+    return _from_build() if name == DRAFT else find_source(workspace(), name.strip())
+
+
+def _from_build() -> Architecture:
+    """Once its layers are changed, it must not pass for the gallery's network on a chart."""
+    network = draft().network
+    if network.name in gallery.names() and network.layers != gallery.load(network.name).layers:
+        return network.replace(name=f"{network.name} edited")
+    return network
 
 
 def start_labels(runs: Iterable[Run]) -> dict[str, str]:

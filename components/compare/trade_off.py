@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle
+from textwrap import wrap
 
 import plotly.graph_objects as go
 
@@ -12,7 +13,7 @@ from convscope.studies.comparison import Entry, descents, measure_of
 from convscope.studies.costs import Cost
 
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
-MOST_LABELS = 25
+MOST_LABELS, LEGEND_LETTERS = 25, 50
 
 
 def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
@@ -50,7 +51,7 @@ def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
                 "arrayminus": [t.median_ms - t.low_ms for t in timings],
             },
             text=[chart_text(entry.name) if entry in labelled else "" for entry in own],
-            textposition=_label_places(own),
+            textposition=_label_places(own, cost),
             customdata=[f"{chart_text(entry.name)}<br>{entry.accuracy_text}" for entry in own],
             hovertemplate=f"%{{customdata}}<br>%{{x:,.3~f}} {cost.axis}<extra></extra>",
             marker={
@@ -58,14 +59,18 @@ def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
                 "color": [colours[entry.name] for entry in own],
                 "symbol": [symbol + "-open" * (len(entry.runs) == 1) for entry in own],
             },
-            mode="markers+text", name=chart_text(conditions), cliponaxis=False,
+            mode="markers+text", cliponaxis=False,
+            name="<br>".join(map(chart_text, wrap(conditions, LEGEND_LETTERS))),
         )  # fmt: skip
     return chart
 
 
-def _label_places(entries: Sequence[Entry]) -> list[str]:
-    """Neighbours in accuracy take turns, so that the labels of near twins do not collide."""
-    ranks = {
-        entry: rank for rank, entry in enumerate(sorted(entries, key=lambda e: -e.accuracy[0]))
-    }
-    return [("top left", "bottom right")[ranks[entry] % 2] for entry in entries]
+def _label_places(entries: Sequence[Entry], cost: Cost) -> list[str]:
+    """Neighbours in accuracy take turns, so that the labels of near twins do not collide. The
+    outermost labels point inwards."""
+    ranked = sorted(entries, key=lambda entry: -entry.accuracy[0])
+    places = {entry: ("top left", "bottom right")[rank % 2] for rank, entry in enumerate(ranked)}
+    for outermost, side in ((min, "right"), (max, "left")):
+        entry = outermost(entries, key=lambda entry: cost.of(entry) or 0)
+        places[entry] = f"{places[entry].split()[0]} {side}"
+    return [places[entry] for entry in entries]

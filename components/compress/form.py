@@ -50,7 +50,7 @@ def pick_parent() -> Run:
 def compression_form(parent: Run) -> Blueprint | None:
     """What the choices would make of the parent, unless they are refused."""
     methods = st.pills(
-        "Methods", METHODS, selection_mode="multi", help=METHODS_HELP,
+        "Methods", METHODS, selection_mode="multi", help=METHODS_HELP, wrap=True,
         **_kept("methods", [CHANNELS, INT8]),
     )  # fmt: skip
     with showing_errors():

@@ -32,7 +32,7 @@ def data_toolbar() -> str:
         if reference in workspace().data.kept():
             _delete_button(reference)
         st.space("stretch")
-        if st.button("Train on it", type="primary", icon=":material/play_arrow:"):
+        if not adding and st.button("Train on it", type="primary", icon=":material/play_arrow:"):
             _suit_networks_to(reference)
             st.switch_page("pages/train.py")
     if adding:

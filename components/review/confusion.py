@@ -62,5 +62,6 @@ def _matrix(review: Review, classes: np.ndarray) -> go.Figure:
     return chart.add_scatter(
         x=columns.tolist(), y=rows.tolist(), text=[str(n) for n in counts[rows, columns]],
         hovertext=hovers, hoverinfo="text", mode="markers+text", textfont=font,
+        unselected={"textfont": {"color": ink}},
         marker={"symbol": "square", "size": 260 / side, "color": "rgba(0,0,0,0)"},
     )  # fmt: skip

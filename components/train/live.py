@@ -41,7 +41,7 @@ def _panel() -> None:
         max(run.recipe.epochs for run in runs) if not any(r.recipe.seconds for r in runs) else None
     )
     detects = runs[0].task == "detection"
-    left, middle, right = st.columns([5, 5, 3.4])
+    left, middle, right = st.container(key="live").columns([5, 5, 3.4])
     with left:
         charts.show(curves_chart(curves, "loss", epochs), key="live-loss")
         st.caption("Thin lines: training batches. Dots: a sample of the validation images.")

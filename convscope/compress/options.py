@@ -10,7 +10,7 @@ from convscope.validation import Frozen, located
 
 MOST_CHANNELS, MOST_LOW_RANK, MOST_WEIGHTS = 0.9, 0.9, 0.99
 METHODS = ("channels", "max_macs", "max_params", "low_rank", "weights", "distil", "int8")
-DEFAULTS: dict[str, Any] = {"channels": 0.25, "int8": True}
+DEFAULTS: dict[str, Any] = {"channels": 0.4, "int8": True}
 
 
 class Compression(Frozen):

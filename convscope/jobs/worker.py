@@ -10,6 +10,7 @@ import threading
 import psutil
 
 from convscope.jobs.protocol import Job, Orders, guarded
+from convscope.startup import collect_rarely
 
 
 class _Inbox:
@@ -34,6 +35,7 @@ class _Inbox:
 
 
 def main() -> None:
+    collect_rarely()
     outbox = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what libraries print is not a message
     with contextlib.suppress(psutil.Error):  # the app and the browser come first

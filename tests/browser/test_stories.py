@@ -144,7 +144,8 @@ def test_a_teacher_shows_a_class_and_gives_each_a_copy(start, arrive, look, home
         app.go("train").select("Networks", "tiny-plain").select("Networks", "tiny-shuffle")
         look(train(app.fill("Epochs", 0.1), 3))
         look(app.click("Compare the runs", "link").sees("FLOPs an image"))
-        expect(app.page.locator(".textpoint")).to_have_count(3)
+        names = ["tiny-plain", "tiny-residual edited", "tiny-shuffle"]
+        assert sorted(app.sees(names[1]).page.locator(".textpoint").all_text_contents()) == names
 
         look(app.go("build").click("Share").sees("also needs the access code"))
         link = app.page.get_by_test_id("stCode").inner_text()
@@ -205,9 +206,8 @@ def test_a_researcher_tests_a_block_of_their_own(start, arrive, look, small_data
         app.go("train").select("Data set", str(small_data)).fill("Epochs", 0.3).fill("Seeds", 3)
         app.toggle("Variants").click("Swap a block", "radio").click("Remove PDConv")
         app.select("Replace by", "my-block")
-        for stage in "14":
-            app.click(stage, exact=True)
-        look(app.toggle("Add a plain control").sees("tiny-plain my-block@2,3 control"))
+        app.page.get_by_label("In stages").get_by_text("4", exact=True).click()
+        look(app.settle().toggle("Add a plain control").sees("tiny-plain my-block@2,3 control"))
         look(train(app, 9))
 
         app.go("compare").click("ONNX latency", "radio")

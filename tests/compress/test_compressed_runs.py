@@ -162,6 +162,6 @@ def test_the_command_measures_parent_and_result(lab, parent, monkeypatch, capsys
     monkeypatch.setenv("CONVSCOPE_HOME", str(lab.folder))
     assert cli.run(["compress", parent.id, "--epochs", "0.5", "--json"]) == 0
     told = json.loads(capsys.readouterr().out)
-    assert told["run"]["name"] == "small (25 % of channels pruned, INT8)"
+    assert told["run"]["name"] == "small (40 % of channels pruned, INT8)"
     assert told["smaller"] == told["parent"]["file_bytes"] / told["run"]["file_bytes"] > 3
     assert told["faster"] == told["parent"]["latency_ms"] / told["run"]["latency_ms"]

@@ -59,7 +59,7 @@ def test_the_boxes_are_the_detectors_own(detector, scene):
     ("box", "method"), [(box, one) for box in (None, 2) for one in detector_methods(bool(box))]
 )
 def test_a_map_is_stock_grad_cams_without_the_letterbox(detector, scene, box, method):
-    ours = BoxExplainer(detector, scene[0]).heatmap(Focus(box=box), method)
+    ours = BoxExplainer(detector, scene[0]).heatmap(Focus(box=box), method, "stage4")
     clean = Logits(detector.module)
     with STOCK[method.name](clean, [clean.network.get_submodule(ours.layer.name)]) as cam:
         target = [lambda logits: sum(logits[one.cell, one.index] for one in ours.boxes)]

@@ -70,7 +70,7 @@ def test_a_study_is_listed_run_and_shown_again(command, refusal, workspace, smal
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
-        ("title:", "format: 2\ntitle:", "Line 2: `format` is not valid"),
+        ("title:", "format: 2\ntitle:", "Line 2: .* reads format 1, not `2`"),
         ("smoothing: 0.3", "epochs: 3", "Line 9: All arms share one budget"),
         ("smoothing: 0.3", "smothing: 1", "Line 9: In the arm `smoother`: .* mean `smoothing`"),
         ("name: smoother", "name: plain", "Line 9: .*same name"),

@@ -18,7 +18,7 @@ from convscope.studies.report import comparison_file
 from convscope.studies.statistics import difference, interval, pareto_front
 from convscope.training.recipe import make_recipe
 from convscope.workspace import Status
-from convscope.workspace.run import new_id
+from convscope.workspace.run import BLUEPRINT, WEIGHTS, new_id
 from convscope.workspace.runs import shipped_runs
 
 RESIDUAL = gallery.load("tiny-residual")
@@ -100,6 +100,10 @@ def test_different_networks_of_one_name_stay_apart():
 
 def test_names_stay_text_in_every_file(workspace):
     found = entries(runs("tiny-se", [0.8, 0.82], name=HOSTILE), runs("tiny-plain", [0.7, 0.71]))
+    for entry in found:
+        shipped = f"{entry.run.model}@cifar10"
+        files = {name: workspace.runs.read(shipped, name) for name in (BLUEPRINT, WEIGHTS)}
+        workspace.runs.add([(run, files) for run in entry.runs], None)
 
     def written(suffix):
         return comparison_file(workspace, found, COSTS["macs"], suffix).decode("utf-8-sig")
