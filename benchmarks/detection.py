@@ -13,7 +13,7 @@ from convscope.studies.comparison import verdict
 from convscope.studies.costs import COSTS
 from convscope.studies.tables import rows_of
 
-SEEDS, EPOCHS = 3, 25
+SEEDS, EPOCHS = 3, 20
 
 
 def shapes(targets: Targets, folder: Path, _bccd: Path) -> None:

@@ -26,9 +26,8 @@ def main() -> None:
                     if face == "command" and what in calls.QUICK:
                         targets.at_most(title, seconds, QUICK, "s")
                     else:
-                        targets.note(
-                            title, seconds, "s" + f", {silence:.2f} unshown" * bool(silence)
-                        )
+                        unshown = f", at most {silence:.2f} s of it without progress"
+                        targets.note(title, seconds, "s" + unshown * bool(silence))
                     silences[what] = silence
                 if face != "python":  # a function shows progress only if it is given `watch`
                     worst = max(silences, key=silences.__getitem__)

@@ -24,7 +24,7 @@ WAITING_SECONDS = 3
 
 def results(parent: Run, planned: Blueprint | None) -> None:
     everything = workspace().runs.all()
-    root = origin(everything, parent)
+    root = origin({run.id: run for run in everything}, parent)
     children = descendants(everything, root)
     unfinished = [run for run in children if run.status is not Status.FINISHED]
     if unfinished:

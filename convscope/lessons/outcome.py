@@ -64,7 +64,7 @@ class Grids(Frozen):
     y_axis: str = ""
     scale: str = ""  # what the colours mean. Without it, the numbers are written in the cells
     rows: tuple[str, ...] | None = None
-    grids: Mapping[str, list[list[float | None]]]
+    grids: Mapping[str, tuple[tuple[float | None, ...], ...]]
 
 
 class Picture(Frozen):

@@ -7,6 +7,7 @@ from functools import cached_property
 from statistics import fmean
 
 from convscope.jobs.timing import Latency
+from convscope.studies.compression import origin
 from convscope.studies.statistics import difference, interval
 from convscope.workspace import Run, Status
 from convscope.workspace.run import MEASURES, Kind
@@ -86,13 +87,9 @@ def by_conditions(runs: Iterable[Run]) -> dict[str, list[Run]]:
     versions = Counter(data for data, _ in {(r.data, r.fingerprint) for r in finished.values()})
     groups = defaultdict(list)
     for run in finished.values():
-        origin = run
-        for _ in finished:  # imported runs could name one another as parents
-            if origin.kind is not Kind.COMPRESS or origin.parent not in finished:
-                break
-            origin = finished[origin.parent]
-        data = origin.data + (f" ({origin.fingerprint[:6]})" if versions[origin.data] > 1 else "")
-        groups[f"{data} · {origin.budget} · {_recipe_text(origin)}"].append(run)
+        first = origin(finished, run)
+        data = first.data + (f" ({first.fingerprint[:6]})" if versions[first.data] > 1 else "")
+        groups[f"{data} · {first.budget} · {_recipe_text(first)}"].append(run)
     return dict(groups)
 
 

@@ -1,6 +1,6 @@
 """A run beside those that compressing made of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from convscope.jobs.timing import Latency, known_latencies
@@ -82,11 +82,12 @@ def descendants(runs: Sequence[Run], parent: Run) -> list[Run]:
     return list(found.values())
 
 
-def origin(runs: Sequence[Run], run: Run) -> Run:
-    """The earliest run, of those still here, that `run` was compressed from."""
-    others = {other.id: other for other in runs}
-    while run.kind is Kind.COMPRESS and run.parent in others:
-        run = others.pop(run.parent)
+def origin(runs: Mapping[str, Run], run: Run) -> Run:
+    """The earliest of `runs`, which are by id, that `run` was compressed from."""
+    for _ in runs:  # imported runs could name one another as parents
+        if run.kind is not Kind.COMPRESS or run.parent not in runs:
+            break
+        run = runs[run.parent]
     return run
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 from convscope.workspace import Workspace
 
@@ -15,7 +16,7 @@ def test_a_policy_is_searched_kept_and_used_by_a_network_that_condenses(app, ser
     app.click("Save").fill("Name", "*mine*").click("Save the policy").sees("Saved *mine*")
     app.page.keyboard.press("Escape")
     file = server.home.parent / "policy.json"
-    file.write_bytes(app.download("Download"))
+    file.write_bytes(app.download(re.compile("^Download$")))
     app.click("Use in the recipe").click("Forget").click("Delete this policy")
     assert workspace.policies.all() == {}
     app.click("Upload").upload(file).sees("Saved *mine*")

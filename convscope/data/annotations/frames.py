@@ -74,10 +74,9 @@ def _is_as_stored(labels: Annotated, frame: Frame) -> bool | None:
     """The boxes count for more than the declared size, which a script may have filled in."""
     if frame.stored == frame.upright:
         return None
-    if not _disagrees(labels, frame) and _fits(labels, frame.stored) != _fits(
-        labels, frame.upright
-    ):
-        return _fits(labels, frame.stored)
+    stored, upright = (_fits(labels, size) for size in (frame.stored, frame.upright))
+    if not _disagrees(labels, frame) and stored != upright:
+        return stored
     if labels.size and labels.size[0] != labels.size[1]:
         return (labels.size[0] > labels.size[1]) == (frame.stored[0] > frame.stored[1])
     return None

@@ -38,7 +38,7 @@ def probe(bench: Bench, progress: Progress) -> Figures:
             if layer not in by_class:
                 raise InputError(f"`{arm}` has no SE gate in `{layer}`. Name another layer.")
             gates = 100 * by_class[layer][:, by_class[layer].mean(0).argsort()]
-            grids[bench.entry(arm, layer)] = gates.round().tolist()
+            grids[bench.entry(arm, layer)] = tuple(map(tuple, gates.round().tolist()))
         for layer in by_class:
             ranges = (np.ptp(one.by_class[layer].numpy(), axis=0).mean() for one in seeds)
             spreads[bench.entry(arm, layer)] = tuple(100 * float(one) for one in ranges)
