@@ -69,7 +69,7 @@ def main(options: argparse.Namespace, workspace: Workspace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
-    parser.add_argument("--epochs", type=float, default=0.1, help="of each trial")
+    parser.add_argument("--epochs", type=float, default=0.05, help="of each trial")
     parser.add_argument("--trials", type=int, default=16, help="of random and Bayesian search")
     parser.add_argument("--threads", type=int)
     with tempfile.TemporaryDirectory() as scratch:

@@ -19,20 +19,28 @@ from convscope.quota import Quota
 
 GRACE_SECONDS = 60  # for a run that has been told that its time is up to save a checkpoint
 SHORT_JOB_SECONDS = 120
+NICENESS, NICENESS_BESIDE_VISITORS = 5, 12
 
 
 class LocalWorker:
     """A plain subprocess: `multiprocessing` would run the user's main script again."""
 
-    def __init__(self) -> None:
+    def __init__(self, beside_visitors: bool) -> None:
         paths = [str(Path(convscope.__file__).parent.parent), os.environ.get("PYTHONPATH", "")]
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "convscope.jobs.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
-            start_new_session=True,  # Ctrl-C is for the owner, which stops jobs in good order
+            # Either keeps Ctrl-C for the owner, which stops jobs in good order. But Linux shares
+            # time equally between sessions, whatever their priority, and a class would wait.
+            start_new_session=not beside_visitors,
+            process_group=0 if beside_visitors else None,
         )
+        niceness = NICENESS_BESIDE_VISITORS if beside_visitors else NICENESS
+        with contextlib.suppress(psutil.Error):  # the app and the browser come first
+            priority = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", niceness)
+            psutil.Process(self.process.pid).nice(priority)
         self.busy = False
         self._cause = "The worker process was killed, perhaps for lack of memory."
         self._sending = threading.Lock()
@@ -91,13 +99,13 @@ class LocalWorkers:
     def warm_up(self) -> None:
         with self._lock:
             if not self._idle and not self._leased:
-                self._idle.append(LocalWorker())
+                self._idle.append(LocalWorker(bool(self._quota)))
 
     @contextlib.contextmanager
     def lease(self, threads: int = 1, *, short: bool = False) -> Iterator[LocalWorker]:
         with self._lock:
             self._idle = [worker for worker in self._idle if worker.process.poll() is None]
-            worker = self._idle.pop() if self._idle else LocalWorker()
+            worker = self._idle.pop() if self._idle else LocalWorker(bool(self._quota))
             self._leased.add(worker)
         try:
             with self._watched(worker, short):

@@ -7,8 +7,6 @@ import queue
 import sys
 import threading
 
-import psutil
-
 from convscope.jobs.protocol import Job, Orders, guarded
 from convscope.startup import collect_rarely
 
@@ -38,8 +36,6 @@ def main() -> None:
     collect_rarely()
     outbox = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what libraries print is not a message
-    with contextlib.suppress(psutil.Error):  # the app and the browser come first
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
     inbox = _Inbox()
     threading.Thread(target=inbox.listen, daemon=True).start()
     from convscope.jobs import train

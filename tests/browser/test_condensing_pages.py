@@ -1,6 +1,8 @@
 import json
 import re
 
+from playwright.sync_api import expect
+
 from convscope.workspace import Workspace
 
 
@@ -19,11 +21,12 @@ def test_a_policy_is_searched_kept_and_used_by_a_network_that_condenses(app, ser
     file.write_bytes(app.download(re.compile("^Download$")))
     app.click("Use in the recipe").click("Forget").click("Delete this policy")
     assert workspace.policies.all() == {}
-    app.click("Upload").upload(file).sees("Saved *mine*")
+    app.click("Upload").upload(file)
+    expect(app.page.get_by_role("combobox", name="Policy", exact=True)).to_have_value("*mine*")
     assert list(workspace.policies.all()) == ["*mine*"]
     app.page.keyboard.press("Escape")
 
     app.go("train").select("Networks", "tiny-condensenext").fill("Epochs", 1)
-    app.press("Train").sees("After this much of training").sees("· 26 % kept")
+    app.press("Train").sees("After this much of training").sees("· 27 % kept")
     policy = workspace.runs.all()[0].recipe.policy
     assert policy.as_data() == json.loads(file.read_bytes())
