@@ -7,7 +7,7 @@ from convscope.blocks.activation import ActivationName, make_activation
 from convscope.blocks.catalogue import Family, register
 from convscope.blocks.channels import ShuffleChannels
 from convscope.blocks.checks import require_multiple
-from convscope.blocks.learned_groups import CONDENSATION, CONDENSENET_PAPER, LearnedGroups
+from convscope.blocks.learned_groups import CONDENSATION, CONDENSENET_PAPER, GROUPS, LearnedGroups
 from convscope.blocks.options import Help
 
 
@@ -52,7 +52,7 @@ register(
     "A dense layer that learns which of the earlier maps it needs, and adds a few of its own.",
     paper=CONDENSENET_PAPER,
     options={
-        "groups": Help("How many groups of filters choose their own inputs.", high=64),
+        "groups": GROUPS,
         "condensation": CONDENSATION,
         "bottleneck": Help("The hidden layer's width, as a multiple of the growth.", high=16),
         "separable": Help("Uses CondenseNeXt's depthwise separable 3×3, not a grouped one."),

@@ -17,6 +17,7 @@ from convscope.blocks.options import Help
 CONDENSENET_PAPER = (
     'Huang et al., "CondenseNet: An Efficient DenseNet using Learned Group Convolutions", 2018'
 )
+GROUPS = Help("How many groups of filters choose their own inputs.", high=64)
 CONDENSATION = Help("Each group ends up reading one input channel in this many.", 1, 10)
 
 
@@ -82,7 +83,7 @@ register(
     "A 1×1 convolution whose groups start with every input, and drop the weakest as they train.",
     paper=CONDENSENET_PAPER,
     options={
-        "groups": Help("How many groups of filters choose their own inputs.", high=64),
+        "groups": GROUPS,
         "condensation": CONDENSATION,
     },
 )

@@ -27,11 +27,13 @@ class Commands:
         return parser
 
 
+def printable(text: str) -> str:
+    """Control characters in users' text never reach the terminal."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Aligned columns. Control characters in users' names never reach the terminal."""
-    cells = [
-        ["".join(c if c.isprintable() else " " for c in str(cell)) for cell in row]
-        for row in (header, *rows)
-    ]
+    """Aligned columns."""
+    cells = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -1,7 +1,7 @@
 from argparse import Namespace
 
 import convscope
-from convscope.commands import Commands, Result, table
+from convscope.commands import Commands, Result, printable, table
 from convscope.units import count_text
 
 
@@ -37,7 +37,7 @@ def best(options: Namespace) -> Result:
     ]  # fmt: skip
     text = table(("network", "validation", "MACs", "parameters", "latency", "budget"), rows)
     run = choice.run
-    verdict = table([f"The best is {run.name}, run {run.id}."], [])
+    verdict = printable(f"The best is {run.name}, run {run.id}.")
     more = {"latency_ms": timed(choice.entry), "within": [e.name for e in choice.within]}
     return Result(
         run.model_dump(mode="json") | more,

@@ -3,7 +3,7 @@ from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-from convscope.commands import Commands, Result, table
+from convscope.commands import Commands, Result, printable, table
 from convscope.errors import InputError
 from convscope.files import write_atomically
 from convscope.terminal import show_progress, show_share
@@ -114,5 +114,4 @@ def _answer(sitting: "Sitting") -> str:
 
 def _prose(*texts: str) -> str:
     paragraphs = (part for text in texts for part in text.split("\n\n"))
-    printable = ("".join(c if c.isprintable() else " " for c in one) for one in paragraphs)
-    return "\n\n".join(fill(one.strip(), WIDTH) for one in printable)
+    return "\n\n".join(fill(printable(one).strip(), WIDTH) for one in paragraphs)

@@ -2,7 +2,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 import convscope
-from convscope.commands import Commands, Result, table
+from convscope.commands import Commands, Result, printable, table
 from convscope.commands.data import DATA_HELP
 from convscope.commands.train import add_ray, outcome, recipe_changes
 from convscope.errors import InputError
@@ -61,5 +61,5 @@ def _table(results: list["ArmResult"], failure: str = "") -> Result:
         for r in results
     ]  # fmt: skip
     header = ("arm", "measured", "quoted", "against the first", "parameters", "MACs")
-    lines = [table(header, rows), *(table([result.caption], []) for result in results[:1])]
+    lines = [table(header, rows), *(printable(result.caption) for result in results[:1])]
     return Result([result.as_row() for result in results], "\n".join(lines), failure)
