@@ -8,13 +8,13 @@ from convscope.workspace.workspace import DATABASE
 from tests.driving import chromium, serve, visit
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
     with chromium() as started:
         yield started
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def running(tmp_path_factory):
     """It is offline: no model hub is asked, and none is cached."""
     folder = tmp_path_factory.mktemp("server")
