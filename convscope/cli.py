@@ -6,6 +6,7 @@ import gc
 import importlib
 import io
 import json
+import os
 import pkgutil
 import sqlite3
 import sys
@@ -64,9 +65,11 @@ def run(arguments: Sequence[str]) -> int:
         # What libraries print is not the result.
         with status_line(), contextlib.redirect_stdout(sys.stderr):
             result = options.handler(options)
-        print(json.dumps(result.value, indent=1) if options.json else result.text)
+        print(json.dumps(result.value, indent=1) if options.json else result.text, flush=True)
         if result.failure:
             raise InputError(result.failure)
+    except BrokenPipeError:  # whoever read the result, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError, sqlite3.Error) as error:
         message = str(error) if isinstance(error, InputError) else first_line(error)
         print(f"convscope: {message}", file=sys.stderr)

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 from PIL import Image
 
-from convscope.explain.overlay import encoded
+from convscope.data.images import encoded
 
 
 def component_beside(module_file: str) -> Any:

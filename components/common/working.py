@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import streamlit as st
 
-from convscope.explain.progress import Progress
+from convscope.progress import Progress
 
 QUIET_SECONDS, REFRESH_SECONDS = 0.5, 0.1
 KEPT_RESULTS = 100

@@ -8,8 +8,8 @@ from components.common.choices import DATA, remember
 from components.common.messages import showing_errors
 from components.common.server import workspace
 from components.data.album import album_editor
-from convscope.data.decoding import Progress
 from convscope.errors import InputError
+from convscope.progress import Progress
 
 ADDING = "adding-data"
 WAYS = ("ZIP or files", "Folder", "Path", "Class by class")

@@ -9,7 +9,7 @@ from components.explain.request import Subject, pick_layer, pick_method
 from convscope.explain.box_explainer import Focus
 from convscope.explain.box_explanation import BoxExplanation, tag
 from convscope.explain.methods import Method, detector_methods
-from convscope.explain.progress import Progress
+from convscope.progress import Progress
 from convscope.tasks.detection.decoding import CONFIDENCE
 
 ALL = "all"

@@ -23,7 +23,7 @@ from convscope.explain.explanation import Explanation
 from convscope.explain.faithfulness import Faithfulness, check
 from convscope.explain.layers import MapLayer, survey_of
 from convscope.explain.methods import METHODS, Method
-from convscope.explain.progress import Progress
+from convscope.progress import Progress
 from convscope.units import shape_text
 
 PAGE, SENT = "explain", "explain-image"

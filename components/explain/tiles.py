@@ -8,8 +8,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from components.common.messages import message, plain
 from components.explain.viewer import opacity
+from convscope.data.images import encoded
 from convscope.explain.layers import MapLayer
-from convscope.explain.overlay import encoded
 from convscope.explain.saving import Explained, archive, file_stem
 
 

@@ -10,10 +10,10 @@ from components.features.channel import show_channel
 from components.features.figures import depth_chart
 from components.features.map_grid import show_map_grid
 from components.features.setting import Setting
+from convscope.data.images import enlarged
 from convscope.data.preprocessing import to_image
 from convscope.explain.channels import FeatureMaps, feature_maps
 from convscope.explain.layers import survey_of
-from convscope.explain.overlay import enlarged
 from convscope.explain.redundancy import twin_share
 from convscope.units import shape_text
 

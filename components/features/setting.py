@@ -15,8 +15,8 @@ from components.common.working import work_out
 from convscope.api.explaining import images_of
 from convscope.data.builtin import BUILT_IN
 from convscope.explain import photos
-from convscope.explain.progress import Progress
 from convscope.explain.redundancy import DEFINITIONS, THRESHOLD
+from convscope.progress import Progress
 
 PAGE, RIVAL = "features", "features-rival"
 FIRST, NOTHING = "tiny-plain@fashion-mini", ":nothing"

@@ -8,6 +8,7 @@ import streamlit as st
 from components.common.choices import LIBRARY, NETWORKS, RUN, SAVED_AS, remember, remembered
 from components.common.draft import draft
 from components.common.messages import message, showing_errors
+from components.common.model_picker import follow_run
 from components.common.networks import DRAFT, FROM_RUN, source_of
 from components.common.server import workspace
 from components.sharing import mode
@@ -68,7 +69,7 @@ def _open(network: Architecture, page: str) -> str:
         return outcome
     if trained := _run_of(network):
         remember(RUN, trained)
-        remember(f"{page}-model", None)
+        follow_run(page)
         return outcome
     remember("features-model", [DRAFT, remembered(RUN)])
     return f"{outcome} A link holds no weights, so train it to see its results here."

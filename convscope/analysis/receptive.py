@@ -46,7 +46,7 @@ def _after(operation: Operation, field: Field) -> Field:
     )
     if operation.kind in WINDOWED and (operation.kind == "conv2d" or "kernel_size" in settings):
         kernel = _first(settings.get("kernel_size") or operation.inputs[1].shape[2])
-        stride = _first(settings.get("stride", 1 if operation.kind == "unfold" else kernel))
+        stride = _first(settings.get("stride", kernel if "pool" in operation.kind else 1))
         return height + (kernel - 1) * _first(settings.get("dilation", 1)) * jump, jump * stride
     if operation.kind in ("interpolate", "pixel_shuffle"):
         return height, jump * before[2] / after[2]

@@ -12,8 +12,8 @@ from convscope.explain.box_explanation import BoxExplanation
 from convscope.explain.explainer import Explainer
 from convscope.explain.explanation import Explanation
 from convscope.explain.methods import GRAD_CAM, find_method
-from convscope.explain.progress import Progress, shared, silent
 from convscope.explain.redundancy import IMAGES, THRESHOLD, Redundancy, correlations_of
+from convscope.progress import Progress, shared, silent
 from convscope.tasks.detection.decoding import CONFIDENCE
 from convscope.workspace import Workspace
 from convscope.workspace.lookup import Name, find_model, find_run

@@ -4,7 +4,6 @@ from typing import Any
 from convscope.api.explaining import ImageSource, upright_image
 from convscope.api.training import Watch
 from convscope.errors import InputError
-from convscope.explain.progress import Progress, silent
 from convscope.jobs.queue import Queue
 from convscope.lessons.attempts import attempt_at, note
 from convscope.lessons.catalogue import find_lesson, lesson_files, shipped_outcome
@@ -12,6 +11,7 @@ from convscope.lessons.checking import Finding, Verdict, find
 from convscope.lessons.lesson import Kernel, Lesson
 from convscope.lessons.outcome import Outcome
 from convscope.lessons.running import conclude, start
+from convscope.progress import Progress, silent
 from convscope.workspace import Workspace
 
 

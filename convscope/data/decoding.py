@@ -17,8 +17,7 @@ from convscope.data.layout import Item
 from convscope.data.letterbox import letterbox_place, letterboxed
 from convscope.data.listing import UNREADABLE, Files, read_whole
 from convscope.errors import InputError, first_line
-
-Progress = Callable[[float], object]
+from convscope.progress import Progress
 
 MAX_SIDE = 224
 # Images with boxes are stored larger, since objects are small, for as long as they fit the budget.

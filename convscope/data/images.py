@@ -19,7 +19,7 @@ SUFFIXES = (
     "jpg", "jpeg", "jfif", "png", "webp", "avif", "heic", "heif", "tif", "tiff", "bmp", "gif",
 )  # fmt: skip
 MAX_PIXELS = 210_000_000  # just above the largest phone cameras
-DISPLAY_SIDE = 192
+SMALLEST_SHOWN_SIDE = 256
 
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -110,12 +110,12 @@ def pixels_of(image: Image.Image, shape: tuple[int, int, int]) -> np.ndarray:
 
 
 def enlarged(image: Image.Image) -> Image.Image:
-    """With whole pixels, which a browser would blur."""
-    factor = -(-DISPLAY_SIDE // max(image.size))
+    """A small image at a whole multiple of its size, since a browser would blur its pixels."""
+    factor = -(-SMALLEST_SHOWN_SIDE // max(image.size))
     return image.resize((image.width * factor, image.height * factor), Image.Resampling.NEAREST)
 
 
-def png_bytes(image: Image.Image) -> bytes:
-    content = BytesIO()
-    image.save(content, "PNG")
-    return content.getvalue()
+def encoded(image: Image.Image, format: str = "PNG") -> bytes:
+    file = BytesIO()
+    image.save(file, format, compress_level=1, quality=90)
+    return file.getvalue()

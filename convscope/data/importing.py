@@ -8,7 +8,7 @@ from convscope.data.annotations.finding import find_annotations
 from convscope.data.annotations.importing import write_annotated
 from convscope.data.annotations.records import Annotations
 from convscope.data.dataset import SPLITS, Outline, Split, with_validation, write_data
-from convscope.data.decoding import Progress, decode
+from convscope.data.decoding import decode
 from convscope.data.idx import idx_arrays
 from convscope.data.labelling import Labelled, label_images
 from convscope.data.layout import natural_order
@@ -16,6 +16,7 @@ from convscope.data.listing import Files
 from convscope.data.npz import MAX_CLASSES, Arrays, can_flip, npz_arrays, splits_of
 from convscope.data.splitting import divide
 from convscope.errors import InputError
+from convscope.progress import Progress
 
 SPOOL = "decoded"
 

@@ -10,6 +10,7 @@ from convscope.data.dataset import Outline
 from convscope.data.importing import import_annotated
 from convscope.data.listing import Files, open_file
 from convscope.files import new_folder
+from convscope.progress import silent
 
 CLASSES = (
     "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow",
@@ -35,7 +36,7 @@ class Devkit:
         for image, labels in found.images.items():
             labels.split = self.splits[paths[image]]
         with new_folder(folder) as scratch:
-            import_annotated(files, found, OUTLINE.name, scratch, lambda _: None, OUTLINE)
+            import_annotated(files, found, OUTLINE.name, scratch, silent, OUTLINE)
 
 
 def fetch(root: str) -> Devkit:

@@ -16,19 +16,15 @@ from convscope.data import idx, label_table, scenes, shapes
 from convscope.data.album import Album
 from convscope.data.builtin import BUILT_IN, DEFAULT
 from convscope.data.dataset import OUTLINE, DataSet, Outline
-from convscope.data.decoding import Progress
 from convscope.data.importing import import_files, import_images
 from convscope.data.listing import files_among, files_at, plain_path, walk
 from convscope.errors import InputError, first_line, suggestion
 from convscope.files import new_folder
+from convscope.progress import Progress, silent
 
 ARCHIVES = (".gz", ".zip", ".mat", ".tar")
 INDEXES = (".json", ".yaml", ".yml")  # of a detection data set
 NAME_FILE, LONGEST_NAME = "name.txt", 60
-
-
-def _unwatched(_: float) -> None:
-    """For imports whose progress nobody shows."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +108,7 @@ class DataStore:
         return _open(prepared, (prepared / OUTLINE).stat().st_mtime_ns)
 
     def keep(
-        self, source: Path | Mapping[str, bytes], name: str = "", progress: Progress = _unwatched
+        self, source: Path | Mapping[str, bytes], name: str = "", progress: Progress = silent
     ) -> str:
         """Imports a path or uploaded files for good, and returns the name that they got."""
 
@@ -129,7 +125,7 @@ class DataStore:
     def album(self) -> Album:
         return Album(self.folder / "album")
 
-    def keep_album(self, name: str, progress: Progress = _unwatched) -> str:
+    def keep_album(self, name: str, progress: Progress = silent) -> str:
         """The album stays as it is, so that it can grow into a larger data set."""
         contents = self.album.contents()
         return self._keep(name, lambda free, to: import_images(*contents, free, to, progress))
@@ -164,7 +160,7 @@ class DataStore:
             BUILT_IN[reference].make(self.folder / "downloads" / reference).save(prepared)
             return
         with new_folder(prepared) as scratch:
-            _import_path(Path(reference), _name_of(Path(reference)), scratch, _unwatched)
+            _import_path(Path(reference), _name_of(Path(reference)), scratch, silent)
         for outdated in set(self.folder.glob(f"{_digest(reference)}-*")) - {prepared}:
             shutil.rmtree(outdated, ignore_errors=True)
 

@@ -21,10 +21,10 @@ from torch import Tensor, nn
 
 from convscope.explain.layers import MapLayer
 from convscope.explain.methods import ABLATION_CAM, GUIDED, SCORE_CAM, Method
-from convscope.explain.progress import Progress
 from convscope.explain.replay import Replay
 from convscope.explain.rewiring import restructurable
 from convscope.model import first_output
+from convscope.progress import Progress
 
 STOCK_ABLATION_BATCH, SMALL_BATCH = 32, 8
 MOST_ABLATED_VALUES = 2**26

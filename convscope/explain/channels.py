@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from convscope.explain.layers import MapLayer, survey_of, watching
-from convscope.explain.progress import Progress, silent
 from convscope.explain.redundancy import Correlations, batches
 from convscope.model import Model
+from convscope.progress import Progress, silent
 
 LARGEST_TILE = 56
 

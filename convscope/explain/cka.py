@@ -6,8 +6,8 @@ from torch import Tensor
 
 from convscope.errors import InputError
 from convscope.explain.layers import survey_of, watching
-from convscope.explain.progress import Progress, shared, silent
 from convscope.model import Model
+from convscope.progress import Progress, shared, silent
 
 BATCH, SMALLEST_BATCH = 16, 4
 

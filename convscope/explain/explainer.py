@@ -11,9 +11,9 @@ from torch import Tensor
 from convscope.errors import InputError, suggestion
 from convscope.explain.layers import MapLayer, survey_of
 from convscope.explain.methods import GRAD_CAM, Method
-from convscope.explain.progress import Progress, silent
 from convscope.explain.replay import Replay
 from convscope.model import Model
+from convscope.progress import Progress, silent
 
 SMALLEST_USEFUL_SIDE = 3
 KEPT_HEATMAPS = 48

@@ -11,9 +11,9 @@ from torch import nn
 
 from convscope.explain.explainer import Explainer, Heatmap
 from convscope.explain.overlay import stretched
-from convscope.explain.progress import Progress, shared, silent
 from convscope.explain.rewiring import restructurable
 from convscope.model import Model
+from convscope.progress import Progress, shared, silent
 
 PERCENTILES = (20, 40, 60, 80)
 RANDOM_MAPS = 3

@@ -11,8 +11,8 @@ from convscope.data.preprocessing import to_image
 from convscope.explain.box_explainer import BoxExplainer, Focus
 from convscope.explain.explainer import Explainer
 from convscope.explain.methods import Method
-from convscope.explain.progress import Progress, shared, silent
 from convscope.model import Model
+from convscope.progress import Progress, shared, silent
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from convscope.data.preprocessing import Preprocessing
 from convscope.errors import InputError
 from convscope.explain.layers import MapLayer, survey_of, watching
-from convscope.explain.progress import Progress, shared, silent
 from convscope.model import Model
+from convscope.progress import Progress, shared, silent
 
 THRESHOLD = 0.8
 IMAGES = 256

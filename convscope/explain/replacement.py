@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from convscope.data.dataset import DataSet
 from convscope.errors import InputError
 from convscope.explain.layers import MapLayer, survey_of
-from convscope.explain.progress import Progress, shared, silent
 from convscope.explain.redundancy import IMAGES, Correlations, batches, correlate
 from convscope.explain.rewiring import afterwards, rewired
 from convscope.model import Model
+from convscope.progress import Progress, shared, silent
 from convscope.tasks import task_of
 
 SHARES = (0.05, 0.1, 0.2, 0.3, 0.5)

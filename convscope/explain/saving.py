@@ -10,8 +10,9 @@ from zipfile import ZipFile
 import numpy as np
 from PIL import Image
 
+from convscope.data.images import encoded
 from convscope.errors import InputError
-from convscope.explain.overlay import OPACITY, encoded, stretched
+from convscope.explain.overlay import OPACITY, stretched
 from convscope.files import write_atomically
 from convscope.spreadsheet import csv_text
 

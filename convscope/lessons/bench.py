@@ -8,10 +8,10 @@ from PIL import Image
 
 from convscope.data.dataset import DataSet, Split
 from convscope.explain.layers import MapLayer, survey_of
-from convscope.explain.progress import Progress, shared
 from convscope.jobs.local import LocalWorkers
 from convscope.lessons.lesson import Experiment
 from convscope.model import Blueprint, Model
+from convscope.progress import Progress, shared
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import find_model
 

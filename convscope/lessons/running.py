@@ -8,7 +8,6 @@ from uuid import uuid4
 from PIL import Image
 
 from convscope.errors import InputError
-from convscope.explain.progress import Progress, shared, silent
 from convscope.jobs.local import LocalWorkers
 from convscope.jobs.planning import Planned, plan_study
 from convscope.jobs.queue import Queue
@@ -18,6 +17,7 @@ from convscope.lessons.lesson import Experiment, Lesson
 from convscope.lessons.marks import keep_marked
 from convscope.lessons.outcome import Figure, Outcome
 from convscope.lessons.probes import PROBES
+from convscope.progress import Progress, shared, silent
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import require_finished
 

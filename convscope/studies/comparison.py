@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean
 
 from convscope.jobs.timing import Latency
-from convscope.studies.compression import origin
+from convscope.studies.compression import Outcome, origin
 from convscope.studies.statistics import difference, interval
 from convscope.workspace import Run, Status
 from convscope.workspace.run import MEASURES, Kind
@@ -53,12 +53,11 @@ class Entry:
 
     @property
     def file_bytes(self) -> int | None:
-        """Of its ONNX file, which is measured along with its latency."""
-        return self.run.file_bytes or (self.latency.file_bytes if self.latency else None)
+        return Outcome(self.run, self.latency).file_bytes
 
     @property
     def is_timed(self) -> bool:
-        return self.latency is not None and self.file_bytes is not None
+        return Outcome(self.run, self.latency).is_timed
 
     @property
     def train_seconds(self) -> float:

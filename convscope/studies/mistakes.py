@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from convscope.data.images import enlarged, png_bytes
+from convscope.data.images import encoded, enlarged
 from convscope.explain.quick import heatmap_overlay
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import find_model
@@ -28,8 +28,8 @@ def worst_mistakes(workspace: Workspace, run: Run, count: int) -> list[Mistake]:
         image, predicted = review.image(index), int(review.predicted[index])
         mistakes.append(
             Mistake(
-                image=png_bytes(enlarged(image)),
-                heatmap=png_bytes(heatmap_overlay(model, image, predicted)),
+                image=encoded(enlarged(image)),
+                heatmap=encoded(heatmap_overlay(model, image, predicted)),
                 truth=review.classes[review.split.labels[index]],
                 predicted=review.classes[predicted],
                 probability=float(review.confidence[index]),

@@ -12,10 +12,10 @@ from typing import NoReturn
 from convscope.data.album import Album
 from convscope.data.builtin import BUILT_IN
 from convscope.data.dataset import DataSet
-from convscope.data.decoding import Progress
 from convscope.data.listing import UNREADABLE
 from convscope.data.store import DataStore
 from convscope.errors import InputError
+from convscope.progress import Progress, silent
 from convscope.quota import Quota
 
 CHECK_SECONDS = 0.5
@@ -50,7 +50,7 @@ class VisitorData(DataStore):
         self,
         source: Path | Mapping[str, bytes],
         name: str = "",
-        progress: Progress = lambda _: None,
+        progress: Progress = silent,
     ) -> str:
         if not isinstance(source, Mapping):
             raise InputError(NO_PATHS)
@@ -58,7 +58,7 @@ class VisitorData(DataStore):
         self.quota.require_memory("Importing that", size, "Upload fewer or smaller images.")
         return self._within_quota(lambda watch: DataStore.keep(self, source, name, watch), progress)
 
-    def keep_album(self, name: str, progress: Progress = lambda _: None) -> str:
+    def keep_album(self, name: str, progress: Progress = silent) -> str:
         return self._within_quota(lambda watch: DataStore.keep_album(self, name, watch), progress)
 
     @property

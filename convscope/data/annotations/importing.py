@@ -10,7 +10,7 @@ from convscope.data.annotations.frames import Canvas, canvases, has_lost_its_tur
 from convscope.data.annotations.placing import placed
 from convscope.data.annotations.records import Annotated, Annotations, Box
 from convscope.data.dataset import SPLITS, Outline, Split, write_data
-from convscope.data.decoding import Decoded, Letterboxing, Progress, decode
+from convscope.data.decoding import Decoded, Letterboxing, decode
 from convscope.data.images import Frame
 from convscope.data.label_table import usual_spellings
 from convscope.data.layout import Item, natural_order
@@ -20,6 +20,7 @@ from convscope.data.objects import rarest_classes, stacked
 from convscope.data.report import Fault
 from convscope.data.splitting import MOST_LISTED, divide
 from convscope.errors import InputError
+from convscope.progress import Progress
 
 MAX_OBJECTS = 3000  # in one image
 MAX_ROWS = 50 * 10**6  # images × the most objects in one

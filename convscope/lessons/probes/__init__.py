@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from convscope.explain.progress import Progress
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures
 from convscope.lessons.probes import costs, fields, gates, kernel, reach, scores, shortcut, twins
+from convscope.progress import Progress
 
 PROBES: dict[str, Callable[[Bench, Progress], Figures]] = {
     "kernel": kernel.probe,

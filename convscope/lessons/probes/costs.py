@@ -1,10 +1,10 @@
 """What each arm costs, by count and by the clock. Neither depends on its weights."""
 
 from convscope.analysis.summary import summarise
-from convscope.explain.progress import Progress, shared
 from convscope.jobs.timing import time_quietly
 from convscope.lessons.bench import Bench, blueprints_of
 from convscope.lessons.outcome import Figures, Measure
+from convscope.progress import Progress, shared
 
 
 def counted(bench: Bench, _: Progress) -> Figures:

@@ -9,10 +9,10 @@ from convscope.analysis.receptive import receptive_fields
 from convscope.architecture import Architecture, fit
 from convscope.explain.layers import MapLayer, survey_of, watching
 from convscope.explain.overlay import coloured
-from convscope.explain.progress import Progress
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures, Line, Lines, Measure, Picture, Pictures
 from convscope.model import Model
+from convscope.progress import Progress
 
 IMAGES = 64
 UNREACHED = (128, 128, 128)

@@ -10,11 +10,11 @@ from torchvision.ops import SqueezeExcitation
 
 from convscope.data.dataset import Split
 from convscope.errors import InputError
-from convscope.explain.progress import Progress
 from convscope.explain.rewiring import afterwards, instead, rewired
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures, Grids, Measure
 from convscope.model import Model
+from convscope.progress import Progress
 from convscope.tasks.classification.metrics import logits_on, score
 
 IMAGES = 500

@@ -9,9 +9,9 @@ from convscope.data.images import read_image
 from convscope.data.samples import sample_photos
 from convscope.errors import InputError, suggestion
 from convscope.explain.overlay import coloured
-from convscope.explain.progress import Progress
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures, Grids, Measure, Picture, Pictures
+from convscope.progress import Progress
 
 LONG_SIDE = 360  # in a larger image, three pixels span too little to show an edge
 KEPT_SHARE = 0.05  # of the pixels, for each kind of place

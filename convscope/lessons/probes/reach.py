@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 
 from convscope.explain.layers import MapLayer, survey_of, watching
-from convscope.explain.progress import Progress, shared
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures, Grids
 from convscope.model import Model
+from convscope.progress import Progress, shared
 
 IMAGES = 8
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from convscope.explain.progress import Progress
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures, Line, Lines, Measure
+from convscope.progress import Progress
 from convscope.training.records import Point
 
 

@@ -8,11 +8,11 @@ from convscope.explain.explainer import Explainer
 from convscope.explain.methods import GRAD_CAM
 from convscope.explain.overlay import overlay
 from convscope.explain.pointing import pointing_game
-from convscope.explain.progress import Progress, shared
 from convscope.lessons.bench import Bench
 from convscope.lessons.marks import marked, require_markable
 from convscope.lessons.outcome import Figures, Measure, Picture, Pictures
 from convscope.model import Model
+from convscope.progress import Progress, shared
 from convscope.tasks.classification.metrics import logits_on, score
 
 IMAGES, POINTED, SHOWN, SHOWN_SIDE = 600, 60, 6, 160

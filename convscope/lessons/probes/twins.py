@@ -8,11 +8,11 @@ import torch
 from convscope.data.preprocessing import to_image
 from convscope.explain.layers import watching
 from convscope.explain.overlay import coloured
-from convscope.explain.progress import Progress
 from convscope.explain.redundancy import IMAGES, batches, correlate, correlations_of
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures, Line, Lines, Measure, Picture, Pictures
 from convscope.model import Model
+from convscope.progress import Progress
 
 PAIRS = 3
 AXIS = "Likeness to the nearest channel"

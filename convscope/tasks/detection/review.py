@@ -9,7 +9,7 @@ from convscope.data.dataset import Split
 from convscope.model import Model
 from convscope.tasks.detection.decoding import Found
 from convscope.tasks.detection.metrics import IOU_50, IOU_75, average_precisions, match
-from convscope.tasks.detection.task import find_objects, objects_of
+from convscope.tasks.detection.task import find_objects, objects_by_image
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class DetectionReview:
     @cached_property
     def by_class(self) -> list[dict[str, str | int | float]]:
         """The classes that have an object to find."""
-        truths = objects_of(self.split)
+        truths = objects_by_image(self.split)
         every = np.concatenate(truths)
         kinds, counts = np.unique(every[every[:, 5] == 0, 0].astype(int), return_counts=True)
         return [
@@ -44,7 +44,7 @@ class DetectionReview:
         nothing, and the objects that were missed."""
         every = []
         for index, (found, truths) in enumerate(
-            zip(self.found, objects_of(self.split), strict=True)
+            zip(self.found, objects_by_image(self.split), strict=True)
         ):
             matched = match(found, truths)
             if len(matched.wrong) or len(matched.missed):

@@ -35,7 +35,7 @@ class Detection:
         device: torch.device | str = "cpu",
     ) -> Score:
         found, loss = find_objects(network, split, preprocessing, device)
-        scores = detection_scores(found, objects_of(split))
+        scores = detection_scores(found, objects_by_image(split))
         return Score(scores["map50"], loss, scores)
 
     def results(self, val: Score, test: Score) -> dict[str, float]:
@@ -45,7 +45,7 @@ class Detection:
 TASK = Detection()
 
 
-def objects_of(split: Split) -> list[np.ndarray]:
+def objects_by_image(split: Split) -> list[np.ndarray]:
     assert split.objects is not None
     return list(map(present, split.objects))
 
@@ -65,7 +65,7 @@ def find_objects(
     for part in split.batches(batch_size(preprocessing)):
         images = preprocessing.batch(part.images).to(device, memory_format=torch.channels_last)
         predicted = Predictions(*network(images))
-        batch = Batch.of(images, [moved(own, *frames) for own in objects_of(part)])
+        batch = Batch.of(images, [moved(own, *frames) for own in objects_by_image(part)])
         loss += len(part) * detection_loss(predicted, batch)[0].item()
         for boxes, logits in zip(predicted.boxes.cpu(), predicted.logits.cpu(), strict=True):
             own = select(boxes, logits, FAINTEST)
