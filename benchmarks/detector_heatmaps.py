@@ -13,7 +13,7 @@ from PIL import Image
 from pytorch_grad_cam import LayerCAM
 from torch import Tensor, nn
 
-from benchmarks.targets import Targets, median_seconds
+from benchmarks.targets import Targets, median_seconds, seconds_of
 from convscope.architecture import gallery
 from convscope.blocks.detect import Predictions
 from convscope.data import scenes
@@ -28,7 +28,7 @@ from convscope.tasks.detection.detecting import detections_of
 from convscope.workspace import Workspace
 from convscope.workspace.lookup import find_model
 
-ROUNDS, BOXES_OF_UNTRAINED, POINTED_BOXES, IMAGES_AT_THE_SPPF = 7, 5, 200, 100
+ROUNDS, BOXES_OF_UNTRAINED, POINTED_BOXES, IMAGES_AT_THE_SPPF = 15, 5, 200, 100
 SHIPPED = ("tiny-pdnet", "tiny-yolo")
 
 
@@ -61,23 +61,29 @@ def _compare(targets: Targets, model: Model, path: Path, focus: Focus) -> None:
     clean = StockDetector(model)
     stock = LayerCAM(clean, [clean.network.get_submodule("sppf")])
 
-    def ours() -> BoxExplanation:
-        explainer = BoxExplainer(model, read_image(path))
+    def ours(image: Image.Image) -> BoxExplanation:
+        explainer = BoxExplainer(model, image)
         return BoxExplanation.of(explainer, focus, explainer.heatmap(focus))
 
-    def theirs() -> None:
-        image = read_image(path)
-
+    def theirs(image: Image.Image) -> None:
         def score(logits: Tensor) -> Tensor:
             found = detections_of(model, clean.predicted, image.size, focus.confidence)
             return logits[[one.cell for one in found], [one.index for one in found]].sum()
 
         stock(model.preprocessing.tensor(image), [score])
 
-    assert ours().predictions
+    assert ours(read_image(path)).predictions
     what = f"{model.blueprint.name}, {path.stem}"
-    targets.at_most(f"{what}: file to boxes and heatmap", median_seconds(ours, ROUNDS), 1, "s")
-    targets.note(f"{what}: the same with stock grad-cam", median_seconds(theirs, ROUNDS), "s")
+    rounds = [
+        [seconds_of(lambda: side(read_image(path))) for side in (ours, theirs)]  # noqa: B023
+        for _ in range(ROUNDS)
+    ]
+    our_seconds, stock_seconds = np.median(rounds, 0)
+    targets.at_most(f"{what}: file to boxes and heatmap", our_seconds, 1, "s")
+    targets.note(f"{what}: the same with stock grad-cam", stock_seconds, "s")
+    targets.at_least(f"{what}: faster by", stock_seconds / our_seconds, 2, "×")
+    reading = median_seconds(lambda: model.preprocessing.tensor(read_image(path)), ROUNDS)
+    targets.note(f"{what}: reading and shrinking the photo, on either side", reading, "s")
     kept = [BoxExplainer(model, read_image(path)) for _ in range(3)]  # each keeps its maps
     one_box = median_seconds(lambda: kept.pop().heatmap(Focus(focus.confidence, box=1)), len(kept))
     targets.note(f"{what}: one box's own heatmap after that", one_box, "s")

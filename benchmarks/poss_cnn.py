@@ -1,4 +1,4 @@
-"""POSS-CNN's seven models on MNIST, after two epochs with all cores.
+"""POSS-CNN's seven models on MNIST, from the default command.
 
 python -m benchmarks.poss_cnn MNIST
 """
@@ -11,7 +11,7 @@ from benchmarks.targets import Targets, command
 
 
 def main(data: str, home: str) -> None:
-    runs, seconds, _ = command(Path(home), "train", "poss-cnn", "--data", data, "--epochs", "2")
+    runs, seconds, _ = command(Path(home), "train", "poss-cnn", "--data", data)
     targets = Targets()
     targets.at_most("from the command to seven models", seconds, 300, "s")
     targets.at_least("models", len(runs), 7, "")

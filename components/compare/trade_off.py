@@ -1,5 +1,6 @@
 """Accuracy against cost, with the Pareto front."""
 
+import math
 from collections.abc import Sequence
 from itertools import cycle
 from textwrap import wrap
@@ -14,6 +15,7 @@ from convscope.studies.costs import Cost
 
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
 MOST_LABELS, LEGEND_LETTERS = 25, 50
+EDGE_SHARE = 0.4  # of the axis, which on a phone is the length of a label
 
 
 def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
@@ -66,11 +68,15 @@ def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
 
 
 def _label_places(entries: Sequence[Entry], cost: Cost) -> list[str]:
-    """Neighbours in accuracy take turns, so that the labels of near twins do not collide. The
-    outermost labels point inwards."""
+    """Neighbours in accuracy take turns, so that the labels of near twins do not collide. Near
+    either end of the axis they point inwards."""
     ranked = sorted(entries, key=lambda entry: -entry.accuracy[0])
-    places = {entry: ("top left", "bottom right")[rank % 2] for rank, entry in enumerate(ranked)}
-    for outermost, side in ((min, "right"), (max, "left")):
-        entry = outermost(entries, key=lambda entry: cost.of(entry) or 0)
-        places[entry] = f"{places[entry].split()[0]} {side}"
+    along = {entry: math.log(cost.of(entry) or 1) for entry in entries}
+    low, high = min(along.values()), max(along.values())
+    places = {}
+    for rank, entry in enumerate(ranked):
+        height, side = (("top", "left"), ("bottom", "right"))[rank % 2]
+        if min(along[entry] - low, high - along[entry]) < EDGE_SHARE * (high - low):
+            side = "right" if along[entry] < (low + high) / 2 else "left"
+        places[entry] = f"{height} {side}"
     return [places[entry] for entry in entries]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from PIL import Image
+from torch import Tensor
 from torchvision.ops import box_iou
 
 from convscope.blocks.detect import Predictions
@@ -65,13 +66,18 @@ class BoxExplainer:
     def __init__(self, model: Model, image: Image.Image) -> None:
         self.model, self.image, self.scales = model, image, Scales(model)
         self.placement = model.preprocessing.placement(*image.size)
-        self._replay = Replay(model, model.preprocessing.tensor(image))
+        usual = self.scales.shared_layers(set(self.scales.names))[0]
+        self._replay = Replay(model, model.preprocessing.tensor(image), taped_from=usual.name)
+        self._predicted = Predictions(*self._replay.result)
+        self._found: tuple[float, list[Detection]] | None = None  # the latest, and its confidence
         self._maps: dict[Hashable, np.ndarray] = {}
 
     def detections(self, confidence: float = CONFIDENCE) -> list[Detection]:
         """The surest first, so that a box keeps its number whatever the confidence."""
-        predicted = Predictions(*self._replay.result)
-        return detections_of(self.model, predicted, self.image.size, confidence)
+        if not (found := self._found) or found[0] != confidence:
+            boxes = detections_of(self.model, self._predicted, self.image.size, confidence)
+            found = self._found = confidence, boxes
+        return list(found[1])
 
     def boxes(self, focus: Focus) -> list[Detection]:
         found = self.detections(focus.confidence)
@@ -138,9 +144,7 @@ class BoxExplainer:
 
     def reaches(self, boxes: Sequence[Detection], layer: MapLayer) -> bool:
         """Whether any of their gradient arrives at the layer, on this image."""
-        weights = torch.zeros_like(self._replay.logits)
-        weights[self._places(boxes)] = 1
-        return bool(self._replay.keeping(layer.name).gradient(layer.name, weights).any())
+        return bool(self._gradient(self._replay.keeping(layer.name), boxes, layer).any())
 
     def unfed(self, boxes: Sequence[Detection], layer: MapLayer) -> list[Detection]:
         return [one for one in boxes if not self.scales.feeds(layer, self.scales.of(one.cell))]
@@ -148,8 +152,10 @@ class BoxExplainer:
     def _scales_of(self, boxes: Sequence[Detection]) -> set[str]:
         return {self.scales.of(one.cell) for one in boxes}
 
-    def _places(self, boxes: Sequence[Detection]) -> list[int]:
-        return [one.cell * len(self.model.labels) + one.index for one in boxes]
+    def _gradient(self, replay: Replay, boxes: Sequence[Detection], layer: MapLayer) -> Tensor:
+        weights = torch.zeros_like(replay.logits)
+        weights[[one.cell * len(self.model.labels) + one.index for one in boxes]] = 1
+        return replay.gradient(layer.name, weights)
 
     def _values(self, boxes: Sequence[Detection], method: Method, layer: MapLayer) -> np.ndarray:
         from convscope.explain import cams
@@ -158,8 +164,9 @@ class BoxExplainer:
         if not boxes:
             return np.zeros((height, width), np.float32)
         if (values := self._maps.get(key := (method, layer, *boxes))) is None:
-            replay = self._replay = self._replay.keeping(layer.name)
-            whole = np.nan_to_num(cams.compute_sum(replay, method, layer, self._places(boxes)))
+            replay = self._replay.keeping(layer.name)
+            gradient = self._gradient(replay, boxes, layer)
+            whole = np.nan_to_num(cams.from_gradient(replay, method, layer, gradient))
             values = whole[top : top + height, left : left + width]
             self._maps = dict([*self._maps.items(), (key, values)][-KEPT_MAPS:])
         return values

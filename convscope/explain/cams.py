@@ -4,6 +4,7 @@ The library never sees the shared network, only a stand-in that lasts for one ca
 """
 
 from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -49,9 +50,9 @@ class StandIn(nn.Module):
 class Tail(StandIn):
     """The network from one layer on. `tap` poses as that layer, and gives its kept output."""
 
-    def __init__(self, replay: Replay, layer: MapLayer) -> None:
-        super().__init__(lambda output: replay.resume(layer.name, output))
-        self.kept, self.tap = replay.outputs[layer.name], nn.Identity()
+    def __init__(self, kept: Tensor, run: Callable[[Tensor], Tensor]) -> None:
+        super().__init__(run)
+        self.kept, self.tap = kept, nn.Identity()
 
     def forward(self, images: Tensor) -> Tensor:
         output = self.tap(self.kept.detach().requires_grad_())
@@ -117,7 +118,8 @@ def compute(
     replay: Replay, method: Method, layer: MapLayer, class_index: int, progress: Progress
 ) -> np.ndarray:
     """The map at the size of the network's input, from 0 to 1."""
-    tail, target = Tail(replay, layer), ClassifierOutputTarget(class_index)
+    tail = Tail(replay.outputs[layer.name], partial(replay.resume, layer.name))
+    target = ClassifierOutputTarget(class_index)
     if method.slow:
         target = Scores(class_index, layer.channels, progress)
     if method is SCORE_CAM:
@@ -132,11 +134,12 @@ def compute(
     return _guided(replay, class_index, values) if method is GUIDED else values
 
 
-def compute_sum(replay: Replay, method: Method, layer: MapLayer, places: list[int]) -> np.ndarray:
-    """Likewise for the sum of several logits, by a method that takes one pass."""
-    tail = Tail(replay, layer)
+def from_gradient(replay: Replay, method: Method, layer: MapLayer, gradient: Tensor) -> np.ndarray:
+    """Likewise for a score whose gradient at the layer is known. That is all that a method of one
+    pass reads, so the tail is a linear function with this gradient."""
+    tail = Tail(replay.outputs[layer.name], lambda output: (output * gradient).sum().view(1, 1))
     cam = ONE_PASS[method.name](tail, [tail.tap], layer.as_maps)
-    return _run(cam, replay, lambda logits: logits[places].sum())
+    return _run(cam, replay, ClassifierOutputTarget(0))
 
 
 def road(replay: Replay, values: np.ndarray, class_index: int, percentile: int) -> float:

@@ -2,14 +2,14 @@
 
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from convscope.blocks.detect import Predictions
+from convscope.explain.folding import quick_network
 from convscope.explain.layers import survey_of
-from convscope.explain.rewiring import afterwards, instead, restructurable, rewired
+from convscope.explain.rewiring import afterwards, instead, rewired
 from convscope.model import Model, first_output
 
 
@@ -19,20 +19,28 @@ class Replay:
     A detector's logits are those of every class at every cell, in one row.
     """
 
-    def __init__(self, model: Model, input: Tensor, also: tuple[str, ...] = ()) -> None:
-        """`also` names further modules to keep."""
-        self.model, self._survey, self._network = model, survey_of(model), _channels_last(model)
+    def __init__(
+        self, model: Model, input: Tensor, also: tuple[str, ...] = (), taped_from: str = ""
+    ) -> None:
+        """`also` names further modules to keep. From the block `taped_from` on, the run is kept
+        for back-propagation too, so that gradients there need no second run."""
+        self.model, self._survey = model, survey_of(model)
+        # Folding changes what the modules inside a block give, though not what the block does.
+        self._network = model.module if also else quick_network(model)
         self.input = input.contiguous(memory_format=torch.channels_last)
         outputs: dict[str, Tensor] = {}
 
         def keep(name: str, output: Tensor) -> Tensor:
-            outputs[name] = self._safe(name, output)
-            return output
+            outputs[name] = output.detach().requires_grad_() if name == taped_from else output
+            return self._safe(name, outputs[name])
 
         detours = {name: afterwards(partial(keep, name)) for name in (*self._survey.blocks, *also)}
-        with torch.no_grad():
+        with torch.set_grad_enabled(bool(taped_from)):
             self.result = rewired(self._network, detours)(self.input)
-        self.outputs, self.logits = outputs, self._logits(self.result)[0]
+            self._taped_logits = self._logits(self.result)[0]
+        self._taped = {name: output for name, output in outputs.items() if output.requires_grad}
+        self.outputs = {name: output.detach() for name, output in outputs.items()}
+        self.logits = self._taped_logits.detach()
 
     def keeping(self, layer: str) -> "Replay":
         """This run. It is made again only for a module that is not one of the blocks."""
@@ -51,6 +59,11 @@ class Replay:
 
     def gradient(self, layer: str, score_weights: Tensor) -> Tensor:
         """Of a weighted sum of the logits, at the layer's output. Zero if it does not feed them."""
+        if layer in self._taped and self._taped_logits.requires_grad:
+            return torch.autograd.grad(
+                self._taped_logits, self._taped[layer], score_weights, retain_graph=True,
+                materialize_grads=True,
+            )[0]  # fmt: skip
         output = self.outputs[layer].detach().requires_grad_()
         with torch.enable_grad():
             score = self.resume(layer, output)[0] @ score_weights + 0 * output.sum()
@@ -63,18 +76,3 @@ class Replay:
 
     def _safe(self, name: str, output: Tensor) -> Tensor:
         return output.clone() if name in self._survey.overwritten else output
-
-
-_networks: WeakKeyDictionary[Model, nn.Module] = WeakKeyDictionary()
-
-
-def _channels_last(model: Model) -> nn.Module:
-    """The network with its filters laid out as the CPU's kernels want them, once for all calls."""
-    if model not in _networks:
-        network = restructurable(model.module)
-        for module in network.modules():
-            if isinstance(module, nn.Conv2d):
-                filters = module.weight.contiguous(memory_format=torch.channels_last)
-                module.weight = nn.Parameter(filters, requires_grad=False)
-        _networks[model] = network
-    return _networks[model]

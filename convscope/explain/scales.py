@@ -23,16 +23,16 @@ class Scales:
             raise InputError(f"`{model.blueprint.name}` is a classifier, so it gives no boxes.")
         self._model, self._layers, fitted = model, survey_of(model).layers, fit(source)
         head = fitted.step(source.heads[0].layer)
-        self._names = [split_link(link)[0] for link in head.sources]
+        self.names = [split_link(link)[0] for link in head.sources]
         self._ends = list(accumulate(math.prod(shape[1:]) for shape in head.in_shapes))
         self._blocks = {
             name: {head.id, *(step.id for step in feeding(fitted.steps, [name]))}
-            for name in self._names
+            for name in self.names
         }
 
     def of(self, cell: int) -> str:
         """The layer that the head read for this row of its output."""
-        return self._names[bisect_right(self._ends, cell)]
+        return self.names[bisect_right(self._ends, cell)]
 
     def feeds(self, layer: MapLayer, scale: str) -> bool:
         return layer.name.partition(".")[0] in self._blocks[scale]
@@ -46,7 +46,7 @@ class Scales:
         """Layers that every scale depends on, the best first: the SPPF, or else what ends the
         backbone, and then the last of each finer size."""
         some = self.feeding(scales)
-        common = [one for one in some if all(self.feeds(one, scale) for scale in self._names)]
+        common = [one for one in some if all(self.feeds(one, scale) for scale in self.names)]
         last_of_each_size = {one.sides: one for one in common or some}.values()
         ranked = sorted(
             last_of_each_size, key=lambda one: (min(one.sides) < SMALLEST_USEFUL_SIDE, one.cells)

@@ -20,6 +20,8 @@ from convscope.quota import Quota
 GRACE_SECONDS = 60  # for a run that has been told that its time is up to save a checkpoint
 SHORT_JOB_SECONDS = 120
 NICENESS, NICENESS_BESIDE_VISITORS = 5, 12
+# Or glibc hands a step's large maps back to the system, and the next step faults them in again.
+REUSING_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TOP_PAD_": str(2**28)}
 
 
 class LocalWorker:
@@ -31,7 +33,11 @@ class LocalWorker:
             [sys.executable, "-P", "-m", "convscope.jobs.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
+            env={
+                **REUSING_MEMORY,
+                **os.environ,
+                "PYTHONPATH": os.pathsep.join(filter(None, paths)),
+            },
             # Either keeps Ctrl-C for the owner, which stops jobs in good order. But Linux shares
             # time equally between sessions, whatever their priority, and a class would wait.
             start_new_session=not beside_visitors,

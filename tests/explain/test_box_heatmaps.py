@@ -1,6 +1,8 @@
 """A detector's heatmaps: they are stock grad-cam's, and they lie on their boxes."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -56,10 +58,15 @@ def test_the_boxes_are_the_detectors_own(detector, scene):
 
 
 @pytest.mark.parametrize(
-    ("box", "method"), [(box, one) for box in (None, 2) for one in detector_methods(bool(box))]
+    ("box", "method", "layer"),
+    [
+        *((box, one, "stage4") for box in (None, 2) for one in detector_methods(bool(box))),
+        *((None, one, "small") for one in detector_methods(one_box=False)),
+        *((None, LAYER_CAM, layer) for layer in ("sppf", "join3", "stage4.merge.conv")),
+    ],
 )
-def test_a_map_is_stock_grad_cams_without_the_letterbox(detector, scene, box, method):
-    ours = BoxExplainer(detector, scene[0]).heatmap(Focus(box=box), method, "stage4")
+def test_a_map_is_stock_grad_cams_without_the_letterbox(detector, scene, box, method, layer):
+    ours = BoxExplainer(detector, scene[0]).heatmap(Focus(box=box), method, layer)
     clean = Logits(detector.module)
     with STOCK[method.name](clean, [clean.network.get_submodule(ours.layer.name)]) as cam:
         target = [lambda logits: sum(logits[one.cell, one.index] for one in ours.boxes)]
@@ -86,6 +93,18 @@ def test_a_boxs_own_heat_falls_on_it_however_the_photo_is_turned(scene, tmp_path
         across, down = np.multiply(peak(heat), heat.shape[::-1])
         assert left < across < right and top < down < bottom
         assert heat[top:bottom, left:right].mean() > 2 * heat.mean()
+
+
+def test_threads_that_share_one_kept_run_each_get_their_own_boxs_map(detector, scene):
+    def map_of(explainer, box):
+        return explainer.heatmap(Focus(box=box), layer="join3").values
+
+    boxes = [1, 2, 3] * 4
+    alone = [map_of(BoxExplainer(detector, scene[0]), box) for box in boxes[:3]]
+    with ThreadPoolExecutor(6) as pool:
+        together = list(pool.map(partial(map_of, BoxExplainer(detector, scene[0])), boxes))
+    assert np.stack(together) == pytest.approx(np.stack(alone * 4), abs=1e-4)
+    assert not np.allclose(alone[0], alone[1], atol=0.1)
 
 
 def test_plain_grad_cam_lights_the_other_square_too_and_says_so(detector, scene):

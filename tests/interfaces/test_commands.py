@@ -87,3 +87,10 @@ def test_bad_input_ends_with_status_2_and_one_message(
 def test_listing_runs_does_not_wait_for_pytorch():
     code = "import sys, convscope.cli as c; c.run(['runs']); assert 'torch' not in sys.modules"
     assert b"tiny-pdconv@cifar10" in subprocess.check_output([sys.executable, "-c", code])
+
+
+def test_a_reader_that_has_seen_enough_is_no_error():
+    command = [sys.executable, "-m", "convscope", "runs"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
