@@ -62,6 +62,10 @@ def run(arguments: Sequence[str]) -> int:
         if options.command is None:
             _serve(options)
             return 0
+        if options.needs_worker(options):
+            from convscope.jobs import spare
+
+            spare.start_early()
         # What libraries print is not the result.
         with status_line(), contextlib.redirect_stdout(sys.stderr):
             result = options.handler(options)

@@ -18,7 +18,7 @@ from convscope.data.dataset import Outline
 from convscope.data.preprocessing import Preprocessing, detector_shape
 from convscope.errors import InputError
 from convscope.transforms import MAX_TRANSFORMS, Quantisation, Reshaping, Sparsity, Transform
-from convscope.transforms.runtime import KEY, OnnxNetwork
+from convscope.transforms.runtime import KEY, OnnxDetector, OnnxNetwork
 from convscope.units import shape_text
 from convscope.validation import Frozen
 
@@ -228,10 +228,15 @@ class Model:
     def from_weights(cls, blueprint: Blueprint, weights: bytes) -> "Model":
         saved = safetensors.torch.load(weights)
         if blueprint.quantised:
-            return cls(blueprint, OnnxNetwork(saved[KEY].numpy().tobytes()))
+            return cls.from_onnx(blueprint, saved[KEY].numpy().tobytes())
         module = blueprint.build()
         module.load_state_dict({name: saved[name] for name in module.state_dict()})
         return cls(blueprint, module)
+
+    @classmethod
+    def from_onnx(cls, blueprint: Blueprint, content: bytes) -> "Model":
+        kind = OnnxDetector if blueprint.task == "detection" else OnnxNetwork
+        return cls(blueprint, kind(content))
 
     @classmethod
     def untrained(cls, blueprint: Blueprint) -> "Model":

@@ -15,7 +15,7 @@ terms:
   Epoch: One pass over the training images.
 prediction:
   ask: Without links, how will 41 layers score against 5?
-  quantity: The accuracy of 41 layers less that of 5, both without links,
+  quantity: The accuracy of 41 layers minus that of 5, both without links,
   measure: accuracy
   of: 41 layers, no links
   minus: 5 layers, no links

@@ -14,7 +14,7 @@ terms:
   MAC: One multiplication and one addition, the unit of a network's arithmetic.
 prediction:
   ask: The bottlenecks save three fifths of the arithmetic. What do they do to accuracy?
-  quantity: The accuracy with bottlenecks less that without
+  quantity: The accuracy with bottlenecks minus that without
   measure: accuracy
   of: with bottlenecks
   minus: without bottlenecks

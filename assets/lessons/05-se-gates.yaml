@@ -11,7 +11,7 @@ background: |
 terms:
   Channel: One feature map of a layer.
   Gate: A factor between 0 % (closed) and 100 % (open). It is the same at every place in the map.
-  Range over classes: A gate's mean in the class that opens it most, less that in the class that opens it least.
+  Range over classes: A gate's mean in the class that opens it most, minus that in the class that opens it least.
 prediction:
   ask: In which block do the gates depend more on the class of the image?
   quantity: The gates' range over classes in the last block, against that in the first,

@@ -13,7 +13,7 @@ terms:
   MAC: One multiplication and one addition, the unit of a network's arithmetic.
 prediction:
   ask: The shuffle only changes the order of the channels. What does it do to the grouped network's accuracy?
-  quantity: The accuracy with the shuffle less that without
+  quantity: The accuracy with the shuffle minus that without
   measure: accuracy
   of: groups and shuffle
   minus: groups

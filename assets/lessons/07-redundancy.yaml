@@ -13,7 +13,7 @@ terms:
   MAC: One multiplication and one addition, the unit of a network's arithmetic.
 prediction:
   ask: For each channel we find the most alike channel of its layer. How alike are these pairs with PDConv, against standard convolution?
-  quantity: The likeness with PDConv less that with standard convolution
+  quantity: The likeness with PDConv minus that with standard convolution
   measure: likeness
   of: tiny-pdconv
   minus: tiny-plain

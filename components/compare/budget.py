@@ -22,6 +22,9 @@ from convscope.studies.budget import (
 )
 from convscope.studies.comparison import Entry
 from convscope.studies.costs import COSTS
+from convscope.studies.statistics import score_range
+
+MOST_LABELS = 8
 
 
 def budget_view(entries: list[Entry]) -> None:
@@ -70,7 +73,10 @@ def _winner(choice: Choice, key: str) -> None:
 def _chart(choice: Choice, key: str, limit: float) -> None:
     cost = COSTS[key]
     xaxis = {"title": cost.axis, "type": "log", "tickformat": "~g" if cost.runtime else "~s"}
-    chart = charts.figure(310, xaxis=xaxis, yaxis_title="Validation score (%)", showlegend=True)
+    scores = [validation_percent(entry) for entry in (*choice.within, *choice.over)]
+    yaxis = {"title": "Validation score (%)", "range": score_range(scores)}
+    chart = charts.figure(310, xaxis=xaxis, yaxis=yaxis, showlegend=True)
+    mode = "markers+text" if len(scores) <= MOST_LABELS else "markers"
     groups: dict[str, tuple[Sequence[Entry], str, int, str]] = {
         "Best": (choice.within[:1], "star", 18, ACCENT),
         "Within the budget": (choice.within[1:], "circle", 10, ACCENT),
@@ -79,7 +85,8 @@ def _chart(choice: Choice, key: str, limit: float) -> None:
     for name, (own, symbol, size, colour) in groups.items():
         chart.add_scatter(
             x=[cost.of(entry) for entry in own], y=[validation_percent(entry) for entry in own],
-            text=[chart_text(entry.name) for entry in own], name=name, mode="markers",
+            text=[chart_text(entry.name) for entry in own], name=name, mode=mode,
+            textposition="top center",
             marker={"symbol": symbol, "size": size, "color": colour}, cliponaxis=False,
             hovertemplate="%{text}<br>%{y:.1f} % at %{x}<extra></extra>",
         )  # fmt: skip

@@ -12,6 +12,7 @@ from components.common.messages import chart_text
 from convscope.palette import GREY
 from convscope.studies.comparison import Entry, descents, measure_of
 from convscope.studies.costs import Cost
+from convscope.studies.statistics import score_range
 
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
 MOST_LABELS, LEGEND_LETTERS = 25, 50
@@ -22,7 +23,8 @@ def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
     shown = [entry for entry in entries if cost.of(entry) is not None]
     xaxis = {"title": cost.axis, "type": "log", "tickformat": "~g" if cost.runtime else "~s"}
     title = f"Test {measure_of(entries)} (%)"
-    chart = charts.figure(400, xaxis=xaxis, yaxis_title=title, showlegend=True)
+    yaxis = {"title": title, "range": score_range([end for e in shown for end in e.reach])}
+    chart = charts.figure(400, xaxis=xaxis, yaxis=yaxis, showlegend=True)
     for position, pair in enumerate(descents(shown)):
         chart.add_scatter(
             x=[cost.of(entry) for entry in pair], y=[entry.accuracy[0] for entry in pair],

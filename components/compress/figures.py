@@ -9,6 +9,7 @@ from components.common.messages import chart_text
 from convscope.analysis.summary import Summary
 from convscope.palette import ACCENT, GREY
 from convscope.studies.compression import Outcome
+from convscope.studies.statistics import score_range
 
 COSTS: dict[str, tuple[str, Callable[[Outcome], float | None]]] = {
     "File size": ("ONNX file (bytes)", lambda found: found.file_bytes),
@@ -16,7 +17,6 @@ COSTS: dict[str, tuple[str, Callable[[Outcome], float | None]]] = {
     "MACs": ("MACs an image", lambda found: found.run.macs),
 }
 HEIGHT = 300
-LEAST_POINTS_SHOWN = 4  # so that a gap within noise does not fill the chart
 
 
 def layer_chart(parent: Summary, planned: Summary | None, field: str) -> go.Figure:
@@ -41,15 +41,10 @@ def family_chart(found: Sequence[Outcome], featured: Outcome, cost: str) -> go.F
     title, cost_of = COSTS[cost]
     ticks = "~g" if cost == "Latency" else "~s"
     accuracies = [each.accuracy for each in found]
-    margin = max(1, (LEAST_POINTS_SHOWN - max(accuracies) + min(accuracies)) / 2)
-    margin = max(margin, (max(accuracies) - min(accuracies)) / 8)
     chart = charts.figure(
         HEIGHT, showlegend=False,
         xaxis={"title": title, "rangemode": "tozero", "tickformat": ticks},
-        yaxis={
-            "title": "Test accuracy (%)",
-            "range": [min(accuracies) - margin, max(accuracies) + margin],
-        },
+        yaxis={"title": f"Test {featured.run.measure} (%)", "range": score_range(accuracies)},
     )  # fmt: skip
     by_id = {each.run.id: each for each in found}
     for child in found:

@@ -36,7 +36,7 @@ SHARE, MACS, PARAMS = "Share", "MACs", "Parameters"
 
 def pick_parent() -> Run:
     """The current run, or the one that it was made from if it can go no further."""
-    runs = {run.id: run for run in workspace().runs.finished() if run.task == "classification"}
+    runs = {run.id: run for run in workspace().runs.finished()}
     offered = [id for id, run in runs.items() if not run.settings.get("int8")]
     current = runs.get(remembered(RUN))
     wanted = (current.id, current.parent) if current else ()

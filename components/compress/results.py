@@ -53,10 +53,12 @@ def _headline(parent: Outcome, child: Outcome) -> None:
     compared = child is not parent
     hint = "" if compared else " :gray[· its size and latency are measured with its first result]"
     st.markdown(f"**{plain(child.run.name)}**{hint}")
-    gained = f"{child.accuracy - parent.accuracy:+.1f} points"
     fewer = f"{child.run.macs / max(1, parent.run.macs):.0%} of the parent's"
     figures = (
-        ("Test accuracy", f"{child.accuracy:.1f} %", gained),
+        *(
+            (f"Test {name}", f"{score:.1f} %", f"{score - parent.scores[name]:+.1f} points")
+            for name, score in child.scores.items()
+        ),
         ("ONNX file", _size(child.file_bytes), child.size_against(parent)),
         ("Latency", _time_text(child.milliseconds), child.speed_against(parent)),
         ("MACs an image", count_text(child.run.macs), fewer),
@@ -100,7 +102,7 @@ def _table(found: Sequence[Outcome]) -> Outcome:
             {
                 "": str(position or "parent"),
                 "Run": each.run.name,
-                "Accuracy": each.accuracy,
+                **{f"Test {name}": score for name, score in each.scores.items()},
                 "File": each.file_bytes and each.file_bytes / 1000,
                 "Zipped": each.zipped_bytes and each.zipped_bytes / 1000,
                 "Latency": each.milliseconds,
@@ -110,7 +112,8 @@ def _table(found: Sequence[Outcome]) -> Outcome:
             for position, each in enumerate(found)
         ],
         column_config={
-            "Accuracy": number(format="%.1f %%"), "File": number(format="%,.0f kB"),
+            **{f"Test {name}": number(format="%.1f %%") for name in found[0].scores},
+            "File": number(format="%,.0f kB"),
             "Zipped": number(format="%,.0f kB"), "Latency": number(format="%.3f ms"),
             "MACs": number(format="%.3g M"),
         },

@@ -44,7 +44,7 @@ class BoxRequest:
 def pick_box_request(subject: Subject) -> BoxRequest:
     with st.spinner("Detecting"):
         explainer = subject.box_explainer
-    columns = st.columns(4)
+    columns = st.container(key="paired").columns(4)
     confidence = columns[0].slider(
         "Confidence above", 0.05, 0.95, CONFIDENCE, 0.01, key="confidence"
     )

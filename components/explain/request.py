@@ -113,7 +113,7 @@ def pick_request(subject: Subject) -> Request:
     model = subject.chosen.model
     ranked = subject.explainer.predictions(len(model.labels))
     classes = {guess.index: f"{guess.label} · {100 * guess.probability:.1f} %" for guess in ranked}
-    first, second, third = st.columns(3)
+    first, second, third = st.container(key="paired").columns(3)
     class_index = first.selectbox(
         "Class", list(classes), format_func=classes.__getitem__, key=f"class{hash(subject)}"
     )

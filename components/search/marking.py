@@ -15,7 +15,7 @@ from convscope.search.networks.space import Space
 def pick_spaces() -> list[str]:
     return st.pills(
         "Ready-made spaces", SPACES, selection_mode="multi", format_func=str.capitalize,
-        label_visibility="collapsed",
+        label_visibility="collapsed", wrap=True,
         **following("search-spaces", remembered("search-spaces", list(DEFAULT_SPACES))),
     )  # fmt: skip
 

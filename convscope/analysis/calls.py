@@ -21,10 +21,14 @@ from convscope.units import shape_text
 class Call:
     order: int
     kind: str
-    shape: Shape
+    shapes: tuple[Shape, ...]  # of each output
     params: int
     macs: int
     values: int
+
+    @property
+    def shape(self) -> Shape:
+        return self.shapes[0]
 
 
 @contextmanager
@@ -48,10 +52,10 @@ def module_calls(blueprint: Blueprint) -> dict[str, list[Call]]:
 
     def leave(module: nn.Module, _: Any, output: Any) -> None:
         macs, values = entered.pop()
-        first = output[0] if isinstance(output, tuple | list) else output
-        shape = tuple(first.shape[1:]) if isinstance(first, Tensor) else ()
+        outputs = output if isinstance(output, tuple | list) else [output]
+        shapes = tuple(tuple(one.shape[1:]) if isinstance(one, Tensor) else () for one in outputs)
         costs = count_parameters(module), counter.macs - macs, counter.values - values
-        calls[names[module]].append(Call(next(order), type(module).__name__, shape, *costs))
+        calls[names[module]].append(Call(next(order), type(module).__name__, shapes, *costs))
 
     for module in names:
         module.register_forward_pre_hook(lambda *_: entered.append((counter.macs, counter.values)))

@@ -23,7 +23,7 @@ class Commands:
         """The handler's docstring is the command's help."""
         parser = self.add_parser(name, help=handler.__doc__, description=handler.__doc__)
         parser.add_argument("--json", action="store_true", help="print one JSON value")
-        parser.set_defaults(handler=handler)
+        parser.set_defaults(handler=handler, needs_worker=lambda options: False)
         return parser
 
 

@@ -51,11 +51,11 @@ def compress(options: Namespace) -> Result:
     parent, *others = convscope.compression_results(options.run)
     child = next(other for other in others if other.run.id == run.id)
     gains = {
-        "accuracy_change": (run.test_accuracy or 0) - (parent.run.test_accuracy or 0),
+        "accuracy_change": (child.accuracy - parent.accuracy) / 100,
         "smaller": child.smaller_than(parent),
         "faster": child.faster_than(parent),
     }
-    header = ("id", "name", "test accuracy", "MACs", "ONNX file", "zipped", "latency")
+    header = ("id", "name", f"test {run.measure}", "MACs", "ONNX file", "zipped", "latency")
     text = f"{table(header, map(_row, (parent, child)))}\n\n{child.against(parent)}"
     return Result({"parent": _record(parent), "run": _record(child)} | gains, text)
 

@@ -10,6 +10,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     parser.add_argument("--format", required=True, choices=("python", "onnx", "yaml", "svg", "run"))
     parser.add_argument("--out", required=True, metavar="FILE")
+    parser.set_defaults(needs_worker=lambda options: options.format == "onnx")
     commands.add("import", import_run).add_argument("file", metavar="FILE")
 
 

@@ -26,6 +26,7 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--results", action="store_true", help="show its last table; train nothing")
     add_ray(parser)
+    parser.set_defaults(needs_worker=lambda given: given.name and not (given.results or given.ray))
 
 
 def study(options: Namespace) -> Result:

@@ -47,7 +47,9 @@ def register(commands: Commands) -> None:
 
 
 def add_ray(parser: ArgumentParser) -> None:
+    """For a command that trains, which it does here unless it is given a cluster."""
     parser.add_argument("--ray", default=SUPPRESS, metavar="ADDRESS", help="use this Ray cluster")
+    parser.set_defaults(needs_worker=lambda options: not options.ray)
 
 
 def recipe_changes(options: Namespace) -> dict[str, Any]:

@@ -48,12 +48,12 @@ def prunable_groups(blueprint: Blueprint) -> tuple[Group, ...]:
 
 
 def runs_alike(blueprint: Blueprint, transform: Any) -> bool:
-    """Whether it still gives an output of the same shape."""
+    """Whether it still gives outputs of the same shapes."""
     try:
         changed = module_calls(blueprint.transformed(transform))
     except (InputError, AttributeError):
         return False
-    return changed[""][0].shape == module_calls(blueprint)[""][0].shape
+    return changed[""][0].shapes == module_calls(blueprint)[""][0].shapes
 
 
 def _narrowing(

@@ -62,7 +62,8 @@ class Dependencies:
         return self.graph.get_pruner_of_module(layer)
 
     def _forward(self, network: nn.Module, images: Tensor) -> list[Tensor]:
-        outputs = tree_leaves(network(images))
+        # A detector also gives its grid of cells, which no layer computes.
+        outputs = [output for output in tree_leaves(network(images)) if output.grad_fn]
         self.ends = [output.grad_fn for output in outputs]
         return outputs
 

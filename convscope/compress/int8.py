@@ -31,17 +31,30 @@ def quantise(model: Model, batches: Sequence[Tensor]) -> bytes:
 
     with TemporaryDirectory() as folder, _quietly():
         before, after = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-        before.write_bytes(onnx_bytes(model))
+        before.write_bytes(content := onnx_bytes(model))
+        in_float = _decoding(content) if model.blueprint.task == "detection" else []
         try:
             quantize_static(
                 before, after, _Calibration(batches), per_channel=True,
                 activation_type=QuantType.QUInt8, weight_type=QuantType.QInt8,
                 reduce_range=True,  # or sums overflow on x86 processors without VNNI
+                nodes_to_exclude=in_float,
             )  # fmt: skip
         except Exception as error:  # ONNX Runtime's errors have no common base
             reason = first_line(error)[:200]
             raise InputError(f"`{model.blueprint.name}` cannot be made INT8: {reason}") from None
         return _compact(onnx.load(after))
+
+
+def _decoding(content: bytes) -> list[str]:
+    """The nodes after the last convolutions. In 8 bits, a box's sides would jump by pixels."""
+    convolved, found = set[str](), []
+    for node in reversed(onnx.load_model_from_string(content).graph.node):
+        if node.op_type == "Conv" or convolved.intersection(node.output):
+            convolved.update(node.input)
+        else:
+            found.append(node.name)
+    return found
 
 
 def _compact(model: onnx.ModelProto) -> bytes:

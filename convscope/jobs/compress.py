@@ -29,7 +29,6 @@ from convscope.model import Blueprint, Model, weights_of
 from convscope.tasks import task_of
 from convscope.training.checkpoint import unpack
 from convscope.training.loop import Training
-from convscope.transforms.runtime import OnnxNetwork
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import blueprint_of
 from convscope.workspace.run import CHECKPOINT, START, WEIGHTS
@@ -120,7 +119,7 @@ class CompressJob:
         yield Update({"note": "Converting to INT8" if self.asked.int8 else "Writing ONNX"})
         if self.asked.int8:
             content = quantise(model, images)
-            model = Model(self.result, OnnxNetwork(content))
+            model = Model.from_onnx(self.result, content)
             weights, file_bytes = model.weights(), len(content)
         else:
             with suppress(InputError):  # a network that has no ONNX form is still a result

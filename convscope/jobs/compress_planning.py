@@ -111,7 +111,8 @@ def _recovery(workspace: Workspace, parent: Run, asked: Compression, data: str) 
     if trained.transfer == "frozen":
         own = blueprint_of(workspace, parent)
         trained = transfer_recipe(make_recipe("fine-tune"), own, outline, amount, is_run=True)
-    epochs = asked.epochs or amount.epochs("scratch" if parent.macs < LIGHT_MACS else "fine-tune")
+    way = "scratch" if parent.macs < LIGHT_MACS else "fine-tune"
+    epochs = asked.epochs or amount.epochs("detection" if parent.task == "detection" else way)
     sized = {"size": trained.test_size or trained.size, "test_size": None}
     recipe: Recipe = make_recipe(
         trained, epochs=epochs, seconds=None, keep_statistics=False, device="auto", **sized

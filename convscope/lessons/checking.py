@@ -70,7 +70,7 @@ def gap_text(measure: Measure, first: str, second: str) -> str:
     """What the seeds say of a difference, and what single runs would have said."""
     ones, others = measure.entry(first), measure.entry(second)
     gap, margin = difference(ones, others)
-    text = f"“{first}” less “{second}” is {_number(gap, True)} {_gap_unit(measure)}"
+    text = f"“{first}” minus “{second}” is {_number(gap, True)} {_gap_unit(measure)}"
     if margin is None:
         return f"{text}."
     low, high = (_number(end, True) for end in (gap - margin, gap + margin))

@@ -45,6 +45,12 @@ class Entry:
         return interval(self.accuracies)
 
     @property
+    def reach(self) -> tuple[float, float]:
+        """The ends of that interval, as far as a score can go."""
+        mean, margin = self.accuracy
+        return max(0, mean - (margin or 0)), min(100, mean + (margin or 0))
+
+    @property
     def accuracy_text(self) -> str:
         mean, margin = self.accuracy
         if margin is None:

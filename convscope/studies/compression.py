@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from convscope.jobs.timing import Latency, known_latencies
 from convscope.workspace import Run, Status, Workspace
-from convscope.workspace.run import Kind
+from convscope.workspace.run import MEASURES, Kind
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,13 @@ class Outcome:
 
     @property
     def accuracy(self) -> float:
-        return 100 * (self.run.test_accuracy or 0)
+        return 100 * (self.run.test_score or 0)
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Test percentages by name. A detector's mAP50 alone would hide boxes that grow vaguer."""
+        names = MEASURES[self.run.task].items()
+        return {name: 100 * (getattr(self.run, f"test_{key}") or 0) for key, name in names}
 
     @property
     def file_bytes(self) -> int | None:
@@ -57,8 +63,11 @@ class Outcome:
         return _times(ratio, "faster", "slower", "same speed")
 
     def against(self, other: "Outcome") -> str:
-        change = f"{self.accuracy - other.accuracy:+.1f} points of accuracy"
-        parts = (self.size_against(other), self.speed_against(other), change)
+        changes = (
+            f"{score - other.scores[name]:+.1f} points of {name}"
+            for name, score in self.scores.items()
+        )
+        parts = (self.size_against(other), self.speed_against(other), *changes)
         return ", ".join(filter(None, parts))
 
 

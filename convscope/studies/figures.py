@@ -13,6 +13,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, ScalarFor
 from convscope.palette import GREY, SERIES
 from convscope.studies.comparison import Entry, descents, measure_of
 from convscope.studies.costs import Cost
+from convscope.studies.statistics import score_range
 from convscope.training.records import Point
 
 MARKERS = "osD^vP"
@@ -46,7 +47,8 @@ def accuracy_svg(entries: Sequence[Entry], cost: Cost) -> str:
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter(ScalarFormatter() if cost.runtime else EngFormatter())
         axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.margins(0.15)
+        axes.margins(x=0.15)
+        axes.set_ylim(score_range([end for entry in shown for end in entry.reach]))
     keys = [axes.plot([], [], marker, color=GREY)[0] for marker in markers.values()]
     _legend(axes, keys, list(markers), "Bars: 95 % interval. Hollow: one seed. Dots: Pareto front.")
     return _svg(axes)

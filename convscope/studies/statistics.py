@@ -7,6 +7,7 @@ from statistics import fmean, variance
 from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
+LEAST_POINTS_SHOWN = 4
 
 
 def interval(values: Sequence[float]) -> tuple[float, float | None]:
@@ -40,3 +41,11 @@ def pareto_front(points: Sequence[tuple[float, float]]) -> list[int]:
 
 def _half_width(variance_of_mean: float, freedom: float) -> float:
     return float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * math.sqrt(variance_of_mean)
+
+
+def score_range(percentages: Sequence[float]) -> tuple[float, float]:
+    """The ends of an axis for them, so far apart that a gap within noise does not fill it."""
+    low, high = min(percentages, default=0), max(percentages, default=100)
+    span = max(LEAST_POINTS_SHOWN, 1.25 * (high - low))
+    top = min((low + high + span) / 2, max(100, high) + span / 10)
+    return top - span, top

@@ -25,6 +25,8 @@ def onnx_session(content: bytes, threads: int = 0) -> Any:
 class OnnxNetwork(nn.Module):
     """Predicts through ONNX Runtime, and gives only the first output."""
 
+    output_count = 1
+
     def __init__(self, content: bytes) -> None:
         super().__init__()
         self.content = content
@@ -35,17 +37,32 @@ class OnnxNetwork(nn.Module):
     def session(self) -> Any:
         return onnx_session(self.content, threads=1)
 
-    def forward(self, images: Tensor) -> Tensor:
+    def forward(self, images: Tensor) -> Any:
+        return self._outputs(images)[0]
+
+    def _outputs(self, images: Tensor) -> list[Tensor]:
         """One image at a time, which is the size at which an imported file has been checked."""
         single = images.float().cpu().contiguous().numpy()[:, None]
         try:
             name = self.session.get_inputs()[0].name
-            rows = [self.session.run(None, {name: image})[0] for image in single]
+            wanted = [output.name for output in self.session.get_outputs()[: self.output_count]]
+            rows = [self.session.run(wanted, {name: image}) for image in single]
         except Exception as error:  # ONNX Runtime's errors have no common base
             reason = first_line(error)[:200]
             raise InputError(f"ONNX Runtime cannot run the INT8 network: {reason}") from None
-        return torch.from_numpy(np.concatenate(rows))
+        return [torch.from_numpy(np.concatenate(parts)) for parts in zip(*rows, strict=True)]
 
     def __deepcopy__(self, _: object) -> Self:
         """It holds nothing that could be changed, and a session cannot be copied."""
         return self
+
+
+class OnnxDetector(OnnxNetwork):
+    """Gives boxes and logits as the detection head does, without what only its loss reads."""
+
+    output_count = 2
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        boxes, scores = self._outputs(images)
+        pixels = boxes.new_tensor([images.shape[3], images.shape[2]] * 2)
+        return boxes / pixels, scores.transpose(1, 2).logit(), torch.empty(0), torch.empty(0)

@@ -9,6 +9,7 @@ from onnx import AttributeProto, ModelProto, TensorProto, ValueInfoProto
 
 from convscope.errors import InputError
 
+Shape = Sequence[int]
 MAX_NODES = 50_000
 PLAIN_ATTRIBUTES = (
     AttributeProto.FLOAT, AttributeProto.INT, AttributeProto.STRING, AttributeProto.FLOATS,
@@ -17,9 +18,9 @@ PLAIN_ATTRIBUTES = (
 DAMAGED = "Its INT8 network is damaged. Export it again."
 
 
-def vet(content: bytes, shape: Sequence[int], classes: int, most_values: int) -> None:
-    """It must classify an image of `shape`, with standard operators, no loops, no other files,
-    and at most `most_values` numbers in all its tensors together."""
+def vet(content: bytes, shape: Shape, outputs: Sequence[Shape], most_values: int) -> None:
+    """From an image of `shape` it must first give `outputs`, with standard operators, no loops, no
+    other files, and at most `most_values` numbers in all its tensors together."""
     try:
         model = onnx.load_model_from_string(content)
     except DecodeError:
@@ -28,8 +29,12 @@ def vet(content: bytes, shape: Sequence[int], classes: int, most_values: int) ->
         raise InputError("Its INT8 network holds loops, unknown operators or links to files.")
     graph = _with_shapes(model).graph
     shapes = {value.name: _sizes(value) for value in (*graph.value_info, *graph.output)}
-    if _sizes(graph.input[0]) != [1, *shape] or _sizes(graph.output[0]) != [1, classes]:
+    ends = [graph.input[0], *graph.output[: len(outputs)]]
+    if [_sizes(end) for end in ends] != [[1, *sizes] for sizes in (shape, *outputs)]:
         raise InputError("Its INT8 network does not fit its images or classes. Export it again.")
+    for node in graph.node:  # it gives a row of three for at most every score
+        if node.op_type == "NonMaxSuppression" and (scores := shapes.get(node.input[1])):
+            shapes[node.output[0]] = [*scores, 3]
     made = [shapes.get(name) for node in graph.node for name in node.output if name]
     sizes = [*made, *(list(tensor.dims) for tensor in graph.initializer)]
     if sum(math.inf if s is None else abs(math.prod(s)) for s in sizes) > most_values:

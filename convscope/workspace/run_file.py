@@ -15,9 +15,9 @@ from convscope.analysis.summary import BYTES_A_VALUE, summarise
 from convscope.data.builtin import BUILT_IN
 from convscope.data.listing import UNREADABLE
 from convscope.errors import InputError
-from convscope.model import Blueprint
+from convscope.model import Blueprint, Model
 from convscope.training.records import Point
-from convscope.transforms.runtime import KEY, OnnxNetwork
+from convscope.transforms.runtime import KEY
 from convscope.transforms.vetting import vet
 from convscope.units import bytes_text
 from convscope.validation import Frozen, located
@@ -142,8 +142,10 @@ def _check_int8(blueprint: Blueprint, stored: dict[str, dict[str, Any]]) -> None
     content, summary = bytes(stored[KEY]["data"]), summarise(blueprint)
     values = len(content) + summary.activation_bytes // BYTES_A_VALUE
     most = min(INT8_ALLOWANCE * values, MAX_WEIGHT_BYTES // BYTES_A_VALUE)
-    vet(content, blueprint.shape, len(blueprint.labels), most)
-    OnnxNetwork(content)(torch.zeros(1, *blueprint.shape))
+    first = module_calls(blueprint)[""][0].shape  # a detector's boxes, which its scores follow
+    scores = [(len(blueprint.labels), first[0])] if blueprint.task == "detection" else []
+    vet(content, blueprint.shape, [first, *scores], most)
+    Model.from_onnx(blueprint, content).module(torch.zeros(1, *blueprint.shape))
 
 
 def _check_reshaped(blueprint: Blueprint, file_bytes: int) -> None:
@@ -154,5 +156,5 @@ def _check_reshaped(blueprint: Blueprint, file_bytes: int) -> None:
             f"It is cut from a network of {bytes_text(needed)}, which is past the limit for "
             f"weights of {bytes_text(file_bytes)}."
         )
-    if module_calls(blueprint)[""][0].shape != module_calls(whole)[""][0].shape:
+    if module_calls(blueprint)[""][0].shapes != module_calls(whole)[""][0].shapes:
         raise InputError("Its compressed network does not score its classes. Export it again.")

@@ -177,7 +177,7 @@ SPARSE = compressed(RESIDUAL, make_compression(weights=0.5))
         (SPARSE, {"channels": 0.5}, "has zeroed weights"),
         (SPARSE, {"weights": 0.4}, "zero already"),
         (compressed(RESIDUAL, make_compression()), {"weights": 0.5}, "is an INT8 model"),
-        (Blueprint.of(gallery.load("tiny-yolo")), {"int8": True}, "is a detector"),
+        (Blueprint.of(gallery.load("tiny-yolo")), {"channels": 0.4, "distil": True}, "detector"),
     ],
 )
 def test_what_cannot_be_done_is_refused_with_the_reason(parent, options, reason):

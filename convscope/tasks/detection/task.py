@@ -65,8 +65,9 @@ def find_objects(
     for part in split.batches(batch_size(preprocessing)):
         images = preprocessing.batch(part.images).to(device, memory_format=torch.channels_last)
         predicted = Predictions(*network(images))
-        batch = Batch.of(images, [moved(own, *frames) for own in objects_by_image(part)])
-        loss += len(part) * detection_loss(predicted, batch)[0].item()
+        if predicted.sides.numel():  # an INT8 model has no loss
+            batch = Batch.of(images, [moved(own, *frames) for own in objects_by_image(part)])
+            loss += len(part) * detection_loss(predicted, batch)[0].item()
         for boxes, logits in zip(predicted.boxes.cpu(), predicted.logits.cpu(), strict=True):
             own = select(boxes, logits, FAINTEST)
             placed = in_image(own.boxes, width, height, preprocessing.shape)

@@ -1,0 +1,78 @@
+from io import BytesIO
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from torchvision.ops import box_iou
+
+from convscope.analysis.summary import summarise
+from convscope.architecture import gallery
+from convscope.compress.options import make_compression
+from convscope.compress.plan import compressed
+from convscope.data.preprocessing import to_image
+from convscope.errors import InputError
+from convscope.explain.box_explainer import BoxExplainer, Focus
+from convscope.jobs.compress_planning import propose
+from convscope.model import Blueprint
+from convscope.studies.compression import Outcome
+from convscope.tasks.detection.detecting import detect
+from convscope.workspace.lookup import find_model
+from convscope.workspace.run import BLUEPRINT
+from convscope.workspace.run_file import add_run_file, run_bytes
+from tests.compress.making import compress, repacked
+
+SHIPPED = "tiny-yolo@shapes-boxes"
+
+
+@pytest.fixture(scope="module")
+def scene(lab):
+    test = lab.data.load("shapes-boxes").splits["test"]
+    return to_image(test.images[(test.objects[..., 0] >= 0).sum(1).argmax()])
+
+
+@pytest.fixture(scope="module")
+def int8_detector(lab):
+    return compress(lab, lab.runs.get(SHIPPED), int8=True)
+
+
+@pytest.mark.parametrize("name", ["tiny-pdnet", "poss-detector"])
+def test_a_cut_detector_costs_less_and_gives_outputs_of_the_same_shapes(name):
+    whole = Blueprint.of(gallery.load(name), (3, 64, 64))
+    cut = compressed(whole, make_compression(channels=0.4, low_rank=0.3))
+    assert summarise(cut).macs < 0.7 * summarise(whole).macs
+    outputs = (one.build().eval()(torch.zeros(1, 3, 64, 64)) for one in (whole, cut))
+    assert all(ours.shape == theirs.shape for ours, theirs in zip(*outputs, strict=True))
+
+
+def test_a_detector_is_not_a_student(lab, parent):
+    with pytest.raises(InputError, match="a detector needs boxes"):
+        propose(lab, parent, make_compression(distil=True), gallery.load("tiny-yolo"))
+
+
+def test_an_int8_detector_finds_its_parents_boxes(lab, int8_detector, scene):
+    before, after = (Outcome(run, None) for run in (lab.runs.get(SHIPPED), int8_detector))
+    assert after.accuracy > 98 and after.scores["mAP50:95"] > before.scores["mAP50:95"] - 5
+    assert "points of mAP50:95" in after.against(before)
+    ours, theirs = (detect(find_model(lab, run), scene) for run in (int8_detector, SHIPPED))
+    overlaps = box_iou(*(torch.tensor([one.box for one in found]) for found in (ours, theirs)))
+    assert len(ours) == len(theirs) >= 3 and overlaps.amax(1).min() > 0.9
+    assert [theirs[twin].label for twin in overlaps.argmax(1)] == [one.label for one in ours]
+    graph = onnx.load_model_from_string(find_model(lab, int8_detector).module.content).graph
+    assert [output.name for output in graph.output] == ["boxes", "scores", "selected"]
+
+
+def test_it_travels_as_a_run_file_and_is_not_explained(lab, workspace, int8_detector, scene):
+    content = run_bytes(lab, int8_detector)
+
+    def drop_a_class(blueprint):
+        blueprint["labels"].pop()
+        blueprint["source"]["classes"] -= 1
+
+    with pytest.raises(InputError, match="does not fit its images or classes"):
+        add_run_file(workspace, repacked(content, BLUEPRINT, drop_a_class), "a")
+    arrived = find_model(workspace, add_run_file(workspace, BytesIO(content), "a"))
+    ours, theirs = detect(arrived, scene), detect(find_model(lab, int8_detector), scene)
+    np.testing.assert_allclose([one.box for one in ours], [one.box for one in theirs])
+    with pytest.raises(InputError, match="is an INT8 model"):
+        BoxExplainer(arrived, scene).heatmap(Focus())
