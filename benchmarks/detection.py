@@ -1,4 +1,4 @@
-"""`tiny-pdnet` from scratch by the default command, and PDConv against standard convolution.
+"""`tiny-pdnet` trained and compressed by default, and PDConv against standard convolution.
 
 python -m benchmarks.detection BCCD.zip [--only shapes bccd pdconv]
 """
@@ -27,6 +27,10 @@ def bccd(targets: Targets, folder: Path, data: Path) -> None:
     targets.at_least("BCCD: test mAP50", run["test_map50"], 0.8, "")
     targets.at_most("BCCD: the whole command, with the import", seconds, 600, "s")
     targets.at_most("BCCD: memory of the command and its worker", memory / 1e9, 3, "GB")
+    found, seconds, _ = command(folder, "compress", run["id"])
+    targets.note("BCCD: the default compression", seconds, "s")
+    for key in ("test_map50", "test_map50_95", "macs", "file_bytes", "latency_ms"):
+        targets.note(f"BCCD: {key}, from {found['parent'][key]:.4g}", found["run"][key], "")
 
 
 def pdconv(_: Targets, folder: Path, data: Path) -> None:

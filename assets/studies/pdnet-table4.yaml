@@ -1,11 +1,12 @@
 format: 1
 title: PDConv against its rivals
-about: The same small detector with each light convolution in the three places where its backbone halves the maps. The paper used YOLOv8n on Pascal VOC, and quotes mAP50:95.
+about: The same small detector with each light convolution in the three places where its backbone halves the maps. The paper used YOLOv8n on Pascal VOC.
 paper: PDNet, Table 4
 data: shapes-boxes
 recipe: fast
 options: {epochs: 1}
 seeds: 3
+map: map50_95
 network: tiny-yolo
 arms:
   - {name: standard}

@@ -18,6 +18,7 @@ from convscope.studies.ready_made import BUDGET, Study
 from convscope.training.recipe import Recipe, make_recipe
 from convscope.workspace import Run, Workspace
 from convscope.workspace.policies import with_whole_policy
+from convscope.workspace.run import MapKind
 
 
 class Membership(BaseModel):
@@ -29,6 +30,7 @@ class Membership(BaseModel):
     varied: list[str]
     quoted: str
     quoted_branches: dict[str, str]
+    map: MapKind = "map50"
     branches: list[str] = Field(default=[], exclude=True)
 
     @classmethod
@@ -63,7 +65,7 @@ def plan_arms(
             )
         settings = Membership(
             ready_made=study.title, arm=arm.name, position=position, varied=study.varied,
-            quoted=arm.quoted, quoted_branches=arm.quoted_branches,
+            quoted=arm.quoted, quoted_branches=arm.quoted_branches, map=study.map,
         ).model_dump()  # fmt: skip
         arms.append([
             (run.model_copy(update={"study": group, "settings": run.settings | settings}), files)
@@ -122,7 +124,7 @@ def latest_runs(runs: Iterable[Run], study: Study) -> list[Run]:
 
 def arm_results(runs: Iterable[Run]) -> list[ArmResult]:
     """A result for each arm that has a finished run, and after it those of its branches."""
-    members: dict[tuple[int, int, str, str, str], list[Run]] = defaultdict(list)
+    members: dict[tuple[int, int, str, str, str, str], list[Run]] = defaultdict(list)
     for conditions, alike in by_conditions(runs).items():
         for run in sorted(alike, key=lambda run: run.seed):
             if (place := Membership.of(run)) is None:
@@ -130,10 +132,10 @@ def arm_results(runs: Iterable[Run]) -> list[ArmResult]:
             name, quoted = place.arm, place.quoted
             if branches := "+".join(place.branches):
                 name, quoted = f"{name}: {branches}", place.quoted_branches.get(branches, "")
-            members[place.position, -run.macs, name, quoted, conditions].append(run)
+            members[place.position, -run.macs, name, quoted, conditions, place.map].append(run)
     results: list[ArmResult] = []
-    for (_, _, name, quoted, conditions), own in sorted(members.items(), key=lambda m: m[0]):
-        entry = Entry(name, conditions, tuple(own))
+    for (_, _, name, quoted, conditions, kind), own in sorted(members.items(), key=lambda m: m[0]):
+        entry = Entry(name, conditions, tuple(own), map_kind=kind)
         outcome = verdict(entry, results[0].entry).outcome if results else ""
         results.append(ArmResult(entry, quoted, "" if outcome == "unknown" else outcome))
     return results

@@ -14,6 +14,7 @@ from convscope.errors import InputError, suggestion
 from convscope.resources import ASSETS
 from convscope.training.recipe import make_recipe
 from convscope.validation import Frozen, at_format, located
+from convscope.workspace.run import MapKind
 
 FOLDER = ASSETS / "studies"
 BUDGET = ("epochs", "seconds")
@@ -73,6 +74,7 @@ class Study(Frozen):
     recipe: str = "fast"
     options: dict[str, Any] = {}
     seeds: int = Field(3, ge=1, le=20)
+    map: MapKind = "map50"  # by which detectors are ranked
     network: str | None = None
     arms: tuple[Arm, ...] = Field(min_length=1, max_length=50)
 

@@ -1,6 +1,7 @@
 """A comparison as rows, and as a LaTeX table."""
 
 from collections.abc import Sequence
+from html.entities import html5
 from statistics import fmean
 from typing import Any
 
@@ -9,6 +10,13 @@ from convscope.studies.costs import COSTS, Cost
 from convscope.workspace.run import MEASURES
 
 DETECTION_SCORES = MEASURES["detection"] | {"precision": "Precision", "recall": "Recall"}
+# Names often hold such a letter, at which pdfLaTeX would stop. HTML calls them as LaTeX does.
+GREEK = (
+    "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda",
+    "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma",
+    "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega",
+)  # fmt: skip
+SYMBOLS = {html5[f"{name};"]: name for name in GREEK} | {"≤": "leq", "≥": "geq", "≈": "approx"}
 LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -18,7 +26,8 @@ LATEX_ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "·": r"\textperiodcentered{}",
     }
-    | {"[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "\r": " ", "×": r"$\times$"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "\r": " ", "×": r"$\times$", "−": "$-$"}
+    | {symbol: f"$\\{name}$" for symbol, name in SYMBOLS.items()}
 )
 
 

@@ -19,6 +19,7 @@ def new_id() -> str:
     return f"r{uuid4().hex[:7]}"
 
 
+MapKind = Literal["map50", "map75", "map50_95"]
 # The scores by which runs of each task can be ranked. The first is the usual one.
 MEASURES = {
     "classification": {"accuracy": "accuracy"},

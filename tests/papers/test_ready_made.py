@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from convscope.errors import InputError
-from convscope.studies.arms import plan_arms
+from convscope.studies.arms import arm_results, plan_arms
 from convscope.studies.comparison import by_conditions, entries_of
 from convscope.studies.ready_made import find_study, shipped_study, study_names
 from convscope.workspace import Status
@@ -37,6 +37,13 @@ def test_every_study_plans_distinct_arms_that_compare(workspace, name):
     groups = by_conditions(run.model_copy(update={"status": Status.FINISHED}) for run in runs)
     assert len(groups) == 1
     assert [(e.name, len(e.runs)) for e in entries_of(groups)] == [(n, study.seeds) for n in names]
+
+
+def test_detectors_are_measured_as_the_paper_measures_them(workspace):
+    scores = {"status": Status.FINISHED, "test_map50": 0.9, "test_map50_95": 0.6}
+    (run, _), *_ = plan_arms(workspace, shipped_study("pdnet-table4"), seeds=[0], local=False)
+    (result,) = arm_results([run.model_copy(update=scores)])
+    assert (result.measure, result.entry.accuracy[0]) == ("test mAP50:95", 60)
 
 
 def test_the_example_in_the_docs_makes_its_edits(tmp_path):

@@ -10,12 +10,13 @@ from convscope.architecture import fit, gallery
 from convscope.errors import InputError
 from convscope.model import Blueprint
 from convscope.studies import variants
-from convscope.studies.comparison import by_conditions, entries_of, verdict
+from convscope.studies.comparison import Entry, by_conditions, entries_of, verdict
 from convscope.studies.costs import COSTS
 from convscope.studies.difference import difference_text
 from convscope.studies.published import PAPERS, published
 from convscope.studies.report import comparison_file
 from convscope.studies.statistics import difference, interval, pareto_front
+from convscope.studies.tables import latex_table
 from convscope.training.recipe import make_recipe
 from convscope.workspace import Status
 from convscope.workspace.run import BLUEPRINT, WEIGHTS, new_id
@@ -115,6 +116,11 @@ def test_names_stay_text_in_every_file(workspace):
     assert HOSTILE in ElementTree.fromstring(written(".svg")).itertext()
     report = written(".html")
     assert "&lt;script&gt;" in report and "<script" not in report and "://" not in report
+
+
+def test_greek_letters_and_signs_are_written_as_pdflatex_needs_them(workspace):
+    entry = Entry("\N{GREEK SMALL LETTER ALPHA} ≥ −1", "", (workspace.runs.all()[0],))
+    assert r"$\alpha$ $\geq$ $-$1" in latex_table([entry], COSTS["macs"])
 
 
 def test_the_report_shows_mistakes_where_the_data_is_at_hand(workspace, tmp_path):
