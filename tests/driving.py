@@ -114,7 +114,8 @@ class App:
         for _ in range(2):
             self.page.wait_for_timeout(150)
             idle.wait_for()
-        assert self.page.get_by_test_id("stException").all_inner_texts() == []
+        raised = self.page.get_by_test_id("stException").all_inner_texts()
+        assert not raised, raised
         return self
 
     def click(self, name, role="button", exact=False):
