@@ -40,6 +40,7 @@ def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
         )  # fmt: skip
     colours = charts.colours_for(sorted(entry.name for entry in entries))
     labelled = set(shown) if len(shown) <= MOST_LABELS else {e for front in fronts for e in front}
+    places = _label_places(shown, cost)
     for conditions, symbol in zip(
         dict.fromkeys(e.conditions for e in shown), cycle(SYMBOLS), strict=False
     ):
@@ -55,7 +56,7 @@ def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
                 "arrayminus": [t.median_ms - t.low_ms for t in timings],
             },
             text=[chart_text(entry.name) if entry in labelled else "" for entry in own],
-            textposition=_label_places(own, cost),
+            textposition=[places[entry] for entry in own],
             customdata=[f"{chart_text(entry.name)}<br>{entry.accuracy_text}" for entry in own],
             hovertemplate=f"%{{customdata}}<br>%{{x:,.3~f}} {cost.axis}<extra></extra>",
             marker={
@@ -69,16 +70,16 @@ def trade_off_chart(entries: Sequence[Entry], cost: Cost) -> go.Figure:
     return chart
 
 
-def _label_places(entries: Sequence[Entry], cost: Cost) -> list[str]:
+def _label_places(entries: Sequence[Entry], cost: Cost) -> dict[Entry, str]:
     """Neighbours in accuracy take turns, so that the labels of near twins do not collide. Near
     either end of the axis they point inwards."""
     ranked = sorted(entries, key=lambda entry: -entry.accuracy[0])
     along = {entry: math.log(cost.of(entry) or 1) for entry in entries}
-    low, high = min(along.values()), max(along.values())
+    low, high = min(along.values(), default=0), max(along.values(), default=0)
     places = {}
     for rank, entry in enumerate(ranked):
         height, side = (("top", "left"), ("bottom", "right"))[rank % 2]
         if min(along[entry] - low, high - along[entry]) < EDGE_SHARE * (high - low):
             side = "right" if along[entry] < (low + high) / 2 else "left"
         places[entry] = f"{height} {side}"
-    return [places[entry] for entry in entries]
+    return places

@@ -47,7 +47,7 @@ def _panel() -> None:
         st.caption("Thin lines: training batches. Dots: a sample of the validation images.")
     with middle:
         charts.show(curves_chart(curves, "accuracy", epochs, detects), key="live-accuracy")
-        if any(run.recipe.progressive for run in runs):
+        if any(run.recipe.progressive and not run.earlier for run in runs):
             st.caption("To save time, images may start small. A brief dip marks where they grow.")
     with right:
         for run in runs:

@@ -15,21 +15,21 @@ from convscope.units import count_text
 SHARES = [share / 100 for share in range(1, round(100 * MOST_CHANNELS) + 1)]
 
 
-def require_compressible(parent: Blueprint) -> None:
+def require_compressible(parent: Blueprint, asked: Compression) -> None:
     if parent.task == "classification":
         parent.require_classifier()
+    elif asked.distil:
+        raise InputError(
+            f"`{parent.name}` is a detector, and distillation here teaches one class an image. "
+            "Prune or quantise it instead."
+        )
     parent.require_float("compressed again")
 
 
 def compressed(
     parent: Blueprint, asked: Compression, student: Blueprint | None = None
 ) -> Blueprint:
-    require_compressible(parent)
-    if asked.distil and parent.task == "detection":
-        raise InputError(
-            f"`{parent.name}` is a detector, and distillation here teaches one class an image. "
-            "Prune or quantise it instead."
-        )
+    require_compressible(parent, asked)
     if student and asked.cuts:
         raise InputError("A student is not pruned while it learns. Distil, then prune the result.")
     if asked.distil and not (student or asked.cuts):

@@ -60,7 +60,7 @@ def propose(
 ) -> Proposal:
     """`data` says where the parent's images are, if they are not in the workspace."""
     require_finished(parent)
-    require_compressible(own := blueprint_of(workspace, parent))
+    require_compressible(own := blueprint_of(workspace, parent), asked)
     seed = parent.seed if seed is None else seed
     if not 0 <= seed < MAX_SEED:
         raise InputError(f"A seed must be from 0 to {MAX_SEED - 1}.")

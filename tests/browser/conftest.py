@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from convscope.lessons.catalogue import TEACHERS_FOLDER
 from convscope.workspace import Workspace
 from convscope.workspace.database import Database
 from convscope.workspace.workspace import DATABASE
@@ -18,8 +19,10 @@ def browser():
 def running(tmp_path_factory):
     """It is offline: no model hub is asked, and none is cached."""
     folder = tmp_path_factory.mktemp("server")
-    with serve(folder / "home", HF_HUB_OFFLINE="1", HF_HOME=str(folder / "hub")) as process:
-        process.home = folder / "home"
+    (lessons := folder / "lessons").mkdir()
+    places = {"HF_HOME": str(folder / "hub"), TEACHERS_FOLDER: str(lessons)}
+    with serve(folder / "home", HF_HUB_OFFLINE="1", **places) as process:
+        process.home, process.lessons = folder / "home", lessons
         yield process
 
 

@@ -1,22 +1,20 @@
 import pytest
 from playwright.sync_api import expect
 
-from convscope.lessons.catalogue import SHIPPED, TEACHERS_FOLDER, lesson_files
+from convscope.lessons.catalogue import SHIPPED, lesson_files
 from convscope.workspace import Workspace
-from tests.driving import serve
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """A teacher's folder holds a quick copy of one lesson, and a faulty file."""
-    folder = tmp_path_factory.mktemp("lessons")
+@pytest.fixture(autouse=True)
+def teachers_files(server):
+    """A quick copy of one lesson, and a faulty file."""
     text = (SHIPPED / "10-seeds.yaml").read_text("utf-8").replace("topic: Seeds", "topic: Quick")
     quick = text.replace("epochs: 2", "epochs: 0.1").replace("seeds: 6", "seeds: 2")
-    (folder / "quick.yaml").write_text(quick, "utf-8")
-    (folder / "faulty.yaml").write_text("format: 1")
-    with serve(folder / "home", HF_HUB_OFFLINE="1", **{TEACHERS_FOLDER: str(folder)}) as process:
-        process.home = folder / "home"
-        yield process
+    (server.lessons / "quick.yaml").write_text(quick, "utf-8")
+    (server.lessons / "faulty.yaml").write_text("format: 1")
+    yield
+    for path in server.lessons.iterdir():
+        path.unlink()
 
 
 def choose(app, text):

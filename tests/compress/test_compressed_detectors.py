@@ -45,7 +45,9 @@ def test_a_cut_detector_costs_less_and_gives_outputs_of_the_same_shapes(name):
     assert all(ours.shape == theirs.shape for ours, theirs in zip(*outputs, strict=True))
 
 
-def test_a_detector_is_not_a_student(lab, parent):
+def test_a_detector_neither_teaches_nor_is_taught(lab, parent):
+    with pytest.raises(InputError, match="Prune or quantise it instead"):
+        propose(lab, lab.runs.get(SHIPPED), make_compression(distil=True), gallery.load("tiny-se"))
     with pytest.raises(InputError, match="a detector needs boxes"):
         propose(lab, parent, make_compression(distil=True), gallery.load("tiny-yolo"))
 
