@@ -31,7 +31,7 @@ def trial_panel(search: Search) -> None:
         label_visibility="collapsed",
     )  # fmt: skip
     trial = search.trial(number) if number else search.best or search.trials[-1]
-    st.markdown(_figures(trial))
+    st.markdown(_figures(trial, search.run.measure))
     values = " · ".join(f"`{label}={value}`" for label, value in search.values(trial).items())
     with st.container(height=110, border=False):
         st.markdown(message(values))
@@ -50,7 +50,7 @@ def trials_table(search: Search) -> None:
             file_name(search.run.name, ".csv"), on_click="ignore", icon=":material/download:",
         )  # fmt: skip
     formats = {
-        "Validation accuracy (%)": "%.1f", "MACs": "localized", "Parameters": "localized",
+        search.score_title: "%.1f", "MACs": "localized", "Parameters": "localized",
         "Latency (ms)": "%.2f", "Training (s)": "%.1f",
     }  # fmt: skip
     st.dataframe(
@@ -60,10 +60,10 @@ def trials_table(search: Search) -> None:
     )
 
 
-def _figures(trial: Trial) -> str:
+def _figures(trial: Trial, measure: str) -> str:
     outcome = message(trial.reason)
     if trial.accuracy is not None:
-        outcome = f"{100 * trial.accuracy:.1f} % validation accuracy."
+        outcome = f"{100 * trial.accuracy:.1f} % validation {measure}."
     costs = [f"{count_text(trial.macs)} MACs", f"{count_text(trial.params)} parameters"]
     costs += [f"{trial.latency_ms:.2g} ms"] if trial.latency_ms else []
     return f"**Trial {trial.number}**: {outcome}  \n{' · '.join(costs) if trial.macs else ''}"

@@ -104,8 +104,9 @@ def _report(found: "Search") -> str:
         for trial, row in zip(trained, found.rows(trained), strict=True)
     ]  # fmt: skip
     labels = [mark.label for mark in found.settings.marks]
+    score = f"validation {run.measure}"
     lines = [
-        table(("trial", "state", "validation", "MACs", "parameters", "latency", *labels), rows),
+        table(("trial", "state", score, "MACs", "parameters", "latency", *labels), rows),
         f"The search {run.id} is {run.status}: {found.tally}. Each had {run.recipe.budget}, "
         f"and all took {seconds_text(found.record.seconds)}. {found.record.ending}",
     ]

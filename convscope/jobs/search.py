@@ -138,9 +138,10 @@ class _Searching:
         if (best := self.record.best) is None:
             first = (self.record.trained or self.record.trials)[0]
             raise InputError(f"No trial finished. Trial {first.number}: {first.reason}")
+        score = "val_map50" if self.bench.data.outline.task == "detection" else "val_accuracy"
         yield Update({
             "status": Status.FINISHED, "progress": 1, "seconds_left": None,
-            "train_seconds": self.record.seconds, "val_accuracy": best.accuracy,
+            "train_seconds": self.record.seconds, score: best.accuracy,
         })  # fmt: skip
 
     def _seconds(self) -> float:

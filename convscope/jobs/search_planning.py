@@ -26,7 +26,8 @@ def searchable(source: Source) -> Architecture:
             f"`{source}` comes from a library, so it has no blocks to mark. "
             "Choose a network from the gallery or the builder."
         )
-    Blueprint.of(source).require_classifier()
+    if not source.detects:
+        Blueprint.of(source).require_classifier()
     return source
 
 

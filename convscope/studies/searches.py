@@ -43,6 +43,10 @@ class Search:
         return self.record.best
 
     @property
+    def score_title(self) -> str:
+        return f"Validation {self.run.measure} (%)"
+
+    @property
     def tally(self) -> str:
         """As in `12 trials (3 stopped early), 5 rejected`."""
         counts, trained = Counter(trial.state for trial in self.trials), len(self.record.trained)
@@ -87,7 +91,7 @@ class Search:
             {
                 "Trial": trial.number,
                 "State": "on the front" if trial.number in front else trial.state.value,
-                "Validation accuracy (%)": trial.accuracy and 100 * trial.accuracy,
+                self.score_title: trial.accuracy and 100 * trial.accuracy,
                 "MACs": trial.macs or None,
                 "Parameters": trial.params or None,
                 "Latency (ms)": trial.latency_ms,
@@ -107,6 +111,7 @@ class Search:
         return {
             **self.run.model_dump(mode="json", include={"id", "name", "status", "note", "data"}),
             **self.record.model_dump(include={"seconds", "ending"}),
+            "measure": self.run.measure,
             "options": self.settings.options.model_dump(),
             "marks": [mark.rule for mark in self.settings.marks],
             "best": self.best and self.best.number,

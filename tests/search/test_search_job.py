@@ -14,7 +14,7 @@ from convscope.jobs.protocol import Failure, File, Orders, Update, guarded
 from convscope.jobs.search import make_job
 from convscope.jobs.search_planning import plan_search
 from convscope.search.networks.record import RECORD, Record, State
-from convscope.studies.searches import example, read_options
+from convscope.studies.searches import Search, example, plan_training, read_options
 from convscope.training.recipe import make_recipe
 from convscope.workspace.run import CHECKPOINT
 
@@ -123,6 +123,21 @@ def test_greedy_scores_each_branch_of_a_real_network(job):
         assert sum(branch.macs for branch in trial.branches.values()) == trial.macs
 
 
+def test_a_detector_is_searched_by_its_map50_and_confirmed_as_a_detector(workspace):
+    chosen, recipe = read_options(method="grid", epochs=0.2), make_recipe(RECIPE, size=64)
+    marks, net = ["stage5.block=c2f,pdc2f"], gallery.load("tiny-pdnet")
+    run, _ = plan_search(workspace, net, "shapes", recipe, chosen, marks=marks)
+    data = workspace.data.load(run.data_reference)
+    few = DataSet(data.outline, data.splits | {"val": data.splits["val"].sample(30)})
+    record, _, last = work(make_job(workspace, run, few, 1))
+    assert len({trial.macs for trial in record.in_state(State.FINISHED)}) == 2
+    assert last.changes["val_map50"] == record.best.accuracy > 0
+    search = Search(run, record)
+    assert search.rows([search.best])[0]["Validation mAP50 (%)"] == 100 * record.best.accuracy
+    ((again, _),) = plan_training(workspace, search, None, 1)
+    assert (again.task, again.data, again.macs) == ("detection", "shapes-boxes", search.best.macs)
+
+
 def test_the_commands_search_export_and_confirm(workspace, small_data, tmp_path, capsys):
     def run(*arguments):
         assert cli.run([*map(str, arguments), "--json"]) == 0
@@ -153,7 +168,7 @@ def test_the_commands_search_export_and_confirm(workspace, small_data, tmp_path,
         ("search tiny-plain --trials 0", "`trials` is not valid"),
         ("search tiny-plain --fill", "only to a limit on MACs"),
         ("search torchvision:resnet18", "no blocks to mark"),
-        ("search tiny-yolo", "is a detector"),
+        ("search tiny-yolo", "a detector needs boxes"),
         ("trials tiny-plain@cifar10", "There is no search"),
         ("train-trial example --trial 999", "no trial 999"),
     ],

@@ -1,6 +1,6 @@
 import pytest
 
-from convscope import InputError
+from convscope import Architecture, InputError
 from convscope.architecture import fit, gallery
 from convscope.search.networks.limits import candidate, find_start
 from convscope.search.networks.marks import options_of, read_marks, suggested
@@ -11,7 +11,7 @@ from convscope.search.networks.space import Space, changed
 PLAIN = gallery.load("tiny-plain")
 
 
-@pytest.mark.parametrize("name", ["tiny-se", "poss-cnn", "resnet20"])
+@pytest.mark.parametrize("name", ["tiny-se", "poss-cnn", "resnet20", "tiny-pdnet"])
 def test_ready_made_spaces_hold_the_network_itself_and_its_neighbours_fit(name):
     net = gallery.load(name)
     for kind in SPACES:
@@ -21,6 +21,14 @@ def test_ready_made_spaces_hold_the_network_itself_and_its_neighbours_fit(name):
             other = (space.own_picks[position] + 1) % len(mark.values)
             neighbour = space.candidate(changed(space.own_picks, {position: other}))
             assert neighbour != net and not fit(neighbour).problems, mark.rule
+
+
+def test_layers_that_differ_are_marked_apart_so_that_the_network_is_a_candidate():
+    layers = [{"block": "conv", "kernel": 1 + n % 2 * 2} for n in range(14)]
+    layers[3]["activation"] = "gelu"
+    net = Architecture.from_data({"layers": [*layers, "classifier"]})
+    space = Space.of(net, ["kernels", "activations"])
+    assert len(space.marks) == 4 and space.candidate(space.own_picks) == net
 
 
 def test_a_candidate_takes_blocks_options_pooling_and_omissions_together():

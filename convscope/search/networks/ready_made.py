@@ -12,12 +12,14 @@ from convscope.search.networks.marks import BLOCK, REPEAT, SHRINK, Mark, own_val
 KERNELS = (1, 3, 5, 7, 9)  # POSS-CNN's
 WIDTHS, HIDDEN_WIDTHS = (0.5, 0.75, 1, 1.5), (0.25, 0.5, 1, 2)
 BLOCKS = ("conv", "residual", "inception", "separable", "pdconv")
-ACTIVATIONS = ("relu", "silu", "gelu")
+DETECTOR_STAGES, DETECTOR_STEPS = ("c2f", "pdc2f"), ("conv", "pdconv", "separable", "ghost")
+ACTIVATIONS, GATES = ("relu", "silu", "gelu"), ("sigmoid", "hardsigmoid")
 MOST_APART = 12  # more layers than this are marked stage by stage
 
 
 def _kernels(net: Architecture) -> Iterator[Mark]:
-    for steps in _apart(net, _on_maps(net, "kernel")):
+    marked = _on_maps(net, "kernel")
+    for steps in _apart(net, marked, lambda step: str(own_value(net, step.layer, "kernel"))):
         yield _mark(net, steps, "kernel", KERNELS)
 
 
@@ -34,14 +36,15 @@ def _hidden(net: Architecture) -> Iterator[Mark]:
 
 
 def _blocks(net: Architecture) -> Iterator[Mark]:
-    body = [step for step in _on_maps(net, "channels") if "input" not in step.sources]
-    for steps in _stages(net, body, lambda step: step.entry.name):
-        yield _mark(net, steps, BLOCK, BLOCKS)
+    for steps in _stages(net, _body(net), lambda step: step.entry.name):
+        offered: tuple[str, ...] = BLOCKS
+        if net.detects:
+            offered = DETECTOR_STAGES if steps[0].entry.name in DETECTOR_STAGES else DETECTOR_STEPS
+        yield _mark(net, steps, BLOCK, offered)
 
 
 def _depth(net: Architecture) -> Iterator[Mark]:
-    body = [step for step in _on_maps(net, "channels") if "input" not in step.sources]
-    for steps in _apart(net, body, lambda step: step.layer.repeat):
+    for steps in _apart(net, _body(net), lambda step: step.layer.repeat):
         own, spare = steps[0].layer.repeat, all(s.in_shapes == s.out_shapes for s in steps)
         fewer = own // 2 if own > 1 or spare else own
         yield _mark(net, steps, REPEAT, (fewer, own + max(1, own // 2)))
@@ -54,23 +57,23 @@ def _strides(net: Architecture) -> Iterator[Mark]:
 
 
 def _activations(net: Architecture) -> Iterator[Mark]:
-    steps = [
-        step
-        for step in fit(net).inferring
-        if own_value(net, step.layer, "activation") not in (None, "none", "sigmoid", "hardsigmoid")
-    ]
-    if steps:
+    """Layers with different activations are marked apart, or the network would be no candidate."""
+    groups: dict[Any, list[Step]] = {}
+    for step in fit(net).inferring:
+        if (own := own_value(net, step.layer, "activation")) not in (None, "none", *GATES):
+            groups.setdefault(own, []).append(step)
+    for steps in groups.values():
         yield _mark(net, steps, "activation", ACTIVATIONS)
 
 
 SPACES: dict[str, tuple[Callable[[Architecture], Iterator[Mark]], str]] = {
     "widths": (_widths, "each stage's channels, from half to one and a half times"),
-    "blocks": (_blocks, "each stage's block: plain, residual, Inception, separable or PDConv"),
+    "blocks": (_blocks, "each stage's block, such as plain, residual, separable or PDConv"),
     "depth": (_depth, "fewer or more copies of each layer"),
     "strides": (_strides, "a stride or max pooling, wherever the map shrinks"),
     "kernels": (_kernels, "each kernel, from 1×1 to 9×9"),
     "hidden": (_hidden, "each hidden linear layer's width, from a quarter to twice"),
-    "activations": (_activations, "ReLU, SiLU or GELU throughout"),
+    "activations": (_activations, "ReLU, SiLU or GELU in place of each activation"),
 }
 DEFAULT_SPACES = ("widths",)
 
@@ -86,6 +89,12 @@ def ready_made(net: Architecture, name: str) -> list[Mark]:
 def _on_maps(net: Architecture, option: str) -> list[Step]:
     steps = fit(net).inferring
     return [s for s in steps if s.params and len(s.shape) == 3 and option in s.entry.options]
+
+
+def _body(net: Architecture) -> list[Step]:
+    """Without the stem, and without the SPPF, for which no other block can stand in."""
+    steps = _on_maps(net, "channels")
+    return [step for step in steps if "input" not in step.sources and step.entry.name != "sppf"]
 
 
 def _stages(

@@ -41,7 +41,7 @@ class Trial(Frozen):
     macs: int = 0
     params: int = 0
     latency_ms: float | None = None
-    accuracy: float | None = None  # on the whole validation split
+    accuracy: float | None = None  # on the whole validation split; for a detector, mAP50
     looks: tuple[Look, ...] = ()
     branches: dict[str, Branch] = {}
     seconds: float = 0
