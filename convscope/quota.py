@@ -43,7 +43,7 @@ class Quota:
         if (needed := bytes_in(folder) + more) > self.disk:
             raise InputError(
                 f"That would take your files to {bytes_text(needed)}, and your quota is "
-                f"{bytes_text(self.disk)}. Delete runs or data sets that you no longer need."
+                f"{bytes_text(self.disk)}. Delete runs, data or images that you no longer need."
             )
 
     def require_memory(self, what: str, needed: int, way_out: str) -> None:

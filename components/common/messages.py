@@ -1,10 +1,11 @@
 """Shows users' words as text, wherever Streamlit or Plotly would read them as markup."""
 
+import errno
 import html
 import re
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 import streamlit as st
 
@@ -40,20 +41,25 @@ def show_error(text: str) -> None:
 
 
 @contextmanager
-def showing_errors() -> Iterator[None]:
-    """Ends the block with one message, where it stands, if the user's input cannot be used."""
+def collecting_errors(tell: Callable[[str], object]) -> Iterator[None]:
+    """Ends the block with one message if the user's input cannot be used, or cannot be stored."""
     try:
         yield
     except InputError as error:
-        show_error(str(error))
-    except sqlite3.OperationalError as error:
-        show_error(f"The workspace cannot be written to: {first_line(error)}.")
+        tell(str(error))
+    except (OSError, sqlite3.OperationalError) as error:
+        if isinstance(error, OSError) and error.errno != errno.ENOSPC:
+            raise
+        tell(f"The workspace cannot be written to: {first_line(error)}.")
 
 
-@contextmanager
-def reporting_errors() -> Iterator[None]:
-    """The same for callbacks, which have no place on the page."""
-    try:
-        yield
-    except InputError as error:
-        st.toast(message(str(error)), icon=":material/error:", duration="long")
+def showing_errors() -> AbstractContextManager[None]:
+    """The message is shown where the block stands."""
+    return collecting_errors(show_error)
+
+
+def reporting_errors() -> AbstractContextManager[None]:
+    """For callbacks, which have no place on the page."""
+    return collecting_errors(
+        lambda text: st.toast(message(text), icon=":material/error:", duration="long")
+    )

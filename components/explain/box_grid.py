@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from components.common.image_picker import album
 from components.common.messages import message, showing_errors
 from components.common.model_picker import load, model_labels
+from components.common.pictures import own_pictures
 from components.common.server import workspace
 from components.explain.box_request import BoxRequest
 from components.explain.box_single import boxes_text
@@ -38,14 +38,15 @@ def compare_box_heatmaps(request: BoxRequest) -> None:
 def detect_in_all_images(request: BoxRequest) -> None:
     """Each image's boxes, with one heatmap for all of them."""
     chosen, focus = request.subject.chosen, Focus(request.focus.confidence)
+    own = own_pictures()
     with st.container(horizontal=True, vertical_alignment="center"):
-        if not album().pictures:
+        if not own:
             st.caption("This is the chosen image. Upload several to see yours.")
         st.space("stretch")
         download = st.empty()
     # A method and a layer that were chosen for one box are not meant for whole images.
     usual = BoxRequest(request.subject, focus) if request.focus != focus else request
-    pictures = album().pictures.values() or [request.subject.picture]
+    pictures = own.values() or [request.subject.picture]
     requests = {one.name: replace(usual, subject=Subject(chosen, one)) for one in pictures}
     offer_archive(download, _show_grid(requests))
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from components.common.image_picker import album, samples
 from components.common.messages import plain, showing_errors
 from components.common.model_picker import load, model_labels
+from components.common.pictures import own_pictures, samples
 from components.explain.request import Request, Subject
 from components.explain.tiles import grid_cells, offer_archive, pick_layers, show_tile
 from components.explain.trust import faithfulness_line, wants_check
@@ -36,10 +36,10 @@ def compare_heatmaps(request: Request) -> None:
 
 def explain_all_images(request: Request) -> None:
     """Each image's likeliest class."""
-    pictures = album().pictures or samples()
+    own = own_pictures()
     with st.container(horizontal=True, vertical_alignment="center"):
         checking = wants_check(request, "check-images", unasked=False)
-        if not album().pictures:
+        if not own:
             st.caption("These are the samples. Upload several images to see yours.")
         st.space("stretch")
         download = st.empty()
@@ -47,7 +47,7 @@ def explain_all_images(request: Request) -> None:
         picture.name: replace(
             request, subject=Subject(request.subject.chosen, picture), class_index=None
         )
-        for picture in pictures.values()
+        for picture in (own or samples()).values()
     }
     offer_archive(download, _show_grid(requests, checking))
 

@@ -7,7 +7,8 @@ from functools import lru_cache
 import streamlit as st
 
 from components.common import library_weights
-from components.common.image_picker import Picture, album, pick_image
+from components.common.image_picker import bring, pick_image
+from components.common.messages import showing_errors
 from components.common.model_picker import (
     Chosen,
     current_model,
@@ -15,6 +16,7 @@ from components.common.model_picker import (
     pick_model,
     show_classes,
 )
+from components.common.pictures import Picture
 from components.common.working import work_out
 from convscope import library
 from convscope.explain.box_explainer import BoxExplainer
@@ -97,7 +99,8 @@ class Request:
 
 def pick_subject() -> Subject:
     if sent := st.session_state.pop(SENT, None):
-        album().add(*sent)
+        with showing_errors():
+            bring(*sent)
         follow_run(PAGE)
     name = current_model(PAGE)
     missing = name is None and not library_weights.arrived(library.DEFAULT)

@@ -8,8 +8,9 @@ import numpy as np
 import streamlit as st
 
 from components.common.choices import choose
-from components.common.image_picker import Picture, pick_image
+from components.common.image_picker import pick_image
 from components.common.model_picker import Chosen, current_model, load, model_labels, pick_model
+from components.common.pictures import Picture
 from components.common.server import workspace
 from components.common.working import work_out
 from convscope.api.explaining import images_of

@@ -29,7 +29,7 @@ def kernel_form(lesson: Lesson) -> None:
         _weights(lesson, kernel)
     with image:
         picture = pick_image()
-    # A refresh forgets uploads. That is no change, so that the result for one is kept.
+    # A stored result is taken to be of the sample, so any other image is filtered anew.
     shown, key = (kernel, picture.key), f"filtered-{lesson.id}"
     if st.session_state.setdefault(key, (kernel, DEFAULT_SAMPLE)) != shown:
         with showing_errors():

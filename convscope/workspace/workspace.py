@@ -50,6 +50,7 @@ class Workspace:
         self.choices = Shelf(database, "choices")  # the current network, data set and run
         self.latencies = Shelf(database, "latencies")  # JSON, by machine and structure
         self.policies = Shelf(database, "policies")  # JSON, by name
+        self.photos = Shelf(database, "photos")  # JSON, by the name of the file
         self.libraries = Shelf(database, "libraries")  # bytes of a visitor's downloads, by name
 
     @property

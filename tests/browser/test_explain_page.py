@@ -11,7 +11,14 @@ from streamlit.testing.v1 import AppTest
 import convscope
 from convscope.data.samples import sample_photos
 from convscope.workspace import Workspace
+from convscope.workspace.photos import all_photos, remove_photos
 from tests.driving import serve, visit
+
+
+@pytest.fixture(autouse=True)
+def without_photos(server):
+    workspace = Workspace(server.home)
+    remove_photos(workspace, all_photos(workspace))
 
 
 def bars(app):
@@ -68,7 +75,7 @@ def test_a_photo_is_explained_as_uploaded(app, tmp_path):
     expect(bars(app)).not_to_contain_text("Box hidden")
 
 
-def test_grids_and_several_images(app):
+def test_grids_and_several_images_which_outlast_a_refresh_until_they_are_removed(app, server):
     photos = list(sample_photos().values())[:2]
     tiles = app.page.get_by_test_id("stImage")
     app.open("explain").upload(*photos).click("Side by side", "tab")
@@ -80,6 +87,13 @@ def test_grids_and_several_images(app):
     app.sees("ROAD").settle()
     names = ZipFile(io.BytesIO(app.download("ZIP"))).namelist()
     assert names == ["01-astronaut.png", "02-cat.png", "predictions.csv"]
+
+    chosen = app.open("explain").page.get_by_role("combobox", name="Image")
+    expect(chosen).to_have_value(photos[1].name)
+    app.click("Remove").click("This image").click("All my images", "tab")
+    expect(tiles).to_have_count(1)
+    app.click("Remove").click("All my images (1)").sees("These are the samples")
+    assert not any((server.home / "photos").iterdir())
 
 
 def test_the_pointing_game_can_be_cancelled_and_started_again(app, server):
