@@ -1,5 +1,7 @@
 """Choosing an image: an upload, the camera's, a sample, or one of the test images."""
 
+from collections.abc import Collection
+
 import streamlit as st
 from PIL import Image
 
@@ -9,7 +11,7 @@ from components.common.model_picker import Chosen
 from components.common.pictures import Picture, from_test_split, own_pictures, samples
 from components.common.server import workspace
 from convscope.data.images import SUFFIXES, read_image
-from convscope.workspace.photos import MOST_PHOTOS, add_photo, all_photos, remove_photos
+from convscope.workspace.photos import MOST_PHOTOS, add_photo, remove_photos
 
 DEFAULT_SAMPLE = "cat"
 SHORT_SIDE = 600  # at which a large JPEG decodes much faster
@@ -48,7 +50,7 @@ def pick_image(chosen: Chosen | None = None) -> Picture:
     with st.container(horizontal=True, vertical_alignment="center"):
         camera = st.toggle("Camera", key="camera")
         if own:
-            _removal(key if key in own else None, len(own))
+            _removal(key, own)
     if camera:
         st.camera_input("Camera", "shot", on_change=_take_shot, label_visibility="collapsed")
     return pictures[key]
@@ -85,13 +87,12 @@ def _read(files: list[tuple[str, bytes]]) -> None:
             bring(name, read_image(content, f"`{name.replace('`', '')}`", SHORT_SIDE))
 
 
-def _removal(chosen: str | None, count: int) -> None:
-    def remove(key: str | None) -> None:
-        photos = all_photos(workspace())
-        remove_photos(workspace(), [photo for photo in photos if key in (None, photo.key)])
+def _removal(chosen: str, own: Collection[str]) -> None:
+    offers = {"This image": [chosen]} if chosen in own else {}
+    offers[f"All my images ({len(own)})"] = list(own)
+
+    def remove() -> None:
+        remove_photos(workspace(), offers[st.session_state["remove-pictures"]])
         st.session_state[PROBLEMS] = []
 
-    # A new key closes it once it has been used.
-    with st.popover("Remove", type="tertiary", key=f"remove-pictures-{count}"):
-        st.button("This image", on_click=remove, args=[chosen], disabled=not chosen)
-        st.button(f"All my images ({count})", on_click=remove, args=[None])
+    st.menu_button("Remove", offers, key="remove-pictures", on_click=remove, type="tertiary")

@@ -1,22 +1,15 @@
 """Choosing, adding and deleting data sets."""
 
-from contextlib import suppress
-
 import streamlit as st
 
-from components.common.choices import DATA, NETWORKS, remember, remembered
+from components.common.choices import DATA, remember
 from components.common.data_picker import pick_data
 from components.common.messages import plain
-from components.common.networks import DRAFT, source_of
 from components.common.server import workspace
+from components.common.suiting import suit_networks_to
 from components.data.importer import ADDING, importer
-from convscope.architecture import Architecture
 from convscope.data.builtin import BUILT_IN, DEFAULT
 from convscope.data.dataset import DataSet
-from convscope.errors import InputError
-from convscope.model import Source
-
-STARTERS = {"classification": "tiny-pdconv", "detection": "tiny-pdnet"}
 
 
 def data_toolbar() -> str:
@@ -33,7 +26,7 @@ def data_toolbar() -> str:
             _delete_button(reference)
         st.space("stretch")
         if not adding and st.button("Train on it", type="primary", icon=":material/play_arrow:"):
-            _suit_networks_to(reference)
+            suit_networks_to(reference)
             st.switch_page("pages/train.py")
     if adding:
         with st.container(border=True):
@@ -55,20 +48,6 @@ def opened_data(reference: str) -> DataSet | None:
         st.rerun()
     with st.spinner("Reading the images…", show_time=True):
         return store.load(reference)
-
-
-def _suit_networks_to(reference: str) -> None:
-    """A classifier is of no use with boxes, nor a detector without them."""
-    with suppress(InputError):  # a run or a name that is gone is for the Train page to judge
-        task = workspace().data.outline(reference).task
-        sources = map(source_of, remembered(NETWORKS, [DRAFT]))
-        if all(_task_of(source) != task for source in sources):
-            remember(NETWORKS, [STARTERS[task]])
-
-
-def _task_of(source: Source) -> str:
-    detects = isinstance(source, Architecture) and source.detects
-    return "detection" if detects else "classification"
 
 
 def _delete_button(name: str) -> None:

@@ -9,6 +9,7 @@ from components.common.data_picker import pick_data
 from components.common.messages import showing_errors
 from components.common.networks import DRAFT, network_label, network_names, source_of
 from components.common.server import queue, workspace
+from components.common.suiting import suit_data_to
 from components.search.marking import marks_form, own_marks, pick_spaces
 from components.train.recipe_form import current_recipe, recipe_form, recipe_summary
 from convscope.jobs.search_planning import plan_search, searchable
@@ -37,6 +38,7 @@ def search_form() -> None:
     with first:
         names = [name for name in network_names() if not is_library_name(name)]
         name = choose("Network", names, "search-network", DRAFT, format_func=network_label)
+        suit_data_to([name])
     with second:
         data = pick_data()
     with third:

@@ -13,6 +13,7 @@ from components.common.networks import (
     start_of,
 )
 from components.common.server import queue, workspace
+from components.common.suiting import suit_data_to
 from components.train.ready_made import COLUMNS, ready_made_results, ready_made_row
 from components.train.recipe_form import current_recipe, epochs_input, recipe_form, recipe_summary
 from components.train.variants_form import variants_form
@@ -41,7 +42,7 @@ def study_form() -> None:
 def _own_study(row: DeltaGenerator, switches: DeltaGenerator, below: DeltaGenerator) -> None:
     wide, middle, short, shorter, last = row.columns(COLUMNS, vertical_alignment="bottom")
     with wide:
-        names = _pick_networks()
+        suit_data_to(names := _pick_networks())
     with middle:
         data = pick_data()
     with short:

@@ -46,7 +46,7 @@ def plan_study(
         raise InputError(f"Choose networks and seeds that make from 1 to {MAX_RUNS} runs.")
     if not all(0 <= seed < MAX_SEED for seed in seeds):
         raise InputError(f"A seed must be from 0 to {MAX_SEED - 1}.")
-    task = _common_task(sources)
+    task = common_task(sources)
     reference = workspace.data.for_task(workspace.data.resolve(data), task)
     outline = workspace.data.outline(reference)
     amount = Amount.of(workspace.data.counts(reference), outline)
@@ -76,7 +76,7 @@ def plan_study(
     ]
 
 
-def _common_task(sources: Sequence[Source | Run]) -> Task:
+def common_task(sources: Sequence[Source | Run]) -> Task:
     def detects(source: Source | Run) -> bool:
         if isinstance(source, Run):
             return source.task == "detection"

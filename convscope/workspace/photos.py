@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -49,14 +50,14 @@ def add_photo(workspace: Workspace, name: str, image: Image.Image) -> str:
     workspace.require_room(len(content))
     write_atomically(_path(workspace, key), content)
     workspace.photos.put(key, _Entry(name=free, added=time.time_ns()).model_dump_json())
-    remove_photos(workspace, others[: 1 - MOST_PHOTOS])
+    remove_photos(workspace, [photo.key for photo in others[: 1 - MOST_PHOTOS]])
     return key
 
 
-def remove_photos(workspace: Workspace, photos: list[Photo]) -> None:
-    for photo in photos:
-        workspace.photos.delete(photo.key)
-        photo.path.unlink(missing_ok=True)
+def remove_photos(workspace: Workspace, keys: Iterable[str]) -> None:
+    for key in keys:
+        workspace.photos.delete(key)
+        _path(workspace, key).unlink(missing_ok=True)
 
 
 def _path(workspace: Workspace, key: str) -> Path:

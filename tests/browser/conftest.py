@@ -5,6 +5,7 @@ import pytest
 from convscope.lessons.catalogue import TEACHERS_FOLDER
 from convscope.workspace import Workspace
 from convscope.workspace.database import Database
+from convscope.workspace.photos import remove_photos
 from convscope.workspace.workspace import DATABASE
 from tests.driving import chromium, serve, visit
 
@@ -34,6 +35,7 @@ def server(running):
     while active := workspace.runs.active():
         workspace.runs.stop(active[-1].id)
         time.sleep(0.2)
+    remove_photos(workspace, workspace.photos.all())
     for table in ("runs", "shelves"):
         Database(running.home / DATABASE).write(f"DELETE FROM {table}")
     for name in workspace.data.kept():

@@ -11,14 +11,14 @@ from streamlit.testing.v1 import AppTest
 import convscope
 from convscope.data.samples import sample_photos
 from convscope.workspace import Workspace
-from convscope.workspace.photos import all_photos, remove_photos
+from convscope.workspace.photos import remove_photos
 from tests.driving import serve, visit
 
 
 @pytest.fixture(autouse=True)
 def without_photos(server):
     workspace = Workspace(server.home)
-    remove_photos(workspace, all_photos(workspace))
+    remove_photos(workspace, workspace.photos.all())
 
 
 def bars(app):
@@ -90,9 +90,9 @@ def test_grids_and_several_images_which_outlast_a_refresh_until_they_are_removed
 
     chosen = app.open("explain").page.get_by_role("combobox", name="Image")
     expect(chosen).to_have_value(photos[1].name)
-    app.click("Remove").click("This image").click("All my images", "tab")
+    app.click("Remove").click("This image", "menuitem").click("All my images", "tab")
     expect(tiles).to_have_count(1)
-    app.click("Remove").click("All my images (1)").sees("These are the samples")
+    app.click("Remove").click("All my images (1)", "menuitem").sees("These are the samples")
     assert not any((server.home / "photos").iterdir())
 
 

@@ -7,7 +7,7 @@ from convscope.workspace import Workspace
 from convscope.workspace.run import Kind
 
 
-def test_a_point_of_the_example_opens_in_the_builder(app):
+def test_a_point_of_the_example_opens_in_the_builder_and_the_data_follows_the_task(app):
     cheapest = example().front()[0].number
     app.open("search").sees("This search ships with the app")
     app.page.locator(".scatterlayer .trace").nth(1).locator(".point").first.click(force=True)
@@ -18,6 +18,13 @@ def test_a_point_of_the_example_opens_in_the_builder(app):
     expect(app.page.get_by_role("combobox", name="Network")).to_have_value(
         f"tiny-plain trial {cheapest} (from Build)"
     )
+
+    data = app.page.get_by_role("combobox", name="Data set")
+    for network, wanted in (("tiny-pdnet", "shapes-boxes"), ("tiny-se", "fashion-mini")):
+        app.select("Network", network)
+        expect(data).to_have_value(wanted)
+    app.select("Data set", "shapes-boxes").go("train")
+    expect(data).to_have_value("shapes-boxes")
 
 
 def test_a_marked_search_is_refused_run_stopped_resumed_and_confirmed(app, server, small_data):
