@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 90_000
 PHONE_WIDTH = 768
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the lightest first
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-quic")
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -53,7 +54,7 @@ def _answers(port):
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        path = next(filter(None, map(shutil.which, BROWSERS)), None)
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
