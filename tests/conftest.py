@@ -17,6 +17,8 @@ collect_rarely()
 def pytest_addoption(parser):
     about = "walk each story in all four views, and save a picture of every stop in this folder"
     parser.addoption("--pictures", type=Path, help=about)
+    about = "also run the examples in the docs that train, and let them download library weights"
+    parser.addoption("--all-examples", action="store_true", help=about)
 
 
 @pytest.fixture(autouse=True)

@@ -1,28 +1,19 @@
-"""The examples in the docs are run."""
+"""The docs agree with the product."""
 
 import re
-import shlex
-from pathlib import Path
 
 import pytest
 
 from convscope import cli, from_yaml
 from convscope.architecture import fit, gallery
 from convscope.architecture.definitions import catalogue
-
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def examples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+from tests.interfaces.manual import PAGES, ROOT, commands, examples
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_parse_and_links_lead_somewhere(page):
-    for line in "".join(examples(page, "sh")).splitlines():
-        if line.startswith("convscope"):
-            cli.make_parser().parse_args(shlex.split(line, comments=True)[1:])
+    for words in commands(page):
+        cli.make_parser().parse_args(words)
     for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
 
