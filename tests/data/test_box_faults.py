@@ -84,10 +84,13 @@ def test_the_image_of_an_unreadable_file_is_left_out(workspace, content, cause):
     assert "`img_0.xml` is not used" in data.skipped[0] and cause in data.skipped[0]
 
 
-def test_xml_is_read_in_the_encoding_that_it_declares(workspace):
+@pytest.mark.parametrize(
+    ("declared", "saved"), [("GBK", "gbk"), ("utf-16", "utf-8"), ("utf-8", "utf-16")]
+)
+def test_xml_is_read_as_it_was_saved(workspace, declared, saved):
     cat = voc_object("猫", 5, 5, 9, 9)
-    xml = f'<?xml version="1.0" encoding="GBK"?><annotation>{cat}</annotation>'
-    assert "猫" in imported(workspace, VOC | {"img_0.xml": xml.encode("gbk")}).classes
+    xml = f'<?xml version="1.0" encoding="{declared}"?><annotation>{cat}</annotation>'
+    assert "猫" in imported(workspace, VOC | {"img_0.xml": xml.encode(saved)}).classes
 
 
 @pytest.mark.parametrize(
