@@ -12,6 +12,7 @@ from components.common.networks import (
     start_of,
 )
 from components.common.server import queue, workspace
+from components.common.suiting import STARTERS
 from convscope.analysis.summary import summarise
 from convscope.compress import options
 from convscope.data.builtin import DEFAULT
@@ -106,10 +107,10 @@ def _channels(parent: Run) -> dict[str, Any]:
 def _student(parent: Run) -> Source | Run:
     peers = (run for run in workspace().runs.finished() if run.fingerprint == parent.fingerprint)
     labels = start_labels(peers)
-    name = remembered("compress-student", "tiny-pdconv")
+    name = remembered(key := f"compress-student-{parent.task}", STARTERS[parent.task])
     name = st.selectbox(
         "Student", list(labels | {name: ""}), format_func=lambda name: labels.get(name, name),
-        accept_new_options=True, help=TYPING_HELP, **following("compress-student", name),
+        accept_new_options=True, help=TYPING_HELP, **following(key, name),
     )  # fmt: skip
     return start_of(name)
 

@@ -1,6 +1,7 @@
 """Training towards a teacher's probabilities as well as the labels.
 
-Hinton et al., "Distilling the Knowledge in a Neural Network", 2015.
+Hinton et al., "Distilling the Knowledge in a Neural Network", 2015, and for detectors
+Zheng et al., "Localization Distillation for Dense Object Detection", 2022.
 """
 
 from typing import Any
@@ -8,13 +9,18 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torchvision.ops import generalized_box_iou_loss
 
+from convscope.blocks.detect import Predictions
 from convscope.data.preprocessing import Preprocessing
-from convscope.model import Model, first_output
+from convscope.errors import InputError
+from convscope.model import Blueprint, Model, first_output
+from convscope.tasks.detection.loss import BOX_WEIGHT, SCORE_WEIGHT, SIDE_WEIGHT
 from convscope.tasks.protocol import Batch, Objective
 from convscope.training.loop import Training
 
 TEACHERS_SHARE = 0.5  # of the loss
+LEAST_SURE = 0.05  # below this a cell's box is of nothing, and teaches nothing
 
 
 class TaughtTraining(Training):
@@ -34,17 +40,51 @@ class TaughtTraining(Training):
             loss, accuracy = from_labels(result, batch)
             images = retold(batch.images, self.blueprint.preprocessing, self.teacher.preprocessing)
             with torch.autocast(self.device.type, torch.bfloat16, self.precision == "bfloat16"):
-                wanted = self.teacher.logits(images)
-            gap = divergence(first_output(result), wanted, self.temperature)
-            return loss.lerp(gap, TEACHERS_SHARE), accuracy
+                wanted = self.teacher.module(images)
+            if self.blueprint.task == "detection":
+                gap = detector_gap(Predictions(*result), Predictions(*wanted), self.temperature)
+            else:
+                gap = divergence(first_output(result), first_output(wanted), self.temperature)
+            return loss.lerp(gap.mean(), TEACHERS_SHARE), accuracy
 
         return taught
 
 
 def divergence(logits: Tensor, wanted: Tensor, temperature: float) -> Tensor:
-    """Scaled so that its gradients keep their size whatever the temperature."""
-    own, target = ((scores.float() / temperature).log_softmax(1) for scores in (logits, wanted))
-    return temperature**2 * F.kl_div(own, target, reduction="batchmean", log_target=True)
+    """Along the last axis, scaled so that gradients keep their size whatever the temperature."""
+    own, target = ((scores.float() / temperature).log_softmax(-1) for scores in (logits, wanted))
+    return temperature**2 * F.kl_div(own, target, reduction="none", log_target=True).sum(-1)
+
+
+def detector_gap(own: Predictions, wanted: Predictions, temperature: float) -> Tensor:
+    """The detector's three terms, with the teacher's cells in place of the assigned ones."""
+    targets = wanted.logits.sigmoid()
+    entropy, least = (
+        F.binary_cross_entropy_with_logits(one.logits, targets, reduction="sum")
+        for one in (own, wanted)
+    )
+    sureness = targets.amax(2)
+    seen = sureness > LEAST_SURE
+    boxes = generalized_box_iou_loss(own.boxes[seen], wanted.boxes[seen], eps=1e-9)
+    sides = divergence(own.sides[seen], wanted.sides[seen], temperature).mean(1)
+    placing = (sureness[seen] * (BOX_WEIGHT * boxes + SIDE_WEIGHT * sides)).sum()
+    return (SCORE_WEIGHT * (entropy - least) + placing) / sureness[seen].sum().clamp_min(1)
+
+
+def require_same_cells(teacher: Blueprint, student: Blueprint) -> None:
+    """A detector teaches cell by cell, and each side of a box bin by bin."""
+
+    def head(blueprint: Blueprint) -> str:
+        images = torch.empty(1, *blueprint.shape, device="meta")
+        _, cells, _, bins = Predictions(*blueprint.skeleton()(images)).sides.shape
+        return f"{cells:,} cells and {bins} bins"
+
+    if head(teacher) != head(student):
+        raise InputError(
+            f"`{teacher.name}` predicts with {head(teacher)}, and `{student.name}` with "
+            f"{head(student)}, so one cannot teach the other. Give both heads maps of the same "
+            "sizes, and the same `bins`."
+        )
 
 
 def retold(images: Tensor, given: Preprocessing, wanted: Preprocessing) -> Tensor:

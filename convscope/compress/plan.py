@@ -4,6 +4,7 @@ from bisect import bisect_left
 
 from convscope.analysis.summary import summarise
 from convscope.compress.channels import plan_narrowing
+from convscope.compress.distillation import require_same_cells
 from convscope.compress.low_rank import plan_factorisation
 from convscope.compress.options import MOST_CHANNELS, Compression
 from convscope.compress.sparsity import prunable_weights
@@ -15,25 +16,22 @@ from convscope.units import count_text
 SHARES = [share / 100 for share in range(1, round(100 * MOST_CHANNELS) + 1)]
 
 
-def require_compressible(parent: Blueprint, asked: Compression) -> None:
+def require_compressible(parent: Blueprint) -> None:
     if parent.task == "classification":
         parent.require_classifier()
-    elif asked.distil:
-        raise InputError(
-            f"`{parent.name}` is a detector, and distillation here teaches one class an image. "
-            "Prune or quantise it instead."
-        )
     parent.require_float("compressed again")
 
 
 def compressed(
     parent: Blueprint, asked: Compression, student: Blueprint | None = None
 ) -> Blueprint:
-    require_compressible(parent, asked)
+    require_compressible(parent)
     if student and asked.cuts:
         raise InputError("A student is not pruned while it learns. Distil, then prune the result.")
     if asked.distil and not (student or asked.cuts):
         raise InputError("Distillation needs a student, or a method that makes one of the parent.")
+    if student and parent.task == "detection":
+        require_same_cells(parent, student)
     result = student or _reshaped(parent, asked)
     if (asked.weights or asked.int8) and not prunable_weights(result.skeleton()):
         raise InputError(f"`{result.name}` has no convolution or linear layer to compress.")

@@ -60,7 +60,7 @@ def propose(
 ) -> Proposal:
     """`data` says where the parent's images are, if they are not in the workspace."""
     require_finished(parent)
-    require_compressible(own := blueprint_of(workspace, parent), asked)
+    require_compressible(own := blueprint_of(workspace, parent))
     seed = parent.seed if seed is None else seed
     if not 0 <= seed < MAX_SEED:
         raise InputError(f"A seed must be from 0 to {MAX_SEED - 1}.")
@@ -69,9 +69,11 @@ def propose(
         pupil, name, inherited = None, parent.name, None
         fields = _recovery(workspace, parent, asked, reference)
     else:
-        budget = {"epochs": asked.epochs} if asked.epochs else {}
+        options: dict[str, Any] = {"epochs": asked.epochs} if asked.epochs else {}
+        if own.task == "detection":
+            options["size"] = max(own.shape[1:])
         # Smaller images would save the teacher no work, and make its advice worse.
-        recipe = make_recipe(progressive=False, **budget)
+        recipe = make_recipe(progressive=False, **options)
         ((run, files),) = plan_study(workspace, [student], reference, recipe, [seed], local=local)
         pupil = Blueprint.model_validate_json(files[BLUEPRINT])
         name, inherited = run.name, files.get(START)

@@ -1,3 +1,4 @@
+import math
 from io import BytesIO
 
 import numpy as np
@@ -8,8 +9,11 @@ from torchvision.ops import box_iou
 
 from convscope.analysis.summary import summarise
 from convscope.architecture import gallery
+from convscope.blocks.detect import Predictions
+from convscope.compress.distillation import TaughtTraining, detector_gap
 from convscope.compress.options import make_compression
 from convscope.compress.plan import compressed
+from convscope.data.dataset import SPLITS, DataSet
 from convscope.data.preprocessing import to_image
 from convscope.errors import InputError
 from convscope.explain.box_explainer import BoxExplainer, Focus
@@ -17,6 +21,7 @@ from convscope.jobs.compress_planning import propose
 from convscope.model import Blueprint
 from convscope.studies.compression import Outcome
 from convscope.tasks.detection.detecting import detect
+from convscope.training.recipe import make_recipe
 from convscope.workspace.lookup import find_model
 from convscope.workspace.run import BLUEPRINT
 from convscope.workspace.run_file import add_run_file, run_bytes
@@ -45,11 +50,43 @@ def test_a_cut_detector_costs_less_and_gives_outputs_of_the_same_shapes(name):
     assert all(ours.shape == theirs.shape for ours, theirs in zip(*outputs, strict=True))
 
 
-def test_a_detector_neither_teaches_nor_is_taught(lab, parent):
-    with pytest.raises(InputError, match="Prune or quantise it instead"):
-        propose(lab, lab.runs.get(SHIPPED), make_compression(distil=True), gallery.load("tiny-se"))
-    with pytest.raises(InputError, match="a detector needs boxes"):
-        propose(lab, parent, make_compression(distil=True), gallery.load("tiny-yolo"))
+def test_a_detector_teaches_only_one_that_predicts_as_it_does(lab, parent):
+    for teacher, student, reason in (
+        (lab.runs.get(SHIPPED), "tiny-se", "a classifier needs one class an image"),
+        (lab.runs.get(SHIPPED), "yolov8n", "5 bins, and `yolov8n` with .* 16 bins"),
+        (parent, "tiny-yolo", "a detector needs boxes"),
+    ):
+        with pytest.raises(InputError, match=reason):
+            propose(lab, teacher, make_compression(distil=True), gallery.load(student))
+
+
+def test_the_gap_between_detectors_on_a_case_worked_by_hand():
+    def two_cells(boxes, logits):
+        sides = torch.zeros(1, 2, 4, 3)
+        return Predictions(torch.tensor([boxes]), torch.tensor([logits])[..., None], sides, None)
+
+    whole, half = [0, 0, 1.0, 1], [0, 0, 0.5, 1]
+    teacher = two_cells([whole, whole], [20.0, -20])
+    assert detector_gap(teacher, teacher, 4) == pytest.approx(0, abs=1e-5)
+    assert detector_gap(two_cells([whole, half], [20.0, -20]), teacher, 4) < 1e-5  # background
+    gap = detector_gap(two_cells([half, whole], [0.0, -20]), teacher, 4)
+    assert gap == pytest.approx(0.5 * math.log(2) + 7.5 * 0.5)
+
+
+def test_a_detector_learns_from_a_teacher_alone(lab, monkeypatch):
+    monkeypatch.setattr("convscope.compress.distillation.TEACHERS_SHARE", 1.0)
+    teacher, data = find_model(lab, SHIPPED), lab.data.load("shapes-boxes")
+    four = DataSet(data.outline, dict.fromkeys(SPLITS, data.splits["train"].take(slice(4))))
+    student = Blueprint.for_data(
+        gallery.load("tiny-pdnet"), data.outline, teacher.blueprint.shape[1]
+    )
+    recipe = make_recipe(epochs=50, flip=False, progressive=False, precision="float32")
+    torch.manual_seed(0)
+    training = TaughtTraining(
+        student.build(training=True), student, four, recipe, 0, teacher=teacher, temperature=4
+    )
+    list(training.steps())
+    assert training.evaluate(four.splits["train"]).accuracy > 0.8
 
 
 def test_an_int8_detector_finds_its_parents_boxes(lab, int8_detector, scene):

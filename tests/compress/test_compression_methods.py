@@ -129,8 +129,8 @@ def test_a_teacher_sees_the_students_images_in_its_own_way():
     torch.testing.assert_close(retold(small, grey, colour), large)
     torch.testing.assert_close(retold(large, colour, grey), small)
     logits = first_output(torch.randn(4, 10))
-    assert divergence(logits + 1, logits, 4) == pytest.approx(0, abs=1e-5)
-    assert divergence(-logits, logits, 4) > 0.1
+    assert divergence(logits + 1, logits, 4).mean() == pytest.approx(0, abs=1e-5)
+    assert divergence(-logits, logits, 4).mean() > 0.1
 
 
 RESIDUAL = Blueprint.of(gallery.load("tiny-residual"))
@@ -177,7 +177,6 @@ SPARSE = compressed(RESIDUAL, make_compression(weights=0.5))
         (SPARSE, {"channels": 0.5}, "has zeroed weights"),
         (SPARSE, {"weights": 0.4}, "zero already"),
         (compressed(RESIDUAL, make_compression()), {"weights": 0.5}, "is an INT8 model"),
-        (Blueprint.of(gallery.load("tiny-yolo")), {"channels": 0.4, "distil": True}, "detector"),
     ],
 )
 def test_what_cannot_be_done_is_refused_with_the_reason(parent, options, reason):
