@@ -27,8 +27,11 @@ def results(parent: Run, planned: Blueprint | None) -> None:
     root = origin({run.id: run for run in everything}, parent)
     children = descendants(everything, root)
     unfinished = [run for run in children if run.status is not Status.FINISHED]
+    # Its place is kept when it ends, or what follows would be drawn twice during the timing.
+    progress = st.empty()
     if unfinished:
-        redrawn(lambda: _progress(unfinished), unfinished)
+        with progress.container():
+            redrawn(lambda: _progress(unfinished), unfinished)
     timing = st.container()
     found = outcomes(workspace(), [root, *children])
     headline, figures = st.container(), st.container()
@@ -53,7 +56,7 @@ def _headline(parent: Outcome, child: Outcome) -> None:
     compared = child is not parent
     hint = "" if compared else " :gray[· its size and latency are measured with its first result]"
     st.markdown(f"**{plain(child.run.name)}**{hint}")
-    fewer = f"{child.run.macs / max(1, parent.run.macs):.0%} of the parent's"
+    fewer = f"{100 * child.run.macs / max(1, parent.run.macs):.0f} % of the parent's"
     figures = (
         *(
             (f"Test {name}", f"{score:.1f} %", f"{score - parent.scores[name]:+.1f} points")
