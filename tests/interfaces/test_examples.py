@@ -27,6 +27,13 @@ CALLS = {"search_networks": {"trials": 1}, "train_trial": {"seeds": 1}, "run_les
 QUICK = ("README.md", "data.md", "explain.md", "export.md", "features.md", "sharing.md")
 
 
+@pytest.fixture(params=[*filter(commands, PAGES)], ids=lambda page: page.name)
+def page(request):
+    if request.param.name not in QUICK and not request.config.getoption("--all-examples"):
+        pytest.skip("its examples train; add --all-examples")
+    return request.param
+
+
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
     """A folder with the files that the examples name."""
@@ -67,12 +74,9 @@ def latest_run(workspace):
     return next((run.id for run in runs if not run.shipped), SHIPPED)
 
 
-@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
 def test_the_examples_run(page, desk, workspace, small_data, command, monkeypatch, request):
     stand_ins = {"cifar10": small_data, "mnist": small_data}
     if not request.config.getoption("--all-examples"):
-        if page.name not in QUICK:
-            pytest.skip("its examples train; add --all-examples")
         stand_ins[LIBRARY] = SHIPPED
     for words in commands(page):
         if not words[0].startswith("--"):  # those start a server, as the browser tests do
