@@ -13,8 +13,7 @@ from torchvision.ops import generalized_box_iou_loss
 
 from convscope.blocks.detect import Predictions
 from convscope.data.preprocessing import Preprocessing
-from convscope.errors import InputError
-from convscope.model import Blueprint, Model, first_output
+from convscope.model import Model, first_output
 from convscope.tasks.detection.loss import BOX_WEIGHT, SCORE_WEIGHT, SIDE_WEIGHT
 from convscope.tasks.protocol import Batch, Objective
 from convscope.training.loop import Training
@@ -69,22 +68,6 @@ def detector_gap(own: Predictions, wanted: Predictions, temperature: float) -> T
     sides = divergence(own.sides[seen], wanted.sides[seen], temperature).mean(1)
     placing = (sureness[seen] * (BOX_WEIGHT * boxes + SIDE_WEIGHT * sides)).sum()
     return (SCORE_WEIGHT * (entropy - least) + placing) / sureness[seen].sum().clamp_min(1)
-
-
-def require_same_cells(teacher: Blueprint, student: Blueprint) -> None:
-    """A detector teaches cell by cell, and each side of a box bin by bin."""
-
-    def head(blueprint: Blueprint) -> str:
-        images = torch.empty(1, *blueprint.shape, device="meta")
-        _, cells, _, bins = Predictions(*blueprint.skeleton()(images)).sides.shape
-        return f"{cells:,} cells and {bins} bins"
-
-    if head(teacher) != head(student):
-        raise InputError(
-            f"`{teacher.name}` predicts with {head(teacher)}, and `{student.name}` with "
-            f"{head(student)}, so one cannot teach the other. Give both heads maps of the same "
-            "sizes, and the same `bins`."
-        )
 
 
 def retold(images: Tensor, given: Preprocessing, wanted: Preprocessing) -> Tensor:

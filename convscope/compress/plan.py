@@ -3,8 +3,8 @@
 from bisect import bisect_left
 
 from convscope.analysis.summary import summarise
+from convscope.architecture import Architecture, fit
 from convscope.compress.channels import plan_narrowing
-from convscope.compress.distillation import require_same_cells
 from convscope.compress.low_rank import plan_factorisation
 from convscope.compress.options import MOST_CHANNELS, Compression
 from convscope.compress.sparsity import prunable_weights
@@ -31,7 +31,7 @@ def compressed(
     if asked.distil and not (student or asked.cuts):
         raise InputError("Distillation needs a student, or a method that makes one of the parent.")
     if student and parent.task == "detection":
-        require_same_cells(parent, student)
+        _require_same_cells(parent, student)
     result = student or _reshaped(parent, asked)
     if (asked.weights or asked.int8) and not prunable_weights(result.skeleton()):
         raise InputError(f"`{result.name}` has no convolution or linear layer to compress.")
@@ -46,6 +46,24 @@ def compressed(
         taught = Distillation(teacher=parent.structure, temperature=asked.temperature)
         result = result.transformed(taught)
     return result.transformed(Quantisation()) if asked.int8 else result
+
+
+def _require_same_cells(teacher: Blueprint, student: Blueprint) -> None:
+    """A detector teaches cell by cell, and each side of a box bin by bin."""
+    teachers, students = _head_text(teacher), _head_text(student)
+    if teachers != students:
+        raise InputError(
+            f"`{teacher.name}` predicts with {teachers}, and `{student.name}` with {students}, "
+            "so one cannot teach the other. Give both heads maps of the same sizes, and the same "
+            "`bins`."
+        )
+
+
+def _head_text(detector: Blueprint) -> str:
+    net = detector.source
+    assert isinstance(net, Architecture)
+    _boxes, _logits, (cells, _, bins), _grid = fit(net).step(net.heads[0].layer).out_shapes
+    return f"{cells:,} cells and {bins} bins"
 
 
 def _reshaped(parent: Blueprint, asked: Compression) -> Blueprint:
