@@ -5,6 +5,7 @@ from typing import Any
 
 from convscope.architecture import Architecture, fit
 from convscope.architecture.branches import separable_branches
+from convscope.architecture.definitions import settings
 from convscope.architecture.fitting import Step, feeding
 from convscope.errors import InputError, suggestion
 from convscope.search.networks.marks import BLOCK, REPEAT, SHRINK, Mark, own_value
@@ -18,8 +19,7 @@ MOST_APART = 12  # more layers than this are marked stage by stage
 
 
 def _kernels(net: Architecture) -> Iterator[Mark]:
-    marked = _on_maps(net, "kernel")
-    for steps in _apart(net, marked, lambda step: str(own_value(net, step.layer, "kernel"))):
+    for steps in _apart(net, _on_maps(net, "kernel"), _own(net, "kernel")):
         yield _mark(net, steps, "kernel", KERNELS)
 
 
@@ -58,11 +58,9 @@ def _strides(net: Architecture) -> Iterator[Mark]:
 
 def _activations(net: Architecture) -> Iterator[Mark]:
     """Layers with different activations are marked apart, or the network would be no candidate."""
-    groups: dict[Any, list[Step]] = {}
-    for step in fit(net).inferring:
-        if (own := own_value(net, step.layer, "activation")) not in (None, "none", *GATES):
-            groups.setdefault(own, []).append(step)
-    for steps in groups.values():
+    own = _own(net, "activation")
+    marked = (step for step in fit(net).inferring if own(step) not in (None, "none", *GATES))
+    for steps in _grouped(marked, own):
         yield _mark(net, steps, "activation", ACTIVATIONS)
 
 
@@ -102,11 +100,22 @@ def _stages(
 ) -> list[list[Step]]:
     """Layers that share their size of map, their branch and a trait."""
     branches = [{s.id for s in feeding(fit(net).steps, [end])} for end in separable_branches(net)]
+
+    def stage(step: Step) -> Hashable:
+        return step.shape[1:], tuple(step.id in branch for branch in branches), trait(step)
+
+    return _grouped(steps, stage)
+
+
+def _grouped(steps: Iterable[Step], trait: Callable[[Step], Hashable]) -> list[list[Step]]:
     groups: dict[Hashable, list[Step]] = {}
     for step in steps:
-        key = step.shape[1:], tuple(step.id in branch for branch in branches), trait(step)
-        groups.setdefault(key, []).append(step)
+        groups.setdefault(trait(step), []).append(step)
     return list(groups.values())
+
+
+def _own(net: Architecture, option: str) -> Callable[[Step], Hashable]:
+    return lambda step: settings(net.entries[step.layer.block], step.layer).get(option)
 
 
 def _apart(
