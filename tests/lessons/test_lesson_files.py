@@ -1,8 +1,6 @@
 """The lessons that ship, and a teacher's own."""
 
 import json
-import re
-from pathlib import Path
 
 import pytest
 
@@ -12,9 +10,9 @@ from convscope.errors import InputError
 from convscope.lessons import catalogue
 from convscope.lessons.checking import find, gap_text
 from convscope.workspace.runs import shipped_runs
+from tests.interfaces.manual import ROOT, examples
 
-MANUAL = Path(__file__).parents[2] / "docs" / "learn.md"
-(EXAMPLE,) = re.findall(r"```yaml\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+(EXAMPLE,) = examples(ROOT / "docs" / "learn.md", "yaml")
 
 
 @pytest.fixture

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from convscope.errors import InputError
@@ -8,6 +5,7 @@ from convscope.studies.arms import arm_results, plan_arms
 from convscope.studies.comparison import by_conditions, entries_of
 from convscope.studies.ready_made import find_study, shipped_study, study_names
 from convscope.workspace import Status
+from tests.interfaces.manual import ROOT, examples
 
 OWN = """
 title: Smoothing
@@ -47,8 +45,7 @@ def test_detectors_are_measured_as_the_paper_measures_them(workspace):
 
 
 def test_the_example_in_the_docs_makes_its_edits(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "studies.md").read_text("utf-8")
-    study = find_study(written(tmp_path, re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1]))
+    study = find_study(written(tmp_path, examples(ROOT / "docs" / "studies.md", "yaml")[0]))
     cut, split = (study.network_of(arm).layers[1:4] for arm in study.arms[1:3])
     assert [dict(layer.options)["residual"] for layer in cut] == [False] * 3
     assert [layer.block for layer in split] == ["resfri", "split-resfri", "split-resfri"]
