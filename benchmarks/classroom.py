@@ -28,8 +28,8 @@ from PIL import Image
 from benchmarks.targets import Targets, seconds_of
 from convscope.architecture import gallery
 from convscope.architecture.links import Link
+from convscope.sharing.access import Access
 from convscope.workspace import Status, Workspace
-from convscope.workspace.access import Access
 from convscope.workspace.workspace import VISITORS
 from tests.driving import serve
 from tests.speaking import Caller, Tab

@@ -16,13 +16,13 @@ from torch import Tensor, nn
 from benchmarks.targets import Targets, median_seconds, seconds_of
 from convscope.architecture import gallery
 from convscope.blocks.detect import Predictions
-from convscope.data import scenes
+from convscope.data.builtin import scenes
 from convscope.data.images import read_image
 from convscope.data.preprocessing import to_image
-from convscope.explain.box_explainer import BoxExplainer, Focus
-from convscope.explain.box_explanation import BoxExplanation
-from convscope.explain.methods import GRAD_CAM, LAYER_CAM, detector_methods
-from convscope.explain.pointing import box_pointing_game
+from convscope.explain.heatmaps.box_explainer import BoxExplainer, Focus
+from convscope.explain.heatmaps.box_explanation import BoxExplanation
+from convscope.explain.heatmaps.methods import GRAD_CAM, LAYER_CAM, detector_methods
+from convscope.explain.heatmaps.pointing import box_pointing_game
 from convscope.model import Blueprint, Model
 from convscope.tasks.detection.detecting import detections_of
 from convscope.workspace import Workspace

@@ -24,10 +24,10 @@ from torch import Tensor, nn
 
 from benchmarks.targets import Targets, seconds_of
 from convscope import library
+from convscope.data.builtin.photos import sample_photos
 from convscope.data.images import read_image
-from convscope.data.samples import sample_photos
-from convscope.explain.explainer import Explainer, default_layer
-from convscope.explain.methods import ABLATION_CAM, SCORE_CAM
+from convscope.explain.heatmaps.explainer import Explainer, default_layer
+from convscope.explain.heatmaps.methods import ABLATION_CAM, SCORE_CAM
 from convscope.model import Model
 
 ROUNDS = 15

@@ -12,9 +12,9 @@ import torch
 
 from benchmarks.targets import Targets, median_seconds
 from convscope.architecture import gallery
-from convscope.data import shapes
-from convscope.explain.history import MOMENTS, RedundancyHistory
-from convscope.explain.redundancy import IMAGES, Redundancy, correlations_of
+from convscope.data.builtin import shapes
+from convscope.explain.features.history import MOMENTS, RedundancyHistory
+from convscope.explain.features.redundancy import IMAGES, Redundancy, correlations_of
 from convscope.model import Blueprint, Model
 
 MANY_IMAGES = 6000

@@ -13,8 +13,8 @@ from statistics import fmean
 import convscope
 from convscope.api.explaining import MeasuredLayer
 from convscope.architecture import Architecture, edits, gallery
-from convscope.explain.redundancy import THRESHOLD
-from convscope.explain.replacement import replacement_test
+from convscope.explain.features.redundancy import THRESHOLD
+from convscope.explain.features.replacement import replacement_test
 from convscope.studies.statistics import interval
 from convscope.workspace import Run, Status, Workspace
 

@@ -17,8 +17,8 @@ from statistics import fmean
 import convscope
 from benchmarks.targets import Targets
 from convscope.architecture import gallery
-from convscope.jobs.planning import plan_study
-from convscope.jobs.queue import Queue
+from convscope.jobs.kinds.train.planning import plan_study
+from convscope.jobs.scheduler.queue import Queue
 from convscope.studies.statistics import difference
 from convscope.workspace import Workspace
 

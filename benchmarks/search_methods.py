@@ -14,8 +14,8 @@ import tempfile
 from benchmarks.targets import Targets
 from convscope.architecture import Architecture, gallery
 from convscope.commands import table
-from convscope.jobs.queue import Queue
-from convscope.jobs.search_planning import plan_search
+from convscope.jobs.kinds.search.planning import plan_search
+from convscope.jobs.scheduler.queue import Queue
 from convscope.search.networks.settings import MOST_TRIALS
 from convscope.studies.searches import find_search, plan_training, read_options
 from convscope.training.recipe import make_recipe

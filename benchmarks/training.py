@@ -19,8 +19,8 @@ import numpy as np
 import convscope
 from benchmarks.targets import Targets
 from convscope.architecture import gallery
-from convscope.jobs.planning import plan_study
-from convscope.jobs.queue import Queue
+from convscope.jobs.kinds.train.planning import plan_study
+from convscope.jobs.scheduler.queue import Queue
 from convscope.training.recipe import make_recipe
 from convscope.workspace import Workspace
 

@@ -63,7 +63,7 @@ def run(arguments: Sequence[str]) -> int:
             _serve(options)
             return 0
         if options.needs_worker(options):
-            from convscope.jobs import spare
+            from convscope.jobs.workers import spare
 
             spare.start_early()
         # What libraries print is not the result.

@@ -13,7 +13,7 @@ from zipfile import ZIP_LZMA, ZipFile
 
 import numpy as np
 
-from convscope.data.builtin import CLOTHES, DEFAULT
+from convscope.data.builtin.catalogue import CLOTHES, DEFAULT
 from convscope.resources import ASSETS
 
 # Each split's original, and which images of every class it takes, in their original order.

@@ -10,7 +10,7 @@ import argparse
 import tempfile
 
 from convscope.files import write_atomically
-from convscope.jobs.queue import Queue
+from convscope.jobs.scheduler.queue import Queue
 from convscope.lessons.bench import Bench
 from convscope.lessons.catalogue import find_lesson, lesson_files, result_file
 from convscope.lessons.checking import answer_text, find

@@ -9,7 +9,7 @@ import sys
 import tempfile
 
 import convscope
-from convscope.data.augmentation_policy import SHIPPED
+from convscope.data.augmentation.policy import SHIPPED
 from convscope.files import write_atomically
 from convscope.search.augmentation.record import EXAMPLE
 from convscope.studies.policy_verdict import controller_verdict

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from convscope import cli
-from convscope.data import shapes
+from convscope.data.builtin import shapes
 from convscope.startup import collect_rarely
 from convscope.workspace import Workspace
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from components.common.choices import DATA, choose
 from components.common.server import workspace
-from convscope.data.builtin import BUILT_IN, DEFAULT
+from convscope.data.builtin.catalogue import BUILT_IN, DEFAULT
 
 
 def pick_data(remember_as: str = DATA, default: str = DEFAULT) -> str:

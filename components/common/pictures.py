@@ -10,11 +10,11 @@ import streamlit as st
 from PIL import Image
 
 from components.common.server import workspace
+from convscope.data.builtin.photos import sample_photos
 from convscope.data.dataset import DataSet, Split
 from convscope.data.images import read_image
 from convscope.data.objects import present
 from convscope.data.preprocessing import to_image
-from convscope.data.samples import sample_photos
 from convscope.workspace.photos import all_photos
 
 TEST_IMAGES = 100

@@ -10,12 +10,12 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from components.sharing import mode
-from convscope.workspace.visitor import Visitor, without_folders
+from convscope.sharing.visitor import Visitor, without_folders
 from convscope.workspace.workspace import Workspace, default_folder
 
 if TYPE_CHECKING:
-    from convscope.jobs.dispatcher import Dispatcher
-    from convscope.jobs.queue import Queue
+    from convscope.jobs.scheduler.dispatcher import Dispatcher
+    from convscope.jobs.scheduler.queue import Queue
 
 SETTLING_SECONDS = 1.5
 
@@ -35,7 +35,7 @@ def queue() -> "Queue":
     visitor = mode.visitor_id() if quota else None
     if visitor not in _queues:
         dispatcher = starting().result()
-        from convscope.jobs.queue import Queue
+        from convscope.jobs.scheduler.queue import Queue
 
         with _opening:
             if visitor not in _queues:
@@ -58,7 +58,7 @@ def public(text: str) -> str:
 def _start() -> "Dispatcher":
     import torch
 
-    from convscope.jobs.dispatcher import Dispatcher
+    from convscope.jobs.scheduler.dispatcher import Dispatcher
 
     started = Dispatcher(os.environ.get("CONVSCOPE_RAY"), mode.quota())
     if mode.quota():  # threads that wait for each other on busy cores are slower than one

@@ -9,13 +9,13 @@ from contextlib import suppress
 from components.common.choices import DATA, NETWORKS, remember, remembered
 from components.common.networks import DRAFT, start_of
 from components.common.server import workspace
-from convscope.data import builtin, scenes
+from convscope.data.builtin import catalogue, scenes
 from convscope.errors import InputError
-from convscope.jobs.planning import common_task
+from convscope.jobs.kinds.train.planning import common_task
 
 TASK = "task"  # of the networks that were last on a form
 STARTERS = {"classification": "tiny-pdconv", "detection": "tiny-pdnet"}
-USUAL_DATA = {"classification": builtin.DEFAULT, "detection": scenes.OUTLINE.name}
+USUAL_DATA = {"classification": catalogue.DEFAULT, "detection": scenes.OUTLINE.name}
 
 
 def suit_networks_to(reference: str) -> None:
@@ -30,6 +30,6 @@ def suit_data_to(networks: Sequence[str]) -> None:
     before = remembered(TASK, "classification")
     with suppress(InputError):
         task = common_task([start_of(name) for name in networks]) if networks else before
-        if remembered(DATA, builtin.DEFAULT) == USUAL_DATA[before] and task != before:
+        if remembered(DATA, catalogue.DEFAULT) == USUAL_DATA[before] and task != before:
             remember(DATA, USUAL_DATA[task])
         remember(TASK, task)

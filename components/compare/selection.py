@@ -5,7 +5,7 @@ import streamlit as st
 from components.common.choices import RUN, following, remembered
 from components.common.messages import showing_errors
 from components.common.server import queue, workspace
-from convscope.data.builtin import DEFAULT
+from convscope.data.builtin.catalogue import DEFAULT
 from convscope.jobs.timing import known_latencies, measure_latency
 from convscope.studies.comparison import Entry, by_conditions, entries_of
 from convscope.studies.costs import COSTS, Cost

@@ -15,8 +15,8 @@ from components.common.server import queue, workspace
 from components.common.suiting import STARTERS
 from convscope.analysis.summary import summarise
 from convscope.compress import options
-from convscope.data.builtin import DEFAULT
-from convscope.jobs.compress_planning import propose
+from convscope.data.builtin.catalogue import DEFAULT
+from convscope.jobs.kinds.compress.planning import propose
 from convscope.model import Blueprint, Source
 from convscope.units import count_text
 from convscope.workspace import Run

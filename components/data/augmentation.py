@@ -11,7 +11,7 @@ from components.common.messages import showing_errors
 from components.data.boxes import augmented_samples
 from components.data.strips import A_ROW, strip
 from components.train.recipe_form import CHANGES, current_recipe, policy_input
-from convscope.data.augmentation import Augmentation
+from convscope.data.augmentation.batch import Augmentation
 from convscope.data.dataset import DataSet
 from convscope.tasks.classification.preview import augmented_examples
 from convscope.training.adaptation import Amount, for_detection, for_scratch

@@ -9,12 +9,12 @@ from components.common.charts import figure, show
 from components.common.messages import chart_text, plain
 from components.data.distributions import SPLIT_NAMES
 from components.data.paging import paged
-from convscope.data.augmentation_options import AugmentationOptions
-from convscope.data.box_survey import BoxSurvey, images_with, objects_of
+from convscope.data.augmentation.options import AugmentationOptions
 from convscope.data.dataset import DataSet
 from convscope.data.drawing import class_colour, draw_objects
 from convscope.data.objects import NO_CLASS
 from convscope.data.preprocessing import to_image
+from convscope.data.quality.box_survey import BoxSurvey, images_with, objects_of
 from convscope.palette import ACCENT, SERIES
 from convscope.tasks.detection.preview import augmented
 

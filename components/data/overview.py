@@ -6,8 +6,8 @@ import streamlit as st
 from components.common.messages import message, plain
 from components.data.paging import paged
 from components.data.strips import A_ROW, strip
-from convscope.data.advice import warnings_about
 from convscope.data.dataset import DataSet
+from convscope.data.quality.advice import warnings_about
 
 CLASSES_A_PAGE = 10
 

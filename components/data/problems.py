@@ -9,7 +9,7 @@ from components.data.paging import paged
 from convscope.data.dataset import DataSet
 from convscope.data.images import enlarged
 from convscope.data.preprocessing import to_image
-from convscope.data.report import Duplicate
+from convscope.data.quality.report import Duplicate
 
 GROUPS_A_PAGE, MOST_COPIES = 4, 6
 FAULTS_A_PAGE, BOXED_PIXELS = 4, 280

@@ -8,7 +8,7 @@ from components.common.messages import plain
 from components.common.server import workspace
 from components.common.suiting import suit_networks_to
 from components.data.importer import ADDING, importer
-from convscope.data.builtin import BUILT_IN, DEFAULT
+from convscope.data.builtin.catalogue import BUILT_IN, DEFAULT
 from convscope.data.dataset import DataSet
 
 

@@ -14,9 +14,9 @@ from components.explain.box_single import boxes_text
 from components.explain.request import Subject
 from components.explain.tiles import grid_cells, offer_archive, pick_layers, show_tile
 from components.explain.viewer import opacity
-from convscope.explain.box_explainer import Focus
-from convscope.explain.box_explanation import BoxExplanation, tag
-from convscope.explain.methods import METHODS, detector_methods
+from convscope.explain.heatmaps.box_explainer import Focus
+from convscope.explain.heatmaps.box_explanation import BoxExplanation, tag
+from convscope.explain.heatmaps.methods import METHODS, detector_methods
 from convscope.units import shape_text
 
 COLUMNS, BOXES_AT_FIRST = 3, 6

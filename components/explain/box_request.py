@@ -6,9 +6,9 @@ import streamlit as st
 
 from components.common.working import work_out
 from components.explain.request import Subject, pick_layer, pick_method
-from convscope.explain.box_explainer import Focus
-from convscope.explain.box_explanation import BoxExplanation, tag
-from convscope.explain.methods import Method, detector_methods
+from convscope.explain.heatmaps.box_explainer import Focus
+from convscope.explain.heatmaps.box_explanation import BoxExplanation, tag
+from convscope.explain.heatmaps.methods import Method, detector_methods
 from convscope.progress import Progress
 from convscope.tasks.detection.decoding import CONFIDENCE
 

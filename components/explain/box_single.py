@@ -9,7 +9,7 @@ from components.explain.predictions import BOXES_SHOWN, box_bars
 from components.explain.tiles import offer_overlay
 from components.explain.trust import show_doubts
 from components.explain.viewer import show_box_viewer
-from convscope.explain.box_explanation import BoxExplanation
+from convscope.explain.heatmaps.box_explanation import BoxExplanation
 from convscope.units import shape_text
 
 HEAT_HELP = (

@@ -12,10 +12,10 @@ from components.explain.request import Request, Subject
 from components.explain.tiles import grid_cells, offer_archive, pick_layers, show_tile
 from components.explain.trust import faithfulness_line, wants_check
 from components.explain.viewer import opacity
-from convscope.explain.explanation import Explanation
-from convscope.explain.layers import survey_of
-from convscope.explain.methods import METHODS
+from convscope.explain.heatmaps.explanation import Explanation
+from convscope.explain.heatmaps.methods import METHODS
 from convscope.explain.overlay import overlay
+from convscope.explain.probing.layers import survey_of
 from convscope.units import shape_text
 
 COLUMNS, TILE_SIDE = 4, 480

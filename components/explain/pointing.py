@@ -6,8 +6,8 @@ from components.common.server import workspace
 from components.common.working import work_out
 from components.explain.box_request import BoxRequest
 from components.explain.request import Request
-from convscope.explain.methods import CELL_BY_CELL, GRAD_CAM
-from convscope.explain.pointing import box_pointing_game, pointing_game
+from convscope.explain.heatmaps.methods import CELL_BY_CELL, GRAD_CAM
+from convscope.explain.heatmaps.pointing import box_pointing_game, pointing_game
 
 IMAGES, BOXES = 200, 60
 

@@ -6,8 +6,8 @@ from torch import Tensor
 from components.common.charts import figure
 from components.common.messages import chart_text
 from convscope.data.drawing import class_colour
-from convscope.explain.box_explanation import BoxExplanation
-from convscope.explain.explainer import Explainer
+from convscope.explain.heatmaps.box_explanation import BoxExplanation
+from convscope.explain.heatmaps.explainer import Explainer
 from convscope.palette import ACCENT, SERIES
 
 SHOWN, BOXES_SHOWN = 5, 8

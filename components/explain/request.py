@@ -19,12 +19,12 @@ from components.common.model_picker import (
 from components.common.pictures import Picture
 from components.common.working import work_out
 from convscope import library
-from convscope.explain.box_explainer import BoxExplainer
-from convscope.explain.explainer import Explainer, default_layer
-from convscope.explain.explanation import Explanation
-from convscope.explain.faithfulness import Faithfulness, check
-from convscope.explain.layers import MapLayer, survey_of
-from convscope.explain.methods import METHODS, Method
+from convscope.explain.heatmaps.box_explainer import BoxExplainer
+from convscope.explain.heatmaps.explainer import Explainer, default_layer
+from convscope.explain.heatmaps.explanation import Explanation
+from convscope.explain.heatmaps.faithfulness import Faithfulness, check
+from convscope.explain.heatmaps.methods import METHODS, Method
+from convscope.explain.probing.layers import MapLayer, survey_of
 from convscope.progress import Progress
 from convscope.units import shape_text
 

@@ -9,8 +9,8 @@ from components.explain.request import Request
 from components.explain.tiles import offer_overlay
 from components.explain.trust import show_doubts, show_faithfulness, wants_check
 from components.explain.viewer import show_viewer
-from convscope.explain.explanation import Explanation
-from convscope.explain.occlusion import probabilities_without
+from convscope.explain.heatmaps.explanation import Explanation
+from convscope.explain.heatmaps.occlusion import probabilities_without
 from convscope.units import shape_text
 
 

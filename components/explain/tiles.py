@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from components.common.messages import message, plain
 from components.explain.viewer import opacity
 from convscope.data.images import encoded
-from convscope.explain.layers import MapLayer
+from convscope.explain.probing.layers import MapLayer
 from convscope.explain.saving import Explained, archive, file_stem
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from components.common.messages import message
 from components.explain.request import Request
-from convscope.explain.faithfulness import STILL_ALIKE, Faithfulness
+from convscope.explain.heatmaps.faithfulness import STILL_ALIKE, Faithfulness
 
 MOST_PIXELS_CHECKED_UNASKED = 48 * 48
 ROAD_HELP = (

@@ -11,8 +11,8 @@ from components.common.browser_parts import component_beside, data_url
 from convscope.data.drawing import LIGHT, class_colour
 from convscope.data.images import SMALLEST_SHOWN_SIDE
 from convscope.data.preprocessing import Preprocessing
-from convscope.explain.box_explanation import BoxExplanation
-from convscope.explain.explanation import Explanation
+from convscope.explain.heatmaps.box_explanation import BoxExplanation
+from convscope.explain.heatmaps.explanation import Explanation
 from convscope.explain.overlay import OPACITY, coloured
 
 KEY, BOXES_KEY = "viewer", "box-viewer"

@@ -6,8 +6,8 @@ from components.common import charts
 from components.common.messages import chart_text
 from components.common.model_picker import Chosen
 from components.features.setting import Setting, pick_batch
-from convscope.explain.cka import cka
-from convscope.explain.layers import survey_of
+from convscope.explain.features.cka import cka
+from convscope.explain.probing.layers import survey_of
 
 MOST_LABELLED_CELLS = 150
 

@@ -8,7 +8,7 @@ from components.features.map_grid import MAP_COLOURS
 from components.features.setting import own_batch
 from convscope.data.images import enlarged
 from convscope.data.preprocessing import to_image
-from convscope.explain.channels import FeatureMaps, excitement
+from convscope.explain.features.channels import FeatureMaps, excitement
 from convscope.explain.overlay import coloured
 
 SHOWN, WIDTH = 6, 58

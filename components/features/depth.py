@@ -11,7 +11,7 @@ from components.common.model_picker import Chosen, load, model_labels
 from components.common.server import workspace
 from components.features.figures import depth_chart, pick_figure
 from components.features.setting import Batch, Setting, pick_batch
-from convscope.explain.redundancy import Redundancy, correlations_of, twin_share
+from convscope.explain.features.redundancy import Redundancy, correlations_of, twin_share
 from convscope.progress import Progress
 from convscope.spreadsheet import csv_text
 from convscope.workspace import Run

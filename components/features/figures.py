@@ -8,7 +8,7 @@ import streamlit as st
 
 from components.common.charts import colours_for, figure
 from components.common.messages import chart_text
-from convscope.explain.redundancy import DEFINITIONS, Redundancy
+from convscope.explain.features.redundancy import DEFINITIONS, Redundancy
 from convscope.studies.statistics import interval
 
 Reading = Callable[[Redundancy], float]

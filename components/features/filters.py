@@ -8,7 +8,7 @@ from PIL import Image
 
 from components.common.messages import plain
 from components.features.setting import Setting
-from convscope.explain.channels import first_filters
+from convscope.explain.features.channels import first_filters
 from convscope.units import shape_text
 
 TILE, GAP, FEWEST_COLUMNS = 96, 8, 8

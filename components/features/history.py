@@ -12,8 +12,8 @@ from components.common.messages import chart_text, plain
 from components.common.server import workspace
 from components.features.figures import Reading, pick_figure
 from components.features.setting import Setting
-from convscope.explain.history import RedundancyHistory
-from convscope.explain.redundancy import Redundancy
+from convscope.explain.features.history import RedundancyHistory
+from convscope.explain.features.redundancy import Redundancy
 
 
 def show_history(setting: Setting) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from components.common.browser_parts import component_beside, data_url
-from convscope.explain.channels import FeatureMaps, Groups
+from convscope.explain.features.channels import FeatureMaps, Groups
 from convscope.explain.overlay import coloured
 from convscope.palette import SERIES
 

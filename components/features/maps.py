@@ -12,9 +12,9 @@ from components.features.map_grid import show_map_grid
 from components.features.setting import Setting
 from convscope.data.images import enlarged
 from convscope.data.preprocessing import to_image
-from convscope.explain.channels import FeatureMaps, feature_maps
-from convscope.explain.layers import survey_of
-from convscope.explain.redundancy import twin_share
+from convscope.explain.features.channels import FeatureMaps, feature_maps
+from convscope.explain.features.redundancy import twin_share
+from convscope.explain.probing.layers import survey_of
 from convscope.units import shape_text
 
 OPENING_LAYER = 1  # the starters share their stem, and differ from here on

@@ -10,8 +10,8 @@ from components.common.model_picker import Chosen
 from components.common.server import workspace
 from components.common.working import work_out
 from components.features.setting import Setting
-from convscope.explain.layers import survey_of
-from convscope.explain.replacement import RANDOM_DRAWS, Replacement, replacement_test
+from convscope.explain.features.replacement import RANDOM_DRAWS, Replacement, replacement_test
+from convscope.explain.probing.layers import survey_of
 
 EVERY_LAYER = "all at once"
 

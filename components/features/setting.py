@@ -14,9 +14,9 @@ from components.common.pictures import Picture
 from components.common.server import workspace
 from components.common.working import work_out
 from convscope.api.explaining import images_of
-from convscope.data.builtin import BUILT_IN
-from convscope.explain import photos
-from convscope.explain.redundancy import DEFINITIONS, THRESHOLD
+from convscope.data.builtin.catalogue import BUILT_IN
+from convscope.explain.features.redundancy import DEFINITIONS, THRESHOLD
+from convscope.explain.probing import photos
 from convscope.progress import Progress
 
 PAGE, RIVAL = "features", "features-rival"

@@ -12,7 +12,7 @@ from components.common.server import queue, workspace
 from components.common.suiting import suit_data_to
 from components.search.marking import marks_form, own_marks, pick_spaces
 from components.train.recipe_form import current_recipe, recipe_form, recipe_summary
-from convscope.jobs.search_planning import plan_search, searchable
+from convscope.jobs.kinds.search.planning import plan_search, searchable
 from convscope.library import is_library_name
 from convscope.search.networks.settings import DEFAULT_TRIALS, MOST_TRIALS, Options
 from convscope.search.networks.space import Space

@@ -7,7 +7,7 @@ from components.common.data_picker import pick_data
 from components.common.messages import showing_errors
 from components.common.networks import network_label, network_names, source_of
 from components.common.server import queue, workspace
-from convscope.jobs.policy_planning import CHILD, plan_policy_search
+from convscope.jobs.kinds.policy.planning import CHILD, plan_policy_search
 from convscope.search.augmentation.record import Settings
 
 SEARCH, POLICY = "policy-search", "policy"

@@ -14,8 +14,8 @@ from components.data.strips import A_ROW, strip
 from components.search.policy_form import POLICY
 from components.search.policy_progress import TITLES, shown_record
 from components.train.recipe_form import current_recipe, use_policy
-from convscope.data.augmentation_policy import MAX_NAME, Policy, read_policy, shipped_policies
-from convscope.data.augmentation_samples import photo_samples, under_each_sub_policy
+from convscope.data.augmentation.policy import MAX_NAME, Policy, read_policy, shipped_policies
+from convscope.data.augmentation.samples import photo_samples, under_each_sub_policy
 from convscope.errors import InputError
 from convscope.search.augmentation.record import STRATEGIES
 from convscope.search.augmentation.space import SUB_POLICIES

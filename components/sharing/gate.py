@@ -7,7 +7,7 @@ from components.sharing.requests import is_own_page, refusal
 from components.sharing.sign_in import SignIn
 from components.sharing.uploads import Uploads
 from convscope.quota import Quota
-from convscope.workspace.access import Access
+from convscope.sharing.access import Access
 
 # Streamlit makes this header a session's identity, and lets no other identity resume the session.
 VISITOR_HEADER = "x-convscope-visitor"

@@ -8,8 +8,8 @@ from streamlit import config
 from components.sharing.gate import VISITOR_HEADER
 from convscope.launcher import hosts_for_others, is_loopback, shared_quota
 from convscope.quota import Quota
+from convscope.sharing.access import Access
 from convscope.units import bytes_text
-from convscope.workspace.access import Access
 from convscope.workspace.workspace import Workspace, default_folder
 
 VISITOR = "visitor"

@@ -17,7 +17,7 @@ from starlette.responses import HTMLResponse, Response
 from components.sharing.requests import client_of
 from convscope.errors import InputError
 from convscope.resources import ASSETS
-from convscope.workspace.access import Access
+from convscope.sharing.access import Access
 
 MOST_MISTAKES, WINDOW_SECONDS = 20, 60  # for one address, which a whole class may be behind
 MAX_FORM_BYTES = 1000

@@ -4,8 +4,8 @@ import streamlit as st
 
 from components.common.server import workspace
 from convscope.quota import Quota, bytes_in
+from convscope.sharing.access import SHORT_ID
 from convscope.units import bytes_text
-from convscope.workspace.access import SHORT_ID
 
 
 def usage(quota: Quota) -> None:

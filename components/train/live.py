@@ -9,7 +9,7 @@ from components.common.run_controls import redrawn, run_row, stop
 from components.common.server import workspace
 from components.train.connections import connection_matrix
 from components.train.study_form import STUDY
-from convscope.data.builtin import DEFAULT
+from convscope.data.builtin.catalogue import DEFAULT
 from convscope.workspace import Status
 from convscope.workspace.run import Kind
 

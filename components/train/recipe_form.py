@@ -9,8 +9,8 @@ from components.common.choices import choose, remember, remembered
 from components.common.options import option_widget
 from components.common.server import workspace
 from convscope.blocks.options import Help, Option
-from convscope.data.augmentation_options import PUBLISHED, AugmentationOptions
-from convscope.data.augmentation_policy import Policy
+from convscope.data.augmentation.options import PUBLISHED, AugmentationOptions
+from convscope.data.augmentation.policy import Policy
 from convscope.training.recipe import PRESETS, Recipe, make_recipe
 from convscope.workspace.policies import all_policies
 

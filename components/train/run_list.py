@@ -10,7 +10,7 @@ from components.common.run_controls import action
 from components.common.server import queue, workspace
 from components.train.connections import connection_matrix
 from components.train.study_form import watch
-from convscope.jobs.planning import plan_extension
+from convscope.jobs.kinds.train.planning import plan_extension
 from convscope.workspace import Run, Status
 
 

@@ -17,7 +17,7 @@ from components.common.suiting import suit_data_to
 from components.train.ready_made import COLUMNS, ready_made_results, ready_made_row
 from components.train.recipe_form import current_recipe, epochs_input, recipe_form, recipe_summary
 from components.train.variants_form import variants_form
-from convscope.jobs.planning import plan_study
+from convscope.jobs.kinds.train.planning import plan_study
 from convscope.workspace import Run
 
 TAB, STUDY = "train-tab", "study"

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from convscope.api.comparing import compare
 from convscope.errors import InputError
-from convscope.jobs.branches import with_their_branches
+from convscope.jobs.kinds.train.branches import with_their_branches
 from convscope.studies.budget import Choice, best_within, read_limit
 from convscope.workspace import Run, Workspace
 

@@ -6,8 +6,8 @@ from convscope.api.networks import load_architecture
 from convscope.architecture import Architecture
 from convscope.errors import InputError, suggestion
 from convscope.files import write_atomically
-from convscope.jobs.local import LocalWorkers
 from convscope.jobs.timing import known_latencies, measure_latency
+from convscope.jobs.workers.local import LocalWorkers
 from convscope.studies.comparison import Entry, by_conditions, entries_of
 from convscope.studies.costs import COSTS
 from convscope.studies.report import comparison_file

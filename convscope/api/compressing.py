@@ -5,8 +5,8 @@ from typing import Any
 from convscope.api.training import Watch
 from convscope.compress.options import make_compression
 from convscope.errors import InputError
-from convscope.jobs.compress_planning import propose
-from convscope.jobs.queue import Queue
+from convscope.jobs.kinds.compress.planning import propose
+from convscope.jobs.scheduler.queue import Queue
 from convscope.jobs.timing import measure_latency
 from convscope.studies.compression import Outcome, descendants, outcomes
 from convscope.workspace import Run, Status, Workspace

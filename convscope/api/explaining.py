@@ -6,13 +6,14 @@ from PIL import Image
 
 from convscope.data.images import as_shown, read_image
 from convscope.errors import InputError
-from convscope.explain import faithfulness, photos
-from convscope.explain.box_explainer import BoxExplainer, Focus
-from convscope.explain.box_explanation import BoxExplanation
-from convscope.explain.explainer import Explainer
-from convscope.explain.explanation import Explanation
-from convscope.explain.methods import GRAD_CAM, find_method
-from convscope.explain.redundancy import IMAGES, THRESHOLD, Redundancy, correlations_of
+from convscope.explain.features.redundancy import IMAGES, THRESHOLD, Redundancy, correlations_of
+from convscope.explain.heatmaps import faithfulness
+from convscope.explain.heatmaps.box_explainer import BoxExplainer, Focus
+from convscope.explain.heatmaps.box_explanation import BoxExplanation
+from convscope.explain.heatmaps.explainer import Explainer
+from convscope.explain.heatmaps.explanation import Explanation
+from convscope.explain.heatmaps.methods import GRAD_CAM, find_method
+from convscope.explain.probing import photos
 from convscope.progress import Progress, shared, silent
 from convscope.tasks.detection.decoding import CONFIDENCE
 from convscope.workspace import Workspace

@@ -8,7 +8,7 @@ from convscope.export.figure import architecture_svg
 from convscope.export.python import python_source
 from convscope.files import write_atomically
 from convscope.jobs.exporting import export_onnx
-from convscope.jobs.local import LocalWorkers
+from convscope.jobs.workers.local import LocalWorkers
 from convscope.model import Model
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import Name, find_blueprint, find_model, require_run

@@ -4,7 +4,7 @@ from typing import Any
 from convscope.api.explaining import ImageSource, upright_image
 from convscope.api.training import Watch
 from convscope.errors import InputError
-from convscope.jobs.queue import Queue
+from convscope.jobs.scheduler.queue import Queue
 from convscope.lessons.attempts import attempt_at, note
 from convscope.lessons.catalogue import find_lesson, lesson_files, shipped_outcome
 from convscope.lessons.checking import Finding, Verdict, find

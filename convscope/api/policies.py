@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from convscope.api.training import Watch
-from convscope.data.augmentation_policy import Policy
-from convscope.data.builtin import DEFAULT
-from convscope.jobs.policy_planning import CHILD, plan_policy_search
-from convscope.jobs.queue import Queue
+from convscope.data.augmentation.policy import Policy
+from convscope.data.builtin.catalogue import DEFAULT
+from convscope.jobs.kinds.policy.planning import CHILD, plan_policy_search
+from convscope.jobs.scheduler.queue import Queue
 from convscope.search.augmentation.record import Record, Settings
 from convscope.validation import located
 from convscope.workspace import Run, Workspace, policies

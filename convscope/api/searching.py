@@ -3,9 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from convscope.api.training import Watch
-from convscope.data.builtin import DEFAULT
-from convscope.jobs.queue import Queue
-from convscope.jobs.search_planning import plan_search
+from convscope.data.builtin.catalogue import DEFAULT
+from convscope.jobs.kinds.search.planning import plan_search
+from convscope.jobs.scheduler.queue import Queue
 from convscope.search.networks.ready_made import DEFAULT_SPACES
 from convscope.studies.searches import Search, find_search, plan_training, read_options, search_runs
 from convscope.training.recipe import Recipe, make_recipe

@@ -3,8 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from convscope.api.training import Watch
-from convscope.jobs.branches import with_their_branches
-from convscope.jobs.queue import Queue
+from convscope.jobs.kinds.train.branches import with_their_branches
+from convscope.jobs.scheduler.queue import Queue
 from convscope.studies.arms import ArmResult, arm_results, latest_runs, plan_arms
 from convscope.studies.ready_made import Study, find_study, shipped_study, study_names
 from convscope.workspace import Run, Workspace

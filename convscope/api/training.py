@@ -2,10 +2,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from convscope.data.builtin import DEFAULT
-from convscope.jobs.branches import with_their_branches
-from convscope.jobs.planning import plan_extension, plan_study
-from convscope.jobs.queue import Queue
+from convscope.data.builtin.catalogue import DEFAULT
+from convscope.jobs.kinds.train.branches import with_their_branches
+from convscope.jobs.kinds.train.planning import plan_extension, plan_study
+from convscope.jobs.scheduler.queue import Queue
 from convscope.model import Source
 from convscope.training.recipe import Recipe, make_recipe
 from convscope.workspace import Run, Workspace

@@ -33,7 +33,7 @@ def data(options: Namespace) -> Result:
 
 
 def _names() -> Result:
-    from convscope.data.builtin import BUILT_IN
+    from convscope.data.builtin.catalogue import BUILT_IN
 
     names = dict.fromkeys(convscope.Workspace().data.kept(), "Your own.")
     names |= {name: entry.about for name, entry in BUILT_IN.items()}
@@ -41,7 +41,7 @@ def _names() -> Result:
 
 
 def _describe(reference: str) -> Result:
-    from convscope.data.advice import warnings_about
+    from convscope.data.quality.advice import warnings_about
 
     found = convscope.load_data(reference)
     outline, warnings = found.outline, warnings_about(found)

@@ -3,13 +3,13 @@ from typing import TYPE_CHECKING
 
 import convscope
 from convscope.commands import MODEL_HELP, Commands, Result, table
-from convscope.explain.methods import METHODS
+from convscope.explain.heatmaps.methods import METHODS
 from convscope.terminal import show_share
 from convscope.units import shape_text
 
 if TYPE_CHECKING:
-    from convscope.explain.box_explanation import BoxExplanation
-    from convscope.explain.explanation import Explanation
+    from convscope.explain.heatmaps.box_explanation import BoxExplanation
+    from convscope.explain.heatmaps.explanation import Explanation
 
 Facts = list[tuple[str, str]]
 
@@ -30,7 +30,7 @@ def register(commands: Commands) -> None:
 
 def explain(options: Namespace) -> Result:
     """Classify an image or detect its objects, and show where the network looked."""
-    from convscope.explain.box_explanation import BoxExplanation
+    from convscope.explain.heatmaps.box_explanation import BoxExplanation
     from convscope.explain.saving import output_format
 
     if options.out:

@@ -13,7 +13,7 @@ from convscope.files import write_atomically
 from convscope.terminal import show_progress
 
 if TYPE_CHECKING:
-    from convscope.data.augmentation_policy import Policy
+    from convscope.data.augmentation.policy import Policy
     from convscope.workspace import Run
 
 POLICY_HELP = "a saved name, a .json file, a search's id, or ID:random for random search's policy"
@@ -97,7 +97,7 @@ def delete(options: Namespace) -> Result:
 
 
 def _picture(policy: "Policy", data: str | None) -> bytes:
-    from convscope.data.augmentation_samples import photo_samples, sample_sheet
+    from convscope.data.augmentation.samples import photo_samples, sample_sheet
 
     split = convscope.load_data(data).splits["train"] if data else None
     images = split.sample(SHEET_COLUMNS).images if split else photo_samples(SHEET_COLUMNS)

@@ -6,7 +6,7 @@ from convscope.commands import Commands, Result, table
 from convscope.units import bytes_text
 
 if TYPE_CHECKING:
-    from convscope.workspace.access import Access
+    from convscope.sharing.access import Access
 
 
 def register(commands: Commands) -> None:
@@ -42,7 +42,7 @@ def visitors(options: Namespace) -> Result:
 
 
 def _access() -> "Access":
-    from convscope.workspace.access import Access
+    from convscope.sharing.access import Access
     from convscope.workspace.workspace import default_folder
 
     return Access(default_folder())

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from convscope.compress.coupling import Group, Member
-from convscope.explain.layers import MapLayer
-from convscope.explain.redundancy import Correlations
+from convscope.explain.features.redundancy import Correlations
+from convscope.explain.probing.layers import MapLayer
 
 
 def by_redundancy(

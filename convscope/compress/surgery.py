@@ -11,7 +11,7 @@ from convscope.compress.channels import prune_channels
 from convscope.compress.low_rank import factorise_layers
 from convscope.compress.sparsity import zero_weights
 from convscope.data.dataset import DataSet
-from convscope.explain.redundancy import batches
+from convscope.explain.features.redundancy import batches
 from convscope.model import Blueprint
 from convscope.transforms import Factorisation, Narrowing, Sparsity
 

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from convscope.data.images import read_image
-from convscope.data.labelling import Labelled
-from convscope.data.layout import Item
-from convscope.data.listing import Files, open_file, plain_path
+from convscope.data.importers.labelling import Labelled
+from convscope.data.importers.layout import Item
+from convscope.data.importers.listing import Files, open_file, plain_path
 from convscope.errors import InputError
 from convscope.files import write_atomically
 

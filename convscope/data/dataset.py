@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from convscope.data.objects import present
-from convscope.data.report import Report
+from convscope.data.quality.report import Report
 from convscope.errors import InputError
 from convscope.files import new_folder
 from convscope.validation import Frozen

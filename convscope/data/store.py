@@ -12,12 +12,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from convscope.data import idx, label_table, scenes, shapes
 from convscope.data.album import Album
-from convscope.data.builtin import BUILT_IN, DEFAULT
+from convscope.data.builtin import scenes, shapes
+from convscope.data.builtin.catalogue import BUILT_IN, DEFAULT
 from convscope.data.dataset import OUTLINE, DataSet, Outline
-from convscope.data.importing import import_files, import_images
-from convscope.data.listing import files_among, files_at, plain_path, walk
+from convscope.data.importers import idx, label_table
+from convscope.data.importers.importing import import_files, import_images
+from convscope.data.importers.listing import files_among, files_at, plain_path, walk
 from convscope.errors import InputError, first_line, suggestion
 from convscope.files import new_folder
 from convscope.progress import Progress, silent

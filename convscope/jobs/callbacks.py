@@ -3,7 +3,7 @@
 from torch import nn
 
 from convscope.data.dataset import DataSet
-from convscope.explain.history import RedundancyHistory
+from convscope.explain.features.history import RedundancyHistory
 from convscope.model import Blueprint
 from convscope.training.callbacks import Callback
 from convscope.training.condensation import Condensation, condensed_layers

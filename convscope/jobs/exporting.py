@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from convscope.export.onnx import onnx_bytes
-from convscope.jobs.local import LocalWorkers
 from convscope.jobs.protocol import Event, File, Orders
+from convscope.jobs.workers.local import LocalWorkers
 from convscope.model import Blueprint, Model
 from convscope.transforms.runtime import OnnxNetwork
 

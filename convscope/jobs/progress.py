@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from convscope.data.builtin import BUILT_IN
+from convscope.data.builtin.catalogue import BUILT_IN
 from convscope.data.dataset import DataSet
 from convscope.data.store import DataStore
 from convscope.errors import InputError

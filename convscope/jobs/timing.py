@@ -14,8 +14,8 @@ from convscope.analysis.latency import Timing, time_calls, time_layers, time_mod
 from convscope.analysis.summary import summarise
 from convscope.errors import InputError
 from convscope.export.onnx import INPUT_NAME, onnx_bytes
-from convscope.jobs.local import LocalWorkers
 from convscope.jobs.protocol import Event, File, Orders
+from convscope.jobs.workers.local import LocalWorkers
 from convscope.model import Blueprint, Model
 from convscope.transforms.runtime import OnnxNetwork, onnx_session
 from convscope.validation import Frozen

@@ -7,8 +7,8 @@ from typing import TypeVar
 from PIL import Image
 
 from convscope.data.dataset import DataSet, Split
-from convscope.explain.layers import MapLayer, survey_of
-from convscope.jobs.local import LocalWorkers
+from convscope.explain.probing.layers import MapLayer, survey_of
+from convscope.jobs.workers.local import LocalWorkers
 from convscope.lessons.lesson import Experiment
 from convscope.model import Blueprint, Model
 from convscope.progress import Progress, shared

@@ -8,9 +8,9 @@ from uuid import uuid4
 from PIL import Image
 
 from convscope.errors import InputError
-from convscope.jobs.local import LocalWorkers
-from convscope.jobs.planning import Planned, plan_study
-from convscope.jobs.queue import Queue
+from convscope.jobs.kinds.train.planning import Planned, plan_study
+from convscope.jobs.scheduler.queue import Queue
+from convscope.jobs.workers.local import LocalWorkers
 from convscope.lessons.attempts import attempt_at, note
 from convscope.lessons.bench import Bench
 from convscope.lessons.lesson import Experiment, Lesson

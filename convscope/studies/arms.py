@@ -12,7 +12,7 @@ from uuid import uuid4
 from pydantic import BaseModel, Field, ValidationError
 
 from convscope.errors import InputError
-from convscope.jobs.planning import Planned, plan_study
+from convscope.jobs.kinds.train.planning import Planned, plan_study
 from convscope.studies.comparison import Entry, by_conditions, measure_of, verdict
 from convscope.studies.ready_made import BUDGET, Study
 from convscope.training.recipe import Recipe, make_recipe

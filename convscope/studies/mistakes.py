@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from convscope.data.images import encoded, enlarged
-from convscope.explain.quick import heatmap_overlay
+from convscope.explain.heatmaps.quick import heatmap_overlay
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import find_model
 from convscope.workspace.reviews import review_of

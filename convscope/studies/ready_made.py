@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 from convscope.architecture import Architecture, edits, gallery
 from convscope.architecture.layers import find_entry
 from convscope.architecture.yaml_reader import MAX_BYTES, read_yaml
-from convscope.data.builtin import DEFAULT
+from convscope.data.builtin.catalogue import DEFAULT
 from convscope.errors import InputError, suggestion
 from convscope.resources import ASSETS
 from convscope.training.recipe import make_recipe

@@ -9,7 +9,7 @@ from typing import Any
 
 from convscope.architecture import Architecture
 from convscope.errors import InputError, suggestion
-from convscope.jobs.planning import Planned, plan_study
+from convscope.jobs.kinds.train.planning import Planned, plan_study
 from convscope.resources import ASSETS
 from convscope.search.networks.marks import value_text
 from convscope.search.networks.record import RECORD, Record, State, Trial

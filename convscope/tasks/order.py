@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import numpy as np
 import torch
 
-from convscope.data.augmentation import Augmentation
+from convscope.data.augmentation.batch import Augmentation
 from convscope.data.dataset import Split
 from convscope.data.preprocessing import Preprocessing
 

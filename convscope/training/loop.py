@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from convscope.data.augmentation import Augmentation
+from convscope.data.augmentation.batch import Augmentation
 from convscope.data.dataset import DataSet, Split
 from convscope.errors import InputError
 from convscope.model import Blueprint, weights_of

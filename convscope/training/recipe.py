@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from convscope.data.augmentation_options import AugmentationOptions
+from convscope.data.augmentation.options import AugmentationOptions
 from convscope.errors import InputError, suggestion
 from convscope.validation import located
 

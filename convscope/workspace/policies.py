@@ -5,8 +5,8 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from convscope.data.augmentation_options import PUBLISHED
-from convscope.data.augmentation_policy import (
+from convscope.data.augmentation.options import PUBLISHED
+from convscope.data.augmentation.policy import (
     MAX_FILE_BYTES,
     MAX_NAME,
     Policy,

@@ -12,8 +12,8 @@ import torch
 
 from convscope.analysis.calls import module_calls
 from convscope.analysis.summary import BYTES_A_VALUE, summarise
-from convscope.data.builtin import BUILT_IN
-from convscope.data.listing import UNREADABLE
+from convscope.data.builtin.catalogue import BUILT_IN
+from convscope.data.importers.listing import UNREADABLE
 from convscope.errors import InputError
 from convscope.model import Blueprint, Model
 from convscope.training.records import Point

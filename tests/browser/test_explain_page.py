@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 import convscope
-from convscope.data.samples import sample_photos
+from convscope.data.builtin.photos import sample_photos
 from convscope.workspace import Workspace
 from convscope.workspace.photos import remove_photos
 from tests.driving import serve, visit

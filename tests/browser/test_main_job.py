@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from convscope.architecture import from_yaml
-from convscope.data.samples import sample_photos
+from convscope.data.builtin.photos import sample_photos
 from convscope.workspace import Workspace
 from tests.browser.building import card, layer_ids, netron_nodes
 

@@ -8,8 +8,8 @@ from app import PAGES
 from convscope.api.linking import make_link
 from convscope.architecture import edits, gallery, to_yaml
 from convscope.architecture.links import Link, read_link
+from convscope.sharing.access import Access
 from convscope.workspace import Workspace
-from convscope.workspace.access import Access
 from convscope.workspace.workspace import DATABASE, VISITORS
 from tests.browser.building import card, layer_ids
 from tests.driving import serve, visit

@@ -21,8 +21,8 @@ from playwright.sync_api import expect
 
 from convscope.architecture import from_yaml
 from convscope.data.images import read_image
+from convscope.sharing.access import Access
 from convscope.workspace import Workspace
-from convscope.workspace.access import Access
 from convscope.workspace.lookup import find_model
 from tests.browser.building import card, layer_ids
 from tests.browser.test_starting import ROOT, assert_loopback_only

@@ -5,8 +5,8 @@ from io import BytesIO
 from zipfile import ZipFile
 
 from convscope.compress.options import make_compression
-from convscope.jobs.compress_planning import propose
 from convscope.jobs.kinds import job_for
+from convscope.jobs.kinds.compress.planning import propose
 from convscope.jobs.protocol import File, Orders, Update
 from convscope.workspace import Status
 

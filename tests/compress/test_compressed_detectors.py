@@ -16,8 +16,8 @@ from convscope.compress.plan import compressed
 from convscope.data.dataset import SPLITS, DataSet
 from convscope.data.preprocessing import to_image
 from convscope.errors import InputError
-from convscope.explain.box_explainer import BoxExplainer, Focus
-from convscope.jobs.compress_planning import propose
+from convscope.explain.heatmaps.box_explainer import BoxExplainer, Focus
+from convscope.jobs.kinds.compress.planning import propose
 from convscope.model import Blueprint
 from convscope.studies.compression import Outcome
 from convscope.tasks.detection.detecting import detect

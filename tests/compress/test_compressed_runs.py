@@ -15,8 +15,8 @@ from convscope.architecture import gallery
 from convscope.compress.options import make_compression
 from convscope.compress.sparsity import prunable_weights
 from convscope.errors import InputError
-from convscope.jobs.compress_planning import propose
-from convscope.jobs.planning import plan_extension, plan_study
+from convscope.jobs.kinds.compress.planning import propose
+from convscope.jobs.kinds.train.planning import plan_extension, plan_study
 from convscope.jobs.protocol import Orders
 from convscope.jobs.timing import Latency, LatencyJob
 from convscope.studies.compression import Outcome

@@ -12,9 +12,9 @@ from convscope import cli
 from convscope.architecture import Architecture, build, fit, gallery
 from convscope.data.store import DataStore
 from convscope.jobs.callbacks import method_callbacks
-from convscope.jobs.planning import plan_extension, plan_study
+from convscope.jobs.kinds.train.job import make_job
+from convscope.jobs.kinds.train.planning import plan_extension, plan_study
 from convscope.jobs.protocol import File, Orders
-from convscope.jobs.train import make_job
 from convscope.model import Blueprint, weights_of
 from convscope.training.condensation import Condensation, MaskedConv
 from convscope.training.connections import Connections

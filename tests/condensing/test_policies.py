@@ -7,9 +7,9 @@ from PIL import Image
 
 import convscope
 from convscope import cli
-from convscope.data.augmentation import Augmentation
-from convscope.data.augmentation_operations import apply_policy
-from convscope.data.augmentation_policy import (
+from convscope.data.augmentation.batch import Augmentation
+from convscope.data.augmentation.operations import apply_policy
+from convscope.data.augmentation.policy import (
     OPERATION_NAMES,
     WITHOUT_MAGNITUDE,
     Change,

@@ -10,8 +10,8 @@ from convscope import cli
 from convscope.architecture import Architecture, gallery
 from convscope.data.dataset import DataSet
 from convscope.errors import InputError
-from convscope.jobs.policy import make_job
-from convscope.jobs.policy_planning import plan_policy_search
+from convscope.jobs.kinds.policy.job import make_job
+from convscope.jobs.kinds.policy.planning import plan_policy_search
 from convscope.jobs.protocol import File, Orders
 from convscope.search.augmentation.proposing import Proposer
 from convscope.search.augmentation.record import Child, Record, Settings

@@ -9,8 +9,8 @@ from scipy.io import savemat
 from torchvision import datasets
 from torchvision.datasets.utils import calculate_md5
 
-from convscope.data import shapes
-from convscope.data.builtin import BUILT_IN
+from convscope.data.builtin import shapes
+from convscope.data.builtin.catalogue import BUILT_IN
 from convscope.data.dataset import Split, with_validation
 from convscope.errors import InputError
 from tests.data.pictures import class_files, write_folder, write_zip

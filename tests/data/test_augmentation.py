@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from convscope.data.augmentation import Augmentation
-from convscope.data.augmentation_options import AugmentationOptions
+from convscope.data.augmentation.batch import Augmentation
+from convscope.data.augmentation.options import AugmentationOptions
 from convscope.data.dataset import DataSet, Outline, Split
 from convscope.tasks.classification.preview import augmented_examples
 from tests.data.pictures import picture

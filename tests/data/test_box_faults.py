@@ -2,7 +2,7 @@
 
 import pytest
 
-from convscope.data.annotations import importing
+from convscope.data.importers.annotations import importing
 from convscope.errors import InputError
 from tests.data.exports import (
     NAMES,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageDraw
 
-from convscope.data.decoding import LETTERBOX_BYTES, letterbox_shape
+from convscope.data.importers.decoding import LETTERBOX_BYTES, letterbox_shape
 from convscope.data.letterbox import GROUND
 from tests.data.exports import (
     COLOURS,

@@ -6,7 +6,7 @@ import pytest
 
 import convscope
 from convscope.cli import run
-from convscope.data.advice import warnings_about
+from convscope.data.quality.advice import warnings_about
 from convscope.errors import InputError
 from tests.data.exports import (
     NAMES,

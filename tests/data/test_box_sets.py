@@ -8,11 +8,11 @@ import pytest
 from PIL import Image, ImageColor
 from torchvision.datasets import voc
 
-from convscope.data import pascal, scenes
-from convscope.data.box_survey import BoxSurvey, images_with
+from convscope.data.builtin import pascal, scenes
 from convscope.data.dataset import DataSet
 from convscope.data.drawing import class_colour, draw_boxes, draw_objects
 from convscope.data.objects import present, rarest_classes, stacked
+from convscope.data.quality.box_survey import BoxSurvey, images_with
 from convscope.errors import InputError
 from tests.data.exports import as_bytes, images, listed, photo, vocs
 from tests.data.pictures import write_folder

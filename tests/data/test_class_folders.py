@@ -8,8 +8,9 @@ import pytest
 from PIL import Image, ImageEnhance
 
 from convscope import cli
-from convscope.data import images, listing
-from convscope.data.advice import warnings_about
+from convscope.data import images
+from convscope.data.importers import listing
+from convscope.data.quality.advice import warnings_about
 from convscope.errors import InputError
 from tests.data.pictures import class_files, encoded, picture, write_folder, write_zip
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from PIL import Image
 
-from convscope.data.augmentation import Augmentation
+from convscope.data.augmentation.batch import Augmentation
 from convscope.data.dataset import Split
 from convscope.data.preprocessing import Preprocessing
 from convscope.tasks.detection.collation import Batches

@@ -9,13 +9,13 @@ import torch
 import convscope
 from convscope import cli
 from convscope.architecture import fit, gallery
-from convscope.data import scenes
+from convscope.data.builtin import scenes
 from convscope.data.dataset import SPLITS, DataSet
 from convscope.data.images import read_image
 from convscope.data.preprocessing import to_image
 from convscope.errors import InputError
 from convscope.export.onnx import onnx_bytes
-from convscope.jobs.planning import plan_study
+from convscope.jobs.kinds.train.planning import plan_study
 from convscope.model import Blueprint
 from convscope.studies.costs import COSTS
 from convscope.studies.tables import rows_of

@@ -5,9 +5,9 @@ import torch
 from PIL import Image, ImageDraw
 
 from convscope.architecture import Architecture
-from convscope.data import shapes
+from convscope.data.builtin import shapes
+from convscope.data.builtin.photos import sample_photos
 from convscope.data.images import read_image
-from convscope.data.samples import sample_photos
 from convscope.model import Blueprint, Model
 from convscope.training.loop import Training
 from convscope.training.recipe import make_recipe

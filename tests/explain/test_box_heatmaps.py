@@ -14,14 +14,14 @@ from torchvision.ops import box_iou
 import convscope
 from convscope.architecture import gallery
 from convscope.errors import InputError
-from convscope.explain.box_explainer import BoxExplainer, Focus
-from convscope.explain.box_explanation import BoxExplanation
-from convscope.explain.explainer import Explainer
-from convscope.explain.layers import survey_of
-from convscope.explain.methods import GRAD_CAM, LAYER_CAM, detector_methods
-from convscope.explain.pointing import peak
-from convscope.explain.replay import Replay
-from convscope.explain.scales import Scales
+from convscope.explain.heatmaps.box_explainer import BoxExplainer, Focus
+from convscope.explain.heatmaps.box_explanation import BoxExplanation
+from convscope.explain.heatmaps.explainer import Explainer
+from convscope.explain.heatmaps.methods import GRAD_CAM, LAYER_CAM, detector_methods
+from convscope.explain.heatmaps.pointing import peak
+from convscope.explain.probing.layers import survey_of
+from convscope.explain.probing.replay import Replay
+from convscope.explain.probing.scales import Scales
 from convscope.model import Blueprint, Model
 from convscope.tasks.detection.detecting import detect
 

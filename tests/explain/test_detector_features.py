@@ -4,12 +4,12 @@ import json
 import pytest
 
 from convscope import cli
-from convscope.data import scenes
+from convscope.data.builtin import scenes
 from convscope.errors import InputError
-from convscope.explain.history import RedundancyHistory
-from convscope.explain.methods import GRAD_CAM, LAYER_CAM
-from convscope.explain.pointing import box_pointing_game
-from convscope.explain.replacement import replacement_test
+from convscope.explain.features.history import RedundancyHistory
+from convscope.explain.features.replacement import replacement_test
+from convscope.explain.heatmaps.methods import GRAD_CAM, LAYER_CAM
+from convscope.explain.heatmaps.pointing import box_pointing_game
 from convscope.tasks import task_of
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 import convscope
 from convscope import cli
-from convscope.data.samples import sample_photos
+from convscope.data.builtin.photos import sample_photos
 
 CAT = str(sample_photos()["cat"])
 
@@ -81,7 +81,8 @@ def test_bad_input_gets_one_message(capsys, arguments, words):
 
 def test_grad_cam_is_imported_only_for_a_heatmap():
     code = (
-        "import sys, convscope.api.explaining, convscope.explain.quick, convscope.explain.history\n"
+        "import sys, convscope.api.explaining, convscope.explain.heatmaps.quick\n"
+        "import convscope.explain.features.history\n"
         "assert 'pytorch_grad_cam' not in sys.modules\n"
         "convscope.explain.warm_up()\n"
         "assert 'pytorch_grad_cam' in sys.modules"

@@ -11,10 +11,10 @@ from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from convscope.errors import InputError
-from convscope.explain.doubts import doubts
-from convscope.explain.explainer import Explainer, default_layer
-from convscope.explain.layers import survey_of
-from convscope.explain.methods import ABLATION_CAM, EIGEN_CAM, GUIDED, METHODS, SCORE_CAM
+from convscope.explain.heatmaps.doubts import doubts
+from convscope.explain.heatmaps.explainer import Explainer, default_layer
+from convscope.explain.heatmaps.methods import ABLATION_CAM, EIGEN_CAM, GUIDED, METHODS, SCORE_CAM
+from convscope.explain.probing.layers import survey_of
 from convscope.model import Model, weights_of
 
 

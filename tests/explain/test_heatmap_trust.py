@@ -14,15 +14,21 @@ from PIL import Image
 
 from convscope.data.preprocessing import to_image
 from convscope.errors import InputError
-from convscope.explain import faithfulness
-from convscope.explain.doubts import doubts
-from convscope.explain.explainer import Explainer
-from convscope.explain.explanation import Explanation
-from convscope.explain.methods import ABLATION_CAM, EIGEN_CAM, GRAD_CAM, METHODS, find_method
-from convscope.explain.occlusion import probabilities_without
+from convscope.explain.heatmaps import faithfulness
+from convscope.explain.heatmaps.doubts import doubts
+from convscope.explain.heatmaps.explainer import Explainer
+from convscope.explain.heatmaps.explanation import Explanation
+from convscope.explain.heatmaps.methods import (
+    ABLATION_CAM,
+    EIGEN_CAM,
+    GRAD_CAM,
+    METHODS,
+    find_method,
+)
+from convscope.explain.heatmaps.occlusion import probabilities_without
+from convscope.explain.heatmaps.pointing import pointing_game
+from convscope.explain.heatmaps.quick import heatmap_overlay
 from convscope.explain.overlay import overlay
-from convscope.explain.pointing import pointing_game
-from convscope.explain.quick import heatmap_overlay
 from convscope.explain.saving import archive
 from convscope.model import Model
 

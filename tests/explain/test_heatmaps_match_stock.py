@@ -11,9 +11,9 @@ from pytorch_grad_cam.ablation_layer import AblationLayer, AblationLayerVit
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 
 from convscope.architecture import gallery
-from convscope.explain import cams
-from convscope.explain.explainer import Explainer, default_layer
-from convscope.explain.methods import EIGEN_CAM, GRAD_CAM, GUIDED, METHODS
+from convscope.explain.heatmaps import cams
+from convscope.explain.heatmaps.explainer import Explainer, default_layer
+from convscope.explain.heatmaps.methods import EIGEN_CAM, GRAD_CAM, GUIDED, METHODS
 from convscope.model import Blueprint, Model
 
 STOCK = {

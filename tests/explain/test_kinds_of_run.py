@@ -10,10 +10,10 @@ from convscope.architecture.branches import keep_branches
 from convscope.compress.options import make_compression
 from convscope.compress.plan import compressed
 from convscope.errors import InputError
-from convscope.explain.channels import feature_maps
-from convscope.explain.explainer import Explainer
-from convscope.explain.methods import LAYER_CAM
-from convscope.jobs.planning import planned_run
+from convscope.explain.features.channels import feature_maps
+from convscope.explain.heatmaps.explainer import Explainer
+from convscope.explain.heatmaps.methods import LAYER_CAM
+from convscope.jobs.kinds.train.planning import planned_run
 from convscope.model import Blueprint, Model
 from convscope.workspace import Status
 from convscope.workspace.run import Kind

@@ -2,12 +2,12 @@ import pytest
 from PIL import Image
 
 from convscope import InputError
+from convscope.data.builtin.photos import sample_photos
 from convscope.data.images import read_image
-from convscope.data.samples import sample_photos
 from convscope.quota import Quota
+from convscope.sharing.visitor import Visitor
 from convscope.workspace import Workspace
 from convscope.workspace.photos import MOST_PHOTOS, add_photo, all_photos
-from convscope.workspace.visitor import Visitor
 
 
 def names(workspace):

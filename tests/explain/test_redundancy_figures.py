@@ -10,12 +10,12 @@ import torch
 from scipy.linalg import hadamard
 
 from convscope.errors import InputError
-from convscope.explain import cka
-from convscope.explain.channels import FeatureMaps, excitement, first_filters
-from convscope.explain.history import MOMENTS, RedundancyHistory
-from convscope.explain.layers import MapLayer, survey_of
-from convscope.explain.redundancy import Correlations, correlations_of
-from convscope.explain.replacement import most_redundant, replacement_test, substitution
+from convscope.explain.features import cka
+from convscope.explain.features.channels import FeatureMaps, excitement, first_filters
+from convscope.explain.features.history import MOMENTS, RedundancyHistory
+from convscope.explain.features.redundancy import Correlations, correlations_of
+from convscope.explain.features.replacement import most_redundant, replacement_test, substitution
+from convscope.explain.probing.layers import MapLayer, survey_of
 from convscope.model import Model, weights_of
 
 A, B, C, D = torch.tensor(hadamard(64)[1:5]).float().view(4, 8, 8)  # no two are correlated

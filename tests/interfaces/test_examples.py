@@ -7,9 +7,9 @@ from functools import partial
 import pytest
 
 import convscope
-from convscope.data import scenes
+from convscope.data.builtin import scenes
+from convscope.data.builtin.photos import sample_photos
 from convscope.data.preprocessing import to_image
-from convscope.data.samples import sample_photos
 from convscope.lessons.catalogue import TEACHERS_FOLDER
 from convscope.workspace.run import Kind
 from tests.data import exports

@@ -7,7 +7,7 @@ import sys
 import psutil
 from ray.cluster_utils import Cluster
 
-from convscope.jobs.queue import Queue
+from convscope.jobs.scheduler.queue import Queue
 from convscope.workspace import Status, Workspace
 from convscope.workspace.run import CHECKPOINT
 from tests.jobs.test_queue import submit, until, workers_of

@@ -8,8 +8,8 @@ import pytest
 import convscope
 from convscope.architecture import Architecture, gallery
 from convscope.errors import InputError
-from convscope.jobs.planning import plan_extension, plan_study
-from convscope.jobs.queue import Queue
+from convscope.jobs.kinds.train.planning import plan_extension, plan_study
+from convscope.jobs.scheduler.queue import Queue
 from convscope.jobs.timing import known_latencies, measure_latency
 from convscope.model import Blueprint
 from convscope.training.recipe import make_recipe
@@ -34,7 +34,9 @@ def submit(queue, data, source=SMALL, seeds=(0,), **options):
 
 
 def workers_of(process):
-    return [p for p in process.children(recursive=True) if "convscope.jobs.worker" in p.cmdline()]
+    return [
+        p for p in process.children(recursive=True) if "convscope.jobs.workers.main" in p.cmdline()
+    ]
 
 
 def is_gone(process):

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import psutil
 
-from convscope.jobs import spare
-from convscope.jobs.local import LocalWorkers
+from convscope.jobs.workers import spare
+from convscope.jobs.workers.local import LocalWorkers
 from convscope.quota import Quota
 
 

@@ -9,10 +9,10 @@ from PIL import Image
 
 from convscope.api.learning import open_lesson, run_lesson
 from convscope.architecture import Architecture, gallery
-from convscope.data import shapes
+from convscope.data.builtin import shapes
 from convscope.errors import InputError
-from convscope.explain.layers import survey_of
-from convscope.jobs.queue import Queue
+from convscope.explain.probing.layers import survey_of
+from convscope.jobs.scheduler.queue import Queue
 from convscope.lessons import lesson as schema
 from convscope.lessons.attempts import attempt_at
 from convscope.lessons.bench import blueprints_of

@@ -4,9 +4,9 @@ import torch
 
 from convscope.architecture import fit, gallery
 from convscope.blocks.resfri import ResFRI, SplitResFRI
-from convscope.jobs.planning import plan_study
+from convscope.jobs.kinds.train.job import TrainJob
+from convscope.jobs.kinds.train.planning import plan_study
 from convscope.jobs.protocol import File, Orders
-from convscope.jobs.train import TrainJob
 from convscope.model import Blueprint
 from convscope.studies.ready_made import Edit
 from convscope.training.recipe import make_recipe

@@ -10,9 +10,9 @@ import convscope
 from convscope import Architecture, InputError, cli
 from convscope.architecture import fit, gallery
 from convscope.data.dataset import DataSet
+from convscope.jobs.kinds.search.job import make_job
+from convscope.jobs.kinds.search.planning import plan_search
 from convscope.jobs.protocol import Failure, File, Orders, Update, guarded
-from convscope.jobs.search import make_job
-from convscope.jobs.search_planning import plan_search
 from convscope.search.networks.record import RECORD, Record, State
 from convscope.studies.searches import Search, example, plan_training, read_options
 from convscope.training.recipe import make_recipe

@@ -16,8 +16,8 @@ from components.sharing.gate import VISITOR_HEADER, Gate
 from convscope import cli
 from convscope.launcher import hosts_for_others, shared_quota
 from convscope.quota import Quota
-from convscope.workspace import access as access_module
-from convscope.workspace.access import Access
+from convscope.sharing import access as access_module
+from convscope.sharing.access import Access
 
 HERE, ELSEWHERE = "127.0.0.1", "192.0.2.7"
 

@@ -10,14 +10,16 @@ from PIL import Image
 
 from convscope.architecture import Architecture, gallery, to_yaml
 from convscope.errors import InputError
-from convscope.jobs import dispatcher, watchdog
-from convscope.jobs.admission import memory_for
-from convscope.jobs.local import LocalWorkers
-from convscope.jobs.planning import plan_study
-from convscope.jobs.queue import Queue
+from convscope.jobs.kinds.train.planning import plan_study
+from convscope.jobs.scheduler import dispatcher
+from convscope.jobs.scheduler.admission import memory_for
+from convscope.jobs.scheduler.queue import Queue
 from convscope.jobs.timing import LatencyJob, measure_latency
+from convscope.jobs.workers import watchdog
+from convscope.jobs.workers.local import LocalWorkers
 from convscope.model import Blueprint
 from convscope.quota import Quota, bytes_in
+from convscope.sharing.visitor import Visitor
 from convscope.training.recipe import make_recipe
 from convscope.workspace import Status, Workspace, networks
 from convscope.workspace.affording import allow_download
@@ -25,7 +27,6 @@ from convscope.workspace.lookup import find_model, find_source
 from convscope.workspace.policies import find_policy
 from convscope.workspace.run import CHECKPOINT, WEIGHTS
 from convscope.workspace.run_file import add_run_file, run_bytes
-from convscope.workspace.visitor import Visitor
 from tests.jobs.test_queue import SMALL, until
 
 LATER = {"created": datetime.now(UTC)}  # so that an import is not taken for the run that ships

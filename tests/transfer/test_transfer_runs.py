@@ -10,9 +10,9 @@ from convscope import cli
 from convscope.architecture import gallery
 from convscope.data.preprocessing import Preprocessing
 from convscope.errors import InputError
-from convscope.jobs.planning import plan_extension, plan_study
+from convscope.jobs.kinds.train.job import TrainJob
+from convscope.jobs.kinds.train.planning import plan_extension, plan_study
 from convscope.jobs.protocol import File, Orders
-from convscope.jobs.train import TrainJob
 from convscope.model import Blueprint
 from convscope.training.recipe import Recipe, make_recipe
 from convscope.workspace.run import BLUEPRINT, CHECKPOINT, START, WEIGHTS
@@ -102,7 +102,7 @@ def test_what_cannot_work_is_refused_before_it_is_queued(plan, source, options, 
 
 def test_frozen_features_train_only_a_new_head_from_one_pass(plan, workspace, monkeypatch):
     seen, batch = [], Preprocessing.batch
-    monkeypatch.setattr("convscope.jobs.train.watching_callbacks", lambda *_: [])
+    monkeypatch.setattr("convscope.jobs.kinds.train.job.watching_callbacks", lambda *_: [])
     monkeypatch.setattr(
         Preprocessing,
         "batch",

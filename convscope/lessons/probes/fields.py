@@ -7,8 +7,8 @@ from torch import Tensor
 
 from convscope.analysis.receptive import receptive_fields
 from convscope.architecture import Architecture, fit
-from convscope.explain.layers import MapLayer, survey_of, watching
 from convscope.explain.overlay import coloured
+from convscope.explain.probing.layers import MapLayer, survey_of, watching
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures, Line, Lines, Measure, Picture, Pictures
 from convscope.model import Model

@@ -10,7 +10,7 @@ from torchvision.ops import SqueezeExcitation
 
 from convscope.data.dataset import Split
 from convscope.errors import InputError
-from convscope.explain.rewiring import afterwards, instead, rewired
+from convscope.explain.probing.rewiring import afterwards, instead, rewired
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures, Grids, Measure
 from convscope.model import Model

@@ -5,8 +5,8 @@ from PIL import Image
 from scipy.ndimage import sobel
 from scipy.signal import correlate2d
 
+from convscope.data.builtin.photos import sample_photos
 from convscope.data.images import read_image
-from convscope.data.samples import sample_photos
 from convscope.errors import InputError, suggestion
 from convscope.explain.overlay import coloured
 from convscope.lessons.bench import Bench

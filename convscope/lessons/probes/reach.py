@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from convscope.explain.layers import MapLayer, survey_of, watching
+from convscope.explain.probing.layers import MapLayer, survey_of, watching
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures, Grids
 from convscope.model import Model

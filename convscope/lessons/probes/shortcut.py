@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from convscope.data.dataset import Split
 from convscope.data.preprocessing import to_image
-from convscope.explain.explainer import Explainer
-from convscope.explain.methods import GRAD_CAM
+from convscope.explain.heatmaps.explainer import Explainer
+from convscope.explain.heatmaps.methods import GRAD_CAM
+from convscope.explain.heatmaps.pointing import pointing_game
 from convscope.explain.overlay import overlay
-from convscope.explain.pointing import pointing_game
 from convscope.lessons.bench import Bench
 from convscope.lessons.marks import marked, require_markable
 from convscope.lessons.outcome import Figures, Measure, Picture, Pictures

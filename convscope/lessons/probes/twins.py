@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from convscope.data.preprocessing import to_image
-from convscope.explain.layers import watching
+from convscope.explain.features.redundancy import IMAGES, batches, correlate, correlations_of
 from convscope.explain.overlay import coloured
-from convscope.explain.redundancy import IMAGES, batches, correlate, correlations_of
+from convscope.explain.probing.layers import watching
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures, Line, Lines, Measure, Picture, Pictures
 from convscope.model import Model

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from convscope.data.augmentation_policy import MAX_NAME, SHIPPED, Policy, SubPolicy
+from convscope.data.augmentation.policy import MAX_NAME, SHIPPED, Policy, SubPolicy
 from convscope.errors import InputError
 from convscope.search.augmentation.space import Decisions, sub_policies_of
 from convscope.validation import Frozen

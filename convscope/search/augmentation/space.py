@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from convscope.data.augmentation_policy import OPERATION_NAMES, STRONGEST, Change, SubPolicy
+from convscope.data.augmentation.policy import OPERATION_NAMES, STRONGEST, Change, SubPolicy
 
 SUB_POLICIES, PROBABILITIES = 5, 11
 # How many answers each decision has: a change's operation, its probability and its magnitude.

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from convscope.data.augmentation import Augmentation
-from convscope.data.augmentation_options import AugmentationOptions
+from convscope.data.augmentation.batch import Augmentation
+from convscope.data.augmentation.options import AugmentationOptions
 from convscope.data.dataset import DataSet
 from convscope.data.preprocessing import Preprocessing
 from convscope.tasks.classification.collation import Batches

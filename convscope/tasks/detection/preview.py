@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from PIL import Image
 
-from convscope.data.augmentation import Augmentation
-from convscope.data.augmentation_options import AugmentationOptions
+from convscope.data.augmentation.batch import Augmentation
+from convscope.data.augmentation.options import AugmentationOptions
 from convscope.data.dataset import DataSet
 from convscope.data.objects import present
 from convscope.data.preprocessing import Preprocessing, detector_shape, to_image

@@ -1,0 +1,1 @@
+"""Random changes to training images, and the policies that choose them."""

@@ -1,0 +1,1 @@
+"""The data sets and photos that need no import."""

@@ -1,0 +1,1 @@
+"""Reads a user's files as a data set."""

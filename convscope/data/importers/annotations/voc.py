@@ -1,0 +1,84 @@
+"""Pascal VOC: an XML file for each image."""
+
+import re
+from contextlib import suppress
+from pathlib import PurePosixPath
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from convscope.data.importers.annotations.pictures import Pictures
+from convscope.data.importers.annotations.records import Annotated, Annotations, Box, Edges
+from convscope.data.importers.annotations.text import (
+    LabelError,
+    class_name,
+    declared_size,
+    head_of,
+    number,
+    text_of,
+    with_suffix,
+)
+from convscope.data.importers.listing import Files
+
+START = re.compile(r"<annotation[\s>/]")
+EDGES = ("xmin", "ymin", "xmax", "ymax")
+
+
+def read(files: Files, pictures: Pictures) -> Annotations | None:
+    paths = with_suffix(files, ".xml")
+    if not (marked := {path for path in paths if START.search(head_of(files, path))}):
+        return None
+    found = Annotations("Pascal VOC")
+    # Files are often renamed or copied with an old `<filename>` inside, so their own name wins.
+    for path in sorted(paths, key=lambda path: not pictures.has_namesake(path)):
+        if path in marked or pictures.has_namesake(path):
+            found.handled.add(path)
+            try:
+                _add(found, path, _parsed(text_of(files, path)), pictures)
+            except LabelError as error:
+                found.skipped.append(f"`{path}` is not used: {error}.")
+                with suppress(LabelError):  # its image must not pass for one without objects
+                    found.handled.add(pictures.find(path.stem, path))
+    edges = [box.edges for labels in found.images.values() for box in labels.boxes]
+    # The format counts pixels from 1, but many tools write it counting from 0.
+    if edges and min(map(min, edges)) == 1 and all(e.is_integer() for box in edges for e in box):
+        found.first_pixel = 1
+    return found
+
+
+def _parsed(text: str) -> Element:
+    # Entities, which can expand without end or name other files, need a document type.
+    if "<!DOCTYPE" in text or "\0" in text:
+        raise LabelError("it has a DOCTYPE or binary data, which labels never need")
+    try:
+        root = ElementTree.fromstring(text.strip())
+    except (ElementTree.ParseError, ValueError) as error:
+        raise LabelError(f"it is not valid XML ({error})") from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2].lower()
+    if root.tag != "annotation":
+        raise LabelError("it is not a Pascal VOC `<annotation>`")
+    return root
+
+
+def _add(found: Annotations, path: PurePosixPath, root: Element, pictures: Pictures) -> None:
+    stated = root.findtext("filename", "").strip()
+    name = path.stem if pictures.has_namesake(path) or not stated else stated
+    image = pictures.find(name, path, hint=stated)
+    size = declared_size(root.findtext("size/width"), root.findtext("size/height"))
+    labels = Annotated(path, size=size)
+    for position, element in enumerate(root.iter("object"), 1):
+        place, difficult = f"object {position}", element.findtext("difficult", "").strip().lower()
+        try:
+            label = class_name(element.findtext("name"))
+            labels.boxes.append(Box(label, _edges(element), place, difficult in ("1", "true")))
+        except LabelError as error:
+            labels.leave_out(place, error)
+    found.add(image, labels)
+
+
+def _edges(element: Element) -> Edges:
+    """The object's own, and not those of a `<part>` such as a person's hand."""
+    if (box := element.find("bndbox")) is None:
+        raise LabelError("it has no `<bndbox>`")
+    left, top, right, bottom = (number(box.findtext(edge)) for edge in EDGES)
+    return left, top, right, bottom

@@ -1,0 +1,1 @@
+"""Feature maps: what excites them, and how much they repeat one another."""

@@ -1,0 +1,1 @@
+"""Class activation maps, and checks on whether to believe them."""

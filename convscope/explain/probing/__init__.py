@@ -1,0 +1,1 @@
+"""Runs a network and reads its layers, without changing it."""

@@ -1,0 +1,36 @@
+"""A model's network in the form that predicts one image soonest on a CPU."""
+
+from weakref import WeakKeyDictionary
+
+import torch
+from torch import nn
+from torch.nn.utils import fuse_conv_bn_eval
+
+from convscope.blocks.conv import ConvNormAct
+from convscope.explain.probing.rewiring import restructurable
+from convscope.model import Model
+
+_networks: WeakKeyDictionary[Model, nn.Module] = WeakKeyDictionary()
+
+
+def quick_network(model: Model) -> nn.Module:
+    """It is made once for all calls. Each block gives what the model's own does."""
+    if model not in _networks:
+        network = restructurable(model.module)
+        for block in [one for one in network.modules() if isinstance(one, ConvNormAct)]:
+            _fold(block)
+        for conv in (one for one in network.modules() if isinstance(one, nn.Conv2d)):
+            filters = conv.weight.contiguous(memory_format=torch.channels_last)
+            conv.weight = nn.Parameter(filters, requires_grad=False)
+        _networks[model] = network
+    return _networks[model]
+
+
+def _fold(block: ConvNormAct) -> None:
+    parts = dict(block.named_children())
+    conv, norm = parts["conv"], parts.get("norm")
+    if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:  # compression may replace it
+        block.conv = fuse_conv_bn_eval(conv, norm)
+        del block.norm
+    if type(parts.get("act")) is nn.SiLU:
+        block.act = nn.SiLU(inplace=True)

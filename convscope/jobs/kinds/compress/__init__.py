@@ -1,0 +1,1 @@
+"""Compressing a finished run."""

@@ -1,0 +1,145 @@
+"""The job that compresses a run: cut, recover, convert, and score the result once."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from convscope.architecture import Architecture
+from convscope.compress.distillation import TaughtTraining
+from convscope.compress.int8 import quantise
+from convscope.compress.options import Compression
+from convscope.compress.sparsity import kept_zeros
+from convscope.compress.surgery import calibration_batches, operate
+from convscope.data.dataset import DataSet
+from convscope.data.store import DataStore
+from convscope.errors import InputError
+from convscope.export.onnx import onnx_bytes
+from convscope.jobs.callbacks import method_callbacks, watching_callbacks
+from convscope.jobs.kinds.compress.planning import PARENT, PARENT_BLUEPRINT, STUDENT
+from convscope.jobs.kinds.train.job import finished
+from convscope.jobs.progress import STOPPED, follow, load_data
+from convscope.jobs.protocol import Event, File, Orders, Update
+from convscope.model import Blueprint, Model, weights_of
+from convscope.tasks import task_of
+from convscope.training.checkpoint import unpack
+from convscope.training.loop import Training
+from convscope.workspace import Run, Workspace
+from convscope.workspace.lookup import blueprint_of
+from convscope.workspace.run import CHECKPOINT, START, WEIGHTS
+
+
+@dataclass(frozen=True)
+class CompressJob:
+    run: Run
+    parent: Blueprint
+    result: Blueprint
+    data: DataStore | DataSet
+    threads: int
+    start: bytes
+    checkpoint: bytes | None = None
+
+    @property
+    def asked(self) -> Compression:
+        return Compression.model_validate(self.run.settings)
+
+    @cached_property
+    def in_float(self) -> Blueprint:
+        """The result as it is until its conversion to INT8."""
+        steps = self.result.transforms
+        return self.result.replace(transforms=steps[:-1] if self.result.quantised else steps)
+
+    def events(self, orders: Callable[[], Orders]) -> Iterator[Event]:
+        data = yield from load_data(self.data, self.run, orders, resumed=True)
+        if data is None:
+            return
+        started = time.perf_counter()
+        torch.set_num_threads(self.run.recipe.threads or self.threads)
+        torch.manual_seed(self.run.seed)
+        yield Update({"note": "Choosing what to remove" if self.asked.cuts else "Preparing"})
+        images = calibration_batches(data, self.result)
+        network, fresh = self._network(images)
+        if self.asked.trains:
+            training = self._training(network, fresh, data, time.perf_counter() - started)
+            if not (yield from follow(training, orders)):
+                return
+            yield Update({"progress": 1, "seconds_left": None}, tuple(training.curve))
+            started = time.perf_counter() - training.seconds
+        elif orders().stop:
+            yield STOPPED
+            return
+        yield from self._finish(weights_of(network), images, data, started)
+
+    def _network(self, images: list[Tensor]) -> tuple[nn.Module, bool]:
+        """The network as training finds it, and whether it has yet to learn anything."""
+        if self.asked.distil and not self.asked.cuts:
+            inherited = self._weights(STUDENT)
+            network = self.in_float.build(
+                training=True, pretrained=not (inherited or self.checkpoint)
+            )
+            network.load_state_dict(inherited, strict=False)
+            return network, not inherited and isinstance(self.result.source, Architecture)
+        network = self.parent.build(training=True)
+        # An imported run may lack the layers that only training uses.
+        network.load_state_dict(self._weights(PARENT), strict=False)
+        if self.asked.cuts:
+            operate(network, self.parent, self.in_float, images)
+        return network, False
+
+    def _weights(self, prefix: str) -> dict[str, Tensor]:
+        tensors = safetensors.torch.load(self.start)
+        return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+    def _training(self, network: nn.Module, fresh: bool, data: DataSet, spent: float) -> Training:
+        callbacks = [*method_callbacks(network, fresh), *watching_callbacks(self.in_float, data)]
+        if self.result.sparsity:
+            callbacks.insert(0, kept_zeros(network))
+        if self.checkpoint:
+            network.load_state_dict(unpack(self.checkpoint)[1]["network"])
+        make: Callable[..., Training] = Training
+        if self.asked.distil:
+            teacher = Model.from_weights(self.parent, safetensors.torch.save(self._weights(PARENT)))
+            make = partial(TaughtTraining, teacher=teacher, temperature=self.asked.temperature)
+        return make(
+            network, self.in_float, data, self.run.recipe, self.run.seed, fresh=fresh,
+            threads=self.threads, callbacks=callbacks, resume=self.checkpoint, spent=spent,
+        )  # fmt: skip
+
+    def _finish(
+        self, state: dict[str, Tensor], images: list[Tensor], data: DataSet, started: float
+    ) -> Iterator[Event]:
+        """What is scored is the model as it will be loaded."""
+        weights = safetensors.torch.save(state)
+        model, file_bytes = Model.from_weights(self.in_float, weights), None
+        yield Update({"note": "Converting to INT8" if self.asked.int8 else "Writing ONNX"})
+        if self.asked.int8:
+            content = quantise(model, images)
+            model = Model.from_onnx(self.result, content)
+            weights, file_bytes = model.weights(), len(content)
+        else:
+            with suppress(InputError):  # a network that has no ONNX form is still a result
+                file_bytes = len(onnx_bytes(model))
+        seconds = time.perf_counter() - started
+        yield Update({"note": "Scoring"})
+        task = task_of(self.result)
+        val, test = (
+            task.evaluate(model.module, data.splits[name], model.preprocessing)
+            for name in ("val", "test")
+        )
+        yield File(WEIGHTS, weights)
+        measured = {"file_bytes": file_bytes, "note": ""}
+        yield Update(finished(seconds, data) | task.results(val, test) | measured)
+
+
+def make_job(
+    workspace: Workspace, run: Run, data: DataStore | DataSet, threads: int
+) -> CompressJob:
+    runs = workspace.runs
+    parent = Blueprint.model_validate_json(runs.path(run.id, PARENT_BLUEPRINT).read_bytes())
+    start, checkpoint = runs.path(run.id, START).read_bytes(), runs.read(run.id, CHECKPOINT)
+    return CompressJob(run, parent, blueprint_of(workspace, run), data, threads, start, checkpoint)

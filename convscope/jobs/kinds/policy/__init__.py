@@ -1,0 +1,1 @@
+"""Searching for an augmentation policy."""

@@ -1,0 +1,168 @@
+"""The job that searches for a network."""
+
+import time
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from convscope.data.dataset import DataSet
+from convscope.data.store import DataStore
+from convscope.errors import InputError
+from convscope.jobs.kinds.search.trials import Bench
+from convscope.jobs.progress import REPORT_SECONDS, STOPPED, load_data
+from convscope.jobs.protocol import Event, File, Orders, Update
+from convscope.quota import Quota
+from convscope.search.networks.greedy import greedy, most_trials
+from convscope.search.networks.record import RECORD, Record, State, Trial
+from convscope.search.networks.settings import Settings
+from convscope.search.networks.space import Picks
+from convscope.workspace import Workspace
+from convscope.workspace.run import CHECKPOINT, Run, Status
+
+MOST_REJECTED = 2000
+ENDINGS = {
+    "greedy": "Every mark is decided.",
+    "grid": "The grid is complete.",
+    "random": "No new candidate within the limits turned up.",
+    "bayesian": "No new candidate within the limits turned up.",
+}
+
+
+@dataclass(frozen=True)
+class SearchJob:
+    run: Run
+    data: DataStore | DataSet
+    threads: int
+    record: bytes | None = None
+    checkpoint: bytes | None = None
+    quota: Quota | None = None
+
+    def events(self, orders: Callable[[], Orders]) -> Iterator[Event]:
+        record = Record.read(self.record)
+        data = yield from load_data(self.data, self.run, orders, record != Record())
+        if data is not None:
+            seen = DataSet(data.outline, {name: data.splits[name] for name in ("train", "val")})
+            settings = Settings.model_validate(self.run.settings)
+            bench = Bench(settings, seen, self.run.recipe, self.threads, self.quota)
+            yield from _Searching(bench, record, self.checkpoint, orders).events()
+
+
+def make_job(workspace: Workspace, run: Run, data: DataStore | DataSet, threads: int) -> SearchJob:
+    record, checkpoint = (workspace.runs.read(run.id, name) for name in (RECORD, CHECKPOINT))
+    return SearchJob(run, data, threads, record, checkpoint, workspace.quota)
+
+
+class _Searching:
+    """The method always starts afresh, and is answered from the record for as long as it can be."""
+
+    def __init__(
+        self, bench: Bench, record: Record, checkpoint: bytes | None, orders: Callable[[], Orders]
+    ) -> None:
+        self.bench, self.record, self.checkpoint, self.orders = bench, record, checkpoint, orders
+        self.options, space = bench.settings.options, bench.settings.space
+        possible = most_trials(space) if self.options.method == "greedy" else space.size
+        self.expected = min(self.options.most_trials, possible)
+        self._started, self._report_at = time.monotonic() - record.seconds, 0.0
+        self._written = record.trials
+
+    def events(self) -> Iterator[Event]:
+        known = {trial.picks: trial for trial in self.record.trials}
+        proposals = _proposals(self.bench.settings)
+        try:
+            picks = next(proposals)
+            while picks in known or not self._spent():
+                if picks not in known and (trial := (yield from self._try(picks))):
+                    known[picks] = trial
+                if self.orders().stop:
+                    yield from (self._file(), STOPPED)
+                    return
+                if picks in known:
+                    picks = proposals.send(known[picks])
+            self._change(ending=self._spent())
+        except StopIteration as end:
+            chosen = end.value.number if end.value and end.value.accuracy is not None else None
+            self._change(ending=ENDINGS[self.options.method], chosen=chosen)
+        yield from self._finish()
+
+    def _try(self, picks: Picks) -> Generator[Event, None, Trial | None]:
+        """Nothing, if the search is stopped or its time runs out."""
+        trials, paused = self.record.trials, self.record.paused
+        resumed = paused if paused and paused.picks == picks and self.checkpoint else None
+        trial = resumed or self.bench.examine(picks, trials)
+        if trial.number <= len(trials):
+            return trial
+        if trial.state is State.RUNNING:
+            training = self.bench.begin(trial, self.checkpoint if resumed else None)
+            for trial in self.bench.follow(trial, training, trials):  # noqa: B020
+                if trial.state is not State.RUNNING:
+                    break
+                told = self.orders()
+                training.spare_core = told.spare_core
+                if told.stop:
+                    yield File(CHECKPOINT, training.checkpoint())
+                    self._change(paused=trial)
+                if told.stop or self._out_of_time():
+                    return None
+                yield from self._report(training.progress)
+        self._change(trials=(*trials, trial), paused=None)
+        yield from self._report(0, now=trial.state is not State.REJECTED)
+        return trial
+
+    def _out_of_time(self) -> bool:
+        """One trial is always finished, so that there is a result."""
+        budget = self.options.seconds
+        return bool(budget and self._seconds() >= budget and self.record.best)
+
+    def _spent(self) -> str:
+        if len(self.record.trained) >= self.options.most_trials:
+            return "The budget of trials is spent."
+        if len(self.record.in_state(State.REJECTED)) >= MOST_REJECTED:
+            return f"{MOST_REJECTED:,} candidates were rejected."
+        return "The budget of time is spent." if self._out_of_time() else ""
+
+    def _report(self, of_trial: float, now: bool = False) -> Iterator[Event]:
+        if not now and time.monotonic() < self._report_at:
+            return
+        self._report_at = time.monotonic() + REPORT_SECONDS
+        if self._written is not self.record.trials:
+            yield self._file()
+        seconds, budget = self._seconds(), self.options.seconds
+        done = (len(self.record.trained) + of_trial) / self.expected
+        done = min(1, max(done, seconds / budget if budget else 0))
+        left = seconds * (1 - done) / done if done else None
+        yield Update({"progress": done, "seconds_left": left})
+
+    def _finish(self) -> Iterator[Event]:
+        self._change(paused=None)
+        yield self._file()
+        if (best := self.record.best) is None:
+            first = (self.record.trained or self.record.trials)[0]
+            raise InputError(f"No trial finished. Trial {first.number}: {first.reason}")
+        score = "val_map50" if self.bench.data.outline.task == "detection" else "val_accuracy"
+        yield Update({
+            "status": Status.FINISHED, "progress": 1, "seconds_left": None,
+            "train_seconds": self.record.seconds, score: best.accuracy,
+        })  # fmt: skip
+
+    def _seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def _change(self, **changes: Any) -> None:
+        self.record = self.record.model_copy(update=changes)
+
+    def _file(self) -> File:
+        self._change(seconds=self._seconds())
+        self._written = self.record.trials
+        return File(RECORD, self.record.model_dump_json().encode())
+
+
+def _proposals(settings: Settings) -> Generator[Picks, Trial, Trial | None]:
+    space, start, options = settings.space, settings.start, settings.options
+    if options.method == "greedy":
+        return greedy(space, start, options.tolerance)
+    # Imported here, since the server imports this module and Optuna is slow to load.
+    from convscope.search.networks.sampling import grid, sampled
+
+    if options.method == "grid":
+        return grid(space, start, options.seed)
+    return sampled(space, start, options.seed, bayesian=options.method == "bayesian")

@@ -1,0 +1,1 @@
+"""Decides which run gets a worker, and writes its events into the workspace."""

@@ -1,0 +1,58 @@
+"""What a run needs, and whether a visitor's quota lets it into the queue."""
+
+from collections.abc import Sequence
+
+from convscope.analysis.memory import COPIES_OF_WEIGHTS, training_bytes
+from convscope.analysis.summary import BYTES_A_VALUE
+from convscope.errors import InputError
+from convscope.jobs.kinds.train.planning import Planned
+from convscope.model import Blueprint
+from convscope.training.loop import batch_size
+from convscope.workspace import Run, Workspace
+from convscope.workspace.affording import allow_download
+from convscope.workspace.lookup import blueprint_of
+from convscope.workspace.run import BLUEPRINT, START
+
+
+def memory_for(workspace: Workspace, run: Run, blueprint: Blueprint | None = None) -> int:
+    """With the batch that the loop really takes, which is smaller where there are few images."""
+    batch = batch_size(run.recipe, workspace.data.counts(run.data_reference)["train"])
+    return training_bytes(blueprint or blueprint_of(workspace, run), batch)
+
+
+def require_places(workspace: Workspace, more: int) -> None:
+    if workspace.quota and (active := len(workspace.runs.active())) + more > workspace.quota.runs:
+        raise InputError(
+            f"You have {active} runs in the queue, and {more} more would pass your quota of "
+            f"{workspace.quota.runs}. Queue fewer, or wait for some to end."
+        )
+
+
+def admit(workspace: Workspace, planned: Sequence[Planned], most_threads: int) -> None:
+    """Refuses all of the runs if one is past the quota."""
+    if not (quota := workspace.quota):
+        return
+    require_places(workspace, len(planned))
+    # Each keeps its weights, and one at a time a checkpoint, which is several times as large.
+    weights = [BYTES_A_VALUE * run.params for run, _ in planned]
+    workspace.require_room(sum(weights) + COPIES_OF_WEIGHTS // 2 * max(weights, default=0))
+    for run, files in planned:
+        if (run.recipe.seconds or 0) > quota.seconds:
+            raise InputError(
+                f"A run may take {quota.turn} at a time on this server. "
+                "Give it a shorter budget, or one in epochs."
+            )
+        if (run.recipe.threads or 1) > most_threads:
+            raise InputError(
+                f"The most threads that a run may have on this server is {most_threads}. "
+                "Leave the recipe's threads empty."
+            )
+        if BLUEPRINT in files:
+            blueprint = Blueprint.model_validate_json(files[BLUEPRINT])
+            needed, way_out = (
+                memory_for(workspace, run, blueprint),
+                "Use a smaller batch, image size or network.",
+            )
+            quota.require_memory(f"Training `{run.name}`", needed, way_out)
+            if isinstance(blueprint.source, str) and START not in files:
+                allow_download(workspace, blueprint.source)
