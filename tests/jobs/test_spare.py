@@ -30,7 +30,7 @@ def test_a_worker_that_nobody_takes_ends(monkeypatch):
 
 def test_a_command_starts_its_worker_before_pytorch_and_leaves_none_behind():
     code = (
-        "import sys, psutil; from convscope.jobs import spare; spare.start_early();"
+        "import sys, psutil; from convscope.jobs.workers import spare; spare.start_early();"
         "assert 'torch' not in sys.modules; print(*(p.pid for p in psutil.Process().children()))"
     )
     pid = int(subprocess.check_output([sys.executable, "-c", code]))
