@@ -15,11 +15,23 @@ class Result:
     failure: str = ""  # set where only part of the work could be done
 
 
+class LazyParser(ArgumentParser):
+    """A parser that can put off adding the flags that only the engine knows, until it is used."""
+
+    add_late_flags: Callable[[ArgumentParser, Sequence[str]], None] | None = None
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if self.add_late_flags:
+            self.add_late_flags(self, args)
+            self.add_late_flags = None
+        return super().parse_known_args(args, namespace)
+
+
 @dataclass(frozen=True)
 class Commands:
-    add_parser: Callable[..., ArgumentParser]
+    add_parser: Callable[..., Any]
 
-    def add(self, name: str, handler: Callable[[Namespace], Result]) -> ArgumentParser:
+    def add(self, name: str, handler: Callable[[Namespace], Result]) -> LazyParser:
         """The handler's docstring is the command's help."""
         parser = self.add_parser(name, help=handler.__doc__, description=handler.__doc__)
         parser.add_argument("--json", action="store_true", help="print one JSON value")
