@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from convscope import commands
-from convscope.commands import Commands
+from convscope.commands import Commands, LazyParser
 from convscope.errors import InputError, first_line
 from convscope.quota import Quota
 from convscope.startup import collect_rarely
@@ -29,7 +29,7 @@ QUOTAS = {
 }
 
 
-class _Parser(argparse.ArgumentParser):
+class _Parser(LazyParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
