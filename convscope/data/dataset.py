@@ -2,24 +2,34 @@
 
 import hashlib
 import json
+import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 import numpy as np
 from numpy.lib import format as npy
 
-from convscope.data.objects import present
-from convscope.data.quality.report import Report
-from convscope.errors import InputError
+from convscope.data.objects import CROWD, DIFFICULT, FLAG, present
+from convscope.data.quality import caveats
+from convscope.data.quality.duplicates import digests, duplicate_groups
+from convscope.data.quality.report import MOST_LISTED, Report
+from convscope.errors import InputError, first_line
 from convscope.files import new_folder
 from convscope.validation import Frozen
 
-FORMAT, OUTLINE, ROWS_A_WRITE = 1, "outline.json", 256
+FORMAT = 1
+OUTLINE = "outline.json"
+ROWS_A_WRITE = 256
 SPLITS = ("train", "val", "test")
-VAL_SHARE, MAX_VAL = 0.1, 2500
+VAL_SHARE = 0.1
+MAX_VAL = 2500
+
+
+class DamagedDataError(InputError):
+    """A prepared data set's files are missing, empty or cut short."""
 
 
 class Outline(Frozen):
@@ -31,6 +41,7 @@ class Outline(Frozen):
     flips: bool = True  # whether a mirrored image keeps its class
     skipped: tuple[str, ...] = ()
     task: Literal["classification", "detection"] = "classification"
+    value_range: tuple[float, float] | None = None  # black and white of its 16-bit or float files
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,7 @@ class Split:
     boxes: np.ndarray | None = None  # left, top, right, bottom of the object, where it is known
     names: np.ndarray | None = None  # the files that the images came from
     # For detection, float32, N × most × 6: class, left, top, right, bottom in pixels of `images`,
-    # and 1 for an object that is not scored ("difficult", "crowd"). Unused rows have class -1.
+    # and SCORED, DIFFICULT or CROWD. Unused rows have class -1.
     objects: np.ndarray | None = None
 
     def __len__(self) -> int:
@@ -73,6 +84,7 @@ class DataSet:
     outline: Outline
     splits: Mapping[str, Split]
     report: Report = Report()  # noqa: RUF009
+    stored_fingerprint: str = ""
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -98,13 +110,56 @@ class DataSet:
 
     @cached_property
     def fingerprint(self) -> str:
+        """A hash of the pixels, labels and boxes of each split. Names are no part of it."""
+        if self.stored_fingerprint:
+            return self.stored_fingerprint
         digest = hashlib.sha256()
-        for name in SPLITS:
-            digest.update(np.ascontiguousarray(self.splits[name].images).data)
-            digest.update(self.splits[name].labels.astype("<i8").data)
-            if (objects := self.splits[name].objects) is not None:
-                digest.update(np.ascontiguousarray(objects, "<f4").data)
+        for split in (self.splits[name] for name in SPLITS):
+            digest.update(np.ascontiguousarray(split.images).data)
+            digest.update(split.labels.astype("<i8").data)
+            if split.objects is not None:
+                # Version 0.2.0 had one flag for both kinds, and its runs must find their data.
+                digest.update(_with_flag(split.objects, DIFFICULT).data)
         return digest.hexdigest()[:16]
+
+    @cached_property
+    def test_copies(self) -> tuple[int, ...]:
+        """The rows of the test split that are known copies of training or validation images."""
+        report = self.report
+        if report.test_copies is not None or not report.across_splits:
+            return report.test_copies or ()
+        listed = report.duplicates[: report.across_splits]
+        if len(listed) == report.across_splits and max(map(len, listed)) < MOST_LISTED:
+            return tuple(sorted(c.position for own in listed for c in own if c.split == "test"))
+        images = [image for name in SPLITS for image in self.splits[name].images]
+        groups = duplicate_groups(images, digests(images))
+        others, test = np.split(groups, [-self.counts["test"]])
+        return tuple(np.flatnonzero(np.isin(test, others)).tolist())
+
+    @cached_property
+    def scored_rows(self) -> np.ndarray:
+        """The rows of the test split that are scored: all but the copies, unless all are copies."""
+        every = np.arange(self.counts["test"])
+        return np.delete(every, self.test_copies) if len(self.test_copies) < len(every) else every
+
+    @cached_property
+    def scored_test(self) -> Split:
+        """The test split without copies of other splits' images. Built-in sets keep it whole."""
+        test = self.splits["test"]
+        if len(self.scored_rows) == len(test):
+            return test
+        arrays = test.arrays.items()
+        return Split(**{field: _mapped_copy(array, self.scored_rows) for field, array in arrays})
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """What anyone who reads a score on this data set should know."""
+        copies = len(self.test_copies)
+        counted = "objects" if self.has_objects else "images"
+        return (
+            *caveats.about_copies(copies, self.counts["test"], self.report.across_classes),
+            *caveats.about_classes(self.classes, self.class_counts.sum(0), counted),
+        )
 
     def save(self, folder: Path) -> None:
         splits = {name: (split, np.arange(len(split))) for name, split in self.splits.items()}
@@ -112,34 +167,85 @@ class DataSet:
             write_data(scratch, self.outline, self.report, splits)
 
     @classmethod
-    def open(cls, folder: Path) -> "DataSet":
-        """Its arrays are mapped, so only the images in use take memory."""
-
-        def split(name: str) -> Split:
-            paths = folder.glob(f"{name}-*.npy")
-            return Split(**{p.stem.split("-")[1]: np.load(p, mmap_mode="r") for p in paths})
-
-        stored = json.loads((folder / OUTLINE).read_bytes())
-        if stored.pop("format", FORMAT) != FORMAT:
-            raise InputError(f"`{stored['name']}` was imported by a newer Convscope. Upgrade.")
-        report = Report.model_validate(stored.pop("report", {}))
-        return cls(Outline.model_validate(stored), {name: split(name) for name in SPLITS}, report)
+    def open(cls, folder: Path, name: str = "") -> "DataSet":
+        """Maps a prepared data set, so that only the images in use take memory."""
+        try:
+            stored = dict(json.loads((folder / OUTLINE).read_bytes()))
+            if stored.pop("format", FORMAT) == FORMAT:
+                report = Report.model_validate(stored.pop("report", {}))
+                fingerprint = stored.pop("fingerprint", "")
+                outline = Outline.model_validate(stored)
+                splits = {split: _open_split(folder, split, outline) for split in SPLITS}
+                if report.origin == "COCO files" and not fingerprint:  # written by version 0.2.0
+                    splits = {split: _with_crowds(splits[split]) for split in SPLITS}
+                return cls(outline, splits, report, fingerprint)
+        except (FileNotFoundError, ValueError, TypeError) as error:
+            raise DamagedDataError(
+                f"The data set `{name or folder.name}` is damaged ({first_line(error)}). "
+                "Delete it, and import it again."
+            ) from None
+        raise InputError(f"`{stored['name']}` was imported by a newer Convscope. Upgrade.")
 
 
 def write_data(
     folder: Path, outline: Outline, report: Report, splits: Mapping[str, tuple[Split, np.ndarray]]
 ) -> None:
-    """Each split is given as rows of a larger one, and is copied in pieces."""
+    """Writes a data set's files. Each split is given as rows of a larger one."""
     for name, (whole, rows) in splits.items():
         for field, array in whole.arrays.items():
             header = npy.header_data_from_array_1_0(array[rows[:1]])
             header |= {"shape": (len(rows), *array.shape[1:]), "fortran_order": False}
             with (folder / f"{name}-{field}.npy").open("wb") as file:
                 npy.write_array_header_1_0(file, header)
-                for start in range(0, len(rows), ROWS_A_WRITE):
-                    file.write(array[rows[start : start + ROWS_A_WRITE]].tobytes())
-    stored = {"format": FORMAT, **outline.model_dump(), "report": report.model_dump()}
+                _write_rows(file, array, rows)
+    written = DataSet(outline, {name: _open_split(folder, name, outline) for name in SPLITS})
+    stored = {
+        "format": FORMAT,
+        **outline.model_dump(),
+        "fingerprint": written.fingerprint,
+        "report": report.model_dump(),
+    }
     (folder / OUTLINE).write_bytes(json.dumps(stored).encode())
+
+
+def _write_rows(file: IO[bytes], array: np.ndarray, rows: np.ndarray) -> None:
+    for start in range(0, len(rows), ROWS_A_WRITE):
+        file.write(array[rows[start : start + ROWS_A_WRITE]].tobytes())
+
+
+def _mapped_copy(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Copies rows to a temporary file, since a split may be larger than memory."""
+    with tempfile.TemporaryFile() as file:
+        _write_rows(file, array, rows)
+        file.flush()
+        return np.memmap(file, array.dtype, "r", shape=(len(rows), *array.shape[1:]))
+
+
+def _open_split(folder: Path, split: str, outline: Outline) -> Split:
+    needed = {"images", "labels"} | ({"objects"} if outline.task == "detection" else set())
+    stored = {path.stem.split("-")[1] for path in folder.glob(f"{split}-*.npy")}
+    arrays = {}
+    for field in sorted(needed | stored):
+        path = folder / f"{split}-{field}.npy"
+        try:
+            arrays[field] = npy.open_memmap(path, mode="r")
+        except (FileNotFoundError, ValueError):
+            raise ValueError(f"`{path.name}` is missing, empty or cut short") from None
+    if len(set(map(len, arrays.values()))) > 1:
+        raise ValueError(f"the files of its {split} split differ in length")
+    return Split(**arrays)
+
+
+def _with_flag(objects: np.ndarray, flag: int) -> np.ndarray:
+    """A copy in which every object that is not scored has this flag."""
+    changed = np.array(objects, "<f4", order="C")
+    changed[..., FLAG] = flag * (objects[..., FLAG] > 0)
+    return changed
+
+
+def _with_crowds(split: Split) -> Split:
+    assert split.objects is not None
+    return replace(split, objects=_with_flag(split.objects, CROWD))
 
 
 def with_validation(splits: Mapping[str, Split]) -> dict[str, Split]:

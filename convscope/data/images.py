@@ -14,10 +14,11 @@ from pillow_heif import register_heif_opener
 
 from convscope.errors import InputError, first_line
 
-FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
 SUFFIXES = (
-    "jpg", "jpeg", "jfif", "png", "webp", "avif", "heic", "heif", "tif", "tiff", "bmp", "gif",
-)  # fmt: skip
+    *("jpg", "jpeg", "jfif", "png", "webp", "avif", "heic", "heif", "tif", "tiff", "bmp", "gif"),
+    *("ppm", "pgm", "pbm", "pnm"),
+)
 MAX_PIXELS = 210_000_000  # just above the largest phone cameras
 SMALLEST_SHOWN_SIDE = 256
 
@@ -39,10 +40,10 @@ class Frame:
     orientation: int = 1  # as EXIF numbers them
 
     @classmethod
-    def of(cls, image: Image.Image) -> "Frame":
+    def of(cls, image: Image.Image, stored: tuple[int, int] | None = None) -> "Frame":
         """Of a file that was just opened. A PNG gets decoded, as its EXIF may come last."""
         stated = image.getexif().get(ExifTags.Base.Orientation, 1)
-        frame = cls(image.size, stated if stated in range(2, 9) else 1)
+        frame = cls(stored or image.size, stated if stated in range(2, 9) else 1)
         # Pillow reports a TIFF's size as if it were turned already.
         return cls(frame.upright, frame.orientation) if image.format == "TIFF" else frame
 
@@ -52,19 +53,42 @@ class Frame:
         return (height, width) if self.orientation > 4 else (width, height)
 
 
-def read_image(source: str | Path | bytes, name: str = "", min_side: int = 0) -> Image.Image:
-    """An upright RGB image. With `min_side`, a JPEG may be decoded smaller, which is faster."""
-    return read_framed(source, name, min_side)[0]
+def read_image(
+    source: str | Path | bytes,
+    name: str = "",
+    min_side: int = 0,
+    *,
+    max_pixels: int = MAX_PIXELS,
+    value_range: tuple[float, float] | None = None,
+) -> Image.Image:
+    """Reads an upright RGB image. With `min_side`, a JPEG may be decoded smaller, which is faster.
+
+    An image that would be decoded to more than `max_pixels` is refused from its header.
+    `value_range` is black and white for a 16-bit or float file.
+    """
+    return read_framed(source, name, min_side, max_pixels=max_pixels, value_range=value_range)[0]
 
 
-def read_framed(source: str | Path | bytes, name: str, min_side: int) -> tuple[Image.Image, Frame]:
+def read_framed(
+    source: str | Path | bytes,
+    name: str,
+    min_side: int,
+    *,
+    max_pixels: int = MAX_PIXELS,
+    value_range: tuple[float, float] | None = None,
+) -> tuple[Image.Image, Frame]:
     name = name or ("The file" if isinstance(source, bytes) else f"`{Path(source).name}`")
     with opened_image(BytesIO(source) if isinstance(source, bytes) else source, name) as image:
-        frame = Frame.of(image)
+        stored = image.size
         if min_side:
             image.draft(None, (min_side, min_side))
+        # A progressive JPEG is held in full, however small it is decoded.
+        width, height = stored if image.info.get("progressive") else image.size
+        if width * height > max_pixels:
+            raise _too_large(name, max_pixels)
+        frame = Frame.of(image, stored)
         image.load()
-        return as_shown(image), frame
+        return as_shown(image, value_range), frame
 
 
 @contextmanager
@@ -76,9 +100,9 @@ def opened_image(file: str | Path | IO[bytes], name: str) -> Iterator[Image.Imag
                 raise Image.DecompressionBombError
             yield image
     except Image.DecompressionBombError:
-        raise TooLargeError(
-            f"{name} is past the limit of {MAX_PIXELS // 10**6} megapixels. Shrink or remove it."
-        ) from None
+        raise _too_large(name, MAX_PIXELS) from None
+    except InputError:
+        raise
     except UnidentifiedImageError:
         raise InputError(f"{name} is not an image. Use one of {', '.join(FORMATS)}.") from None
     except FileNotFoundError:
@@ -87,14 +111,20 @@ def opened_image(file: str | Path | IO[bytes], name: str) -> Iterator[Image.Imag
         raise InputError(f"{name} cannot be read: {first_line(error).rstrip('.')}.") from None
 
 
-def as_shown(image: Image.Image) -> Image.Image:
+def _too_large(name: str, limit: int) -> TooLargeError:
+    return TooLargeError(
+        f"{name} is past the limit of {limit / 10**6:.3g} megapixels. Shrink or remove it."
+    )
+
+
+def as_shown(image: Image.Image, value_range: tuple[float, float] | None = None) -> Image.Image:
     """Settles orientation, depth and alpha. Plain `convert` makes deep images white, and
     transparent ones black."""
     image = ImageOps.exif_transpose(image)
     if image.mode == "F" or image.mode.startswith("I"):
         values = np.nan_to_num(np.asarray(image, dtype=np.float32))
-        white = max(1 if image.mode == "F" else 65535, values.max())
-        grey = (values.clip(0) * (255 / white)).round()
+        black, white = value_range or (0, max(1 if image.mode == "F" else 65535, values.max()))
+        grey = ((values.clip(black, white) - black) * (255 / (white - black))).round()
         grey[values == image.info.get("transparency")] = 255
         image = Image.fromarray(grey.astype(np.uint8))
     if image.has_transparency_data:

@@ -1,11 +1,16 @@
-"""A detection data set's objects, as rows of class, left, top, right, bottom and "not scored"."""
+"""A detection data set's objects, as rows of class, left, top, right, bottom and a flag."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-COLUMNS, NO_CLASS = 6, -1
+COLUMNS = 6
+NO_CLASS = -1
+FLAG = 5  # the column that holds one of the next three values
+SCORED = 0
+DIFFICULT = 1  # Pascal VOC's: one object, which counts neither for a detector nor against it
+CROWD = 2  # COCO's `iscrowd`: a region with many objects
 
 
 def stacked(per_image: Sequence[ArrayLike]) -> np.ndarray:

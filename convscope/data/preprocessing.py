@@ -24,6 +24,7 @@ class Preprocessing(Frozen):
     mean: tuple[float, ...] = (0.5,)
     std: tuple[float, ...] = (0.25,)
     letterbox: bool = False
+    value_range: tuple[float, float] | None = None  # black and white of a 16-bit or float file
 
     def pixels(self, image: Image.Image) -> np.ndarray:
         """The image as the network sees it: uint8, height × width × channels."""

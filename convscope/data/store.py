@@ -5,9 +5,10 @@ import itertools
 import os
 import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -15,17 +16,19 @@ from filelock import FileLock
 from convscope.data.album import Album
 from convscope.data.builtin import scenes, shapes
 from convscope.data.builtin.catalogue import BUILT_IN, DEFAULT
-from convscope.data.dataset import OUTLINE, DataSet, Outline
+from convscope.data.dataset import DamagedDataError, DataSet, Outline
 from convscope.data.importers import idx, label_table
 from convscope.data.importers.importing import import_files, import_images
 from convscope.data.importers.listing import files_among, files_at, plain_path, walk
+from convscope.data.revision import Position, write_revision
 from convscope.errors import InputError, first_line, suggestion
 from convscope.files import new_folder
 from convscope.progress import Progress, silent
 
 ARCHIVES = (".gz", ".zip", ".mat", ".tar")
 INDEXES = (".json", ".yaml", ".yml")  # of a detection data set
-NAME_FILE, LONGEST_NAME = "name.txt", 60
+NAME_FILE = "name.txt"
+LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -100,13 +103,36 @@ class DataStore:
         return sum(path.stat().st_size for path in files if path.suffix in ARCHIVES)
 
     def load(self, reference: str | Path) -> DataSet:
+        """Opens a data set. A cached copy that is missing or damaged is made again."""
         reference = self.resolve(reference)
         prepared = self._prepared(reference)
-        if not prepared.exists():
-            with FileLock(self.folder / "locks" / _digest(reference)):
-                if not prepared.exists():
-                    self._prepare(reference, prepared)
-        return _open(prepared, (prepared / OUTLINE).stat().st_mtime_ns)
+        if self._is_kept(reference):
+            return _open(prepared, reference)
+        with suppress(DamagedDataError):
+            return _open(prepared, reference)
+        with FileLock(self.folder / "locks" / _digest(reference)):
+            with suppress(DamagedDataError):  # another process may have made it meanwhile
+                return _open(prepared, reference)
+            shutil.rmtree(prepared, ignore_errors=True)
+            self._prepare(reference, prepared)
+        return _open(prepared, reference)
+
+    def find(self, fingerprint: str, classes: Sequence[str], first: str = "") -> str | None:
+        """The name or path of the data set with these images and classes, if one is at hand.
+
+        `first` is tried before the kept data sets. Nothing is downloaded.
+        """
+
+        def matches(reference: str) -> bool:
+            try:
+                data = self.load(reference)
+            except InputError:  # a folder may have been emptied since
+                return False
+            return data.classes == tuple(classes) and data.fingerprint == fingerprint
+
+        if first and self.is_at_hand(first) and matches(first):
+            return first
+        return next(filter(matches, self.kept()), None)
 
     def keep(
         self, source: Path | Mapping[str, bytes], name: str = "", progress: Progress = silent
@@ -121,6 +147,23 @@ class DataStore:
                     import_files(files, free, folder, progress)
 
         return self._keep(name.strip() or _name_of(source), fill)
+
+    def keep_revision(
+        self,
+        data: DataSet,
+        relabelled: Mapping[Position, int | str],
+        left_out: Collection[Position] = (),
+        name: str = "",
+    ) -> str:
+        """Keeps a new version of any data set, and returns its name. The old one is untouched.
+
+        An image is given by its split and row, and a class by its number or name.
+        """
+        original = data.outline.name
+        stem = re.sub(r"-revised(-\d+)?$", "", original) if data.report.revises else original
+        return self._keep(
+            name.strip() or f"{stem}-revised", partial(write_revision, data, relabelled, left_out)
+        )
 
     @property
     def album(self) -> Album:
@@ -194,8 +237,8 @@ def _import_path(path: Path, name: str, folder: Path, progress: Progress) -> Non
 def _root(path: Path) -> Path:
     """A file of labels or an idx file is of no use without the files beside it."""
     suffix = path.suffix.lower()
-    partial = suffix in (*label_table.SUFFIXES, *INDEXES) or idx.NAME.fullmatch(path.name)
-    if not (partial and path.is_file()):
+    is_part = suffix in (*label_table.SUFFIXES, *INDEXES) or idx.NAME.fullmatch(path.name)
+    if not (is_part and path.is_file()):
         return path
     is_cocos = suffix in INDEXES and path.parent.name.lower() == "annotations"
     return path.parent.parent if is_cocos else path.parent
@@ -213,7 +256,15 @@ def _digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
 
 
+def _open(folder: Path, name: str) -> DataSet:
+    try:
+        written = tuple(path.stat().st_mtime_ns for path in sorted(folder.iterdir()))
+    except FileNotFoundError:
+        written = ()
+    return _open_cached(folder, name, written)
+
+
 @lru_cache(maxsize=16)
-def _open(folder: Path, written: int) -> DataSet:
-    """`written` tells a data set from a deleted one of the same name."""
-    return DataSet.open(folder)
+def _open_cached(folder: Path, name: str, written: tuple[int, ...]) -> DataSet:
+    """`written` tells a data set from a deleted one of the same name, and from a damaged one."""
+    return DataSet.open(folder, name)

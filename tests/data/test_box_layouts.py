@@ -193,7 +193,7 @@ def test_outlines_keypoints_and_confidences_give_boxes(workspace):
     document["annotations"][0] |= {"bbox": [], "segmentation": [[5, 9, 30, 4, 20, 25]]}
     document["annotations"][1] |= {"iscrowd": 1, "image_id": "0", "category_id": 2.0}
     first, crowd = objects_in(imported(workspace, images(ALL) | {"a.json": document}), "img_0.jpg")
-    assert first.tolist() == [0, 5, 4, 30, 25, 0] and crowd[[0, 5]].tolist() == [1, 1]
+    assert first.tolist() == [0, 5, 4, 30, 25, 0] and crowd[[0, 5]].tolist() == [1, 2]
 
 
 def test_images_without_objects_are_kept_but_not_an_unlabelled_folder(workspace):

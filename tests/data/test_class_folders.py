@@ -173,7 +173,7 @@ def test_copies_across_the_users_splits_and_classes_are_reported(load):
     (group,) = data.report.duplicates
     assert {copy.name for copy in group} == {"test/猫/leak.jpg", "train/café/0-1.jpg"}
     leak, clash = warnings_about(data)
-    assert "more than one split" in leak and "more than one class" in clash
+    assert "only the other 6 are scored" in leak and "more than one class" in clash
 
 
 def test_unbalanced_and_tiny_classes_are_named(load):
@@ -201,7 +201,7 @@ def test_photos_of_several_sizes_and_formats_share_one_size(load):
         for seed, format in enumerate(images.FORMATS)
     }
     data = load(large)
-    assert data.outline.shape == (3, 224, 224) and sum(data.counts.values()) == 16
+    assert data.outline.shape == (3, 224, 224) and sum(data.counts.values()) == len(large)
     assert (400, 300, 2) in data.report.sizes
 
 

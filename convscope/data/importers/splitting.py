@@ -7,11 +7,10 @@ import numpy as np
 
 from convscope.data.dataset import MAX_VAL, SPLITS, VAL_SHARE, Split
 from convscope.data.quality.duplicates import digests, duplicate_groups
-from convscope.data.quality.report import Duplicate, Report
+from convscope.data.quality.report import MOST_LISTED, Duplicate, Report
 from convscope.errors import InputError
 
 SHARES = {"test": (0.2, 10_000), "val": (VAL_SHARE, MAX_VAL)}  # of each class, and at most in all
-MOST_LISTED = 200
 
 
 def divide(
@@ -21,8 +20,9 @@ def divide(
 
     Images are ranked by a hash of their pixels, so neither their order nor their names matter.
     """
-    hashes = digests(whole)
-    groups, order = duplicate_groups(whole, hashes, regions), np.lexsort((whole.labels, hashes))
+    hashes = digests(whole.images)
+    groups = duplicate_groups(whole.images, hashes, regions, whole.objects)
+    order = np.lexsort((whole.labels, hashes))
     members = defaultdict(list)
     for row in order:
         members[groups[row]].append(row)
@@ -48,7 +48,9 @@ def divide(
         order = np.arange(len(whole))
     parts = {name: order[splits[order] == name] for name in SPLITS}
     copies = [rows for rows in members.values() if len(rows) > 1]
-    return parts, _report(whole, splits, parts, copies).model_copy(update={"made_splits": made})
+    seen = np.isin(groups[parts["test"]], groups[splits != "test"])
+    found = {"made_splits": made, "test_copies": tuple(np.flatnonzero(seen).tolist())}
+    return parts, _report(whole, splits, parts, copies).model_copy(update=found)
 
 
 def _set_aside(candidates: list[list[int]], wanted: int) -> list[int]:

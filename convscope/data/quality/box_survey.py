@@ -31,7 +31,7 @@ class BoxSurvey:
             sizes=rows[:, 3:5] - rows[:, 1:3],
             centres=np.histogram2d(down, across, cells, ((0, height), (0, width)))[0],
             crowding=np.bincount(an_image),
-            unscored=int(rows[:, 5].sum()),
+            unscored=np.count_nonzero(rows[:, 5]),
         )
 
     def sizes_of(self, label: int, most: int) -> np.ndarray:

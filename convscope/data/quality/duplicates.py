@@ -1,11 +1,12 @@
 """Finds copies of an image, also resized, recompressed or brightened ones."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image
 
-from convscope.data.dataset import Split
+Images = np.ndarray | Sequence[np.ndarray]
 
 SIDE, COLOUR_SIDE = 16, 4
 # Small images, such as digits, differ in few pixels, so they must agree more closely.
@@ -15,12 +16,15 @@ ORDERINGS, WINDOW = 12, 256
 MOST_COPIES, SCENERY_SHARE = 5, 0.3
 
 
-def digests(split: Split) -> np.ndarray:
-    return np.array([hashlib.sha256(image.tobytes()).digest()[:12] for image in split.images])
+def digests(images: Images) -> np.ndarray:
+    return np.array([hashlib.sha256(image.tobytes()).digest()[:12] for image in images])
 
 
 def duplicate_groups(
-    split: Split, hashes: np.ndarray, regions: np.ndarray | None = None
+    images: Images,
+    hashes: np.ndarray,
+    regions: np.ndarray | None = None,
+    objects: np.ndarray | None = None,
 ) -> np.ndarray:
     """A group number for each image. It depends on the pixels alone, never on their order.
 
@@ -32,8 +36,8 @@ def duplicate_groups(
     from scipy.sparse.csgraph import connected_components
 
     _, firsts, copy_of = np.unique(hashes, return_index=True, return_inverse=True)
-    patterns, brightness = _signatures(split.images, firsts, regions)
-    alike = ALIKE if min(split.images.shape[1:3]) >= SMALL_SIDE else ALIKE_IF_SMALL
+    patterns, brightness = _signatures(images, firsts, regions)
+    alike = ALIKE if min(images[0].shape[:2]) >= SMALL_SIDE else ALIKE_IF_SMALL
     count, random = len(firsts), np.random.default_rng(0)
     groups = np.arange(count)
     for _ in range(ORDERINGS if count > WINDOW else 1):
@@ -48,7 +52,7 @@ def duplicate_groups(
         ends = groups[np.concatenate(pairs, axis=1)]
         links = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(count, count))
         groups = connected_components(links, directed=False)[1][groups]
-    if split.objects is not None:
+    if objects is not None:
         # A fixed camera's pictures differ only in their objects, and are no copies of each other.
         scenery = np.bincount(groups)[groups] > max(MOST_COPIES, SCENERY_SHARE * count)
         groups = np.where(scenery, count + np.arange(count), groups)
@@ -56,13 +60,13 @@ def duplicate_groups(
 
 
 def _signatures(
-    images: np.ndarray, rows: np.ndarray, regions: np.ndarray | None
+    images: Images, rows: np.ndarray, regions: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Thumbnails of unit length around their mean, so that a dot product is a correlation."""
     patterns = np.zeros((len(rows), SIDE**2 + 2 * COLOUR_SIDE**2), np.float32)
     for pattern, row in zip(patterns, rows, strict=True):
         left, top, right, bottom = (None,) * 4 if regions is None else regions[row]
-        pixels = images[row, top:bottom, left:right]
+        pixels = images[row][top:bottom, left:right]
         image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
         small = image.resize((SIDE, SIDE), Image.Resampling.BILINEAR).convert("YCbCr")
         pattern[: SIDE**2] = np.asarray(small)[..., 0].ravel()

@@ -2,6 +2,8 @@
 
 from convscope.validation import Frozen
 
+MOST_LISTED = 200
+
 
 class Duplicate(Frozen):
     name: str
@@ -27,6 +29,9 @@ class Report(Frozen):
     copies: int = 0  # images beyond the first of each group
     across_splits: int = 0  # groups
     across_classes: int = 0
+    # Rows of the test split with a copy in another split. Version 0.2.0 did not store them.
+    test_copies: tuple[int, ...] | None = None
+    revises: str = ""  # the data set that this is a corrected version of
     # The rest is about boxes.
     faults: tuple[Fault, ...] = ()  # the first ones
     nameless: bool = False  # whether the classes came as numbers alone

@@ -19,6 +19,7 @@ from convscope.data.importers.annotations.text import (
 )
 from convscope.data.importers.layout import split_named
 from convscope.data.importers.listing import Files
+from convscope.data.objects import CROWD, DIFFICULT, SCORED
 from convscope.errors import InputError, first_line
 
 MAX_BYTES = 500 * 10**6  # COCO's own training file fits
@@ -26,6 +27,7 @@ START = re.compile(r'\{.*"(images|annotations|categories|info|licenses)"\s*:', r
 HAS_BOXES = re.compile(r'"(bbox|segmentation|categories|file_name)"\s*:')
 OTHER_TASKS = ("captions", "person_keypoints", "stuff", "panoptic", "image_info")
 PRECEDENCE = ("test", "val", "train", None)  # for an image that several files list
+FLAGS = {"iscrowd": CROWD, "ignore": DIFFICULT}  # converters from Pascal VOC write `ignore`
 
 Entry = dict[str, Any]
 
@@ -104,11 +106,11 @@ def _add(
 
 
 def _add_box(labels: Annotated, place: str, entry: Entry, names: dict[str, str]) -> None:
-    ignored = any(entry.get(key) in (1, "1") for key in ("iscrowd", "ignore"))
+    flag = next((FLAGS[key] for key in FLAGS if entry.get(key) in (1, "1")), SCORED)
     try:
         if (category := _key(entry.get("category_id"))) not in names:
             raise LabelError(f"no category has the id {quoted(category)}")
-        labels.boxes.append(Box(names[category], _edges(entry), place, ignored))
+        labels.boxes.append(Box(names[category], _edges(entry), place, flag))
     except LabelError as error:
         labels.leave_out(place, error)
 

@@ -16,9 +16,9 @@ from convscope.data.importers.label_table import usual_spellings
 from convscope.data.importers.layout import Item, natural_order
 from convscope.data.importers.listing import Files
 from convscope.data.importers.npz import MAX_CLASSES, can_flip
-from convscope.data.importers.splitting import MOST_LISTED, divide
+from convscope.data.importers.splitting import divide
 from convscope.data.objects import rarest_classes, stacked
-from convscope.data.quality.report import Fault
+from convscope.data.quality.report import MOST_LISTED, Fault
 from convscope.errors import InputError
 from convscope.progress import Progress
 
@@ -95,7 +95,7 @@ def _numbered(
     order = dict.fromkeys(declared or sorted(usual.values(), key=natural_order))
     classes = promised or tuple(label for label in order if label in usual)
     numbers = {label: number for number, label in enumerate(classes)}
-    rows = [[(numbers[usual[b.label]], *b.edges, b.ignored) for b in own] for own in boxes]
+    rows = [[(numbers[usual[b.label]], *b.edges, b.flag) for b in own] for own in boxes]
     return classes, stacked(rows)
 
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from convscope.data.objects import SCORED
+
 Edges = tuple[float, float, float, float]  # left, top, right, bottom
 Size = tuple[float, float]  # width, height
 
@@ -12,7 +14,7 @@ class Box(NamedTuple):
     label: str
     edges: Edges
     place: str  # in its file, as in "line 3"
-    ignored: bool = False  # not scored: "difficult" or "crowd"
+    flag: int = SCORED
 
 
 @dataclass

@@ -18,6 +18,7 @@ from convscope.data.importers.annotations.text import (
     with_suffix,
 )
 from convscope.data.importers.listing import Files
+from convscope.data.objects import DIFFICULT, SCORED
 
 START = re.compile(r"<annotation[\s>/]")
 EDGES = ("xmin", "ymin", "xmax", "ymax")
@@ -67,10 +68,13 @@ def _add(found: Annotations, path: PurePosixPath, root: Element, pictures: Pictu
     size = declared_size(root.findtext("size/width"), root.findtext("size/height"))
     labels = Annotated(path, size=size)
     for position, element in enumerate(root.iter("object"), 1):
-        place, difficult = f"object {position}", element.findtext("difficult", "").strip().lower()
+        place = f"object {position}"
+        is_difficult = element.findtext("difficult", "").strip().lower() in ("1", "true")
         try:
             label = class_name(element.findtext("name"))
-            labels.boxes.append(Box(label, _edges(element), place, difficult in ("1", "true")))
+            labels.boxes.append(
+                Box(label, _edges(element), place, DIFFICULT if is_difficult else SCORED)
+            )
         except LabelError as error:
             labels.leave_out(place, error)
     found.add(image, labels)
