@@ -77,12 +77,12 @@ def predictions(box):
 
 
 def batch(*objects):
-    return Batch.of(torch.zeros(1, 3, 32, 32), [np.reshape(objects, (-1, 5))])
+    return Batch.of(torch.zeros(1, 3, 32, 32), [np.reshape(objects, (-1, 6))])
 
 
 def test_each_term_of_the_loss():
     # The boxes are concentric squares, so that CIoU is IoU: 0.25. Four cells have that quality.
-    terms = loss_terms(predictions([0.125, 0.125, 0.375, 0.375]), batch([1, 0, 0, 16, 16]))
+    terms = loss_terms(predictions([0.125, 0.125, 0.375, 0.375]), batch([1, 0, 0, 16, 16, 0]))
     wanted = (32 * math.log(2), 0.75, math.log(8), 0.25)
     assert [term.item() for term in terms] == pytest.approx(wanted, rel=1e-3)
 
@@ -96,5 +96,19 @@ def test_an_image_without_objects_teaches_only_background():
 
 
 def test_a_box_that_has_shrunk_to_a_point_has_a_finite_loss():
-    loss, _ = detection_loss(predictions([0.25] * 4), batch([1, 0, 0, 16, 16]))
+    loss, _ = detection_loss(predictions([0.25] * 4), batch([1, 0, 0, 16, 16, 0]))
     assert loss.isfinite()
+
+
+def test_a_crowd_is_taught_as_neither_an_object_nor_background():
+    predicted = predictions([0.0, 0, 0.5, 0.5])
+    detection_loss(predicted, batch([1, 0, 0, 16, 16, 2]))[0].backward()
+    untaught = (predicted.logits.grad[0] == 0).nonzero().tolist()
+    assert untaught == [[0, 1], [1, 1], [4, 1], [5, 1]]
+    assert (predicted.logits.grad >= 0).all() and not predicted.sides.grad.any()
+
+
+def test_an_object_within_a_crowd_is_still_taught():
+    predicted = predictions([0.0, 0, 0.5, 0.5])
+    detection_loss(predicted, batch([1, 0, 0, 32, 32, 2], [1, 0, 0, 16, 16, 0]))[0].backward()
+    assert (predicted.logits.grad[0, :, 1] < 0).nonzero().ravel().tolist() == [0, 1, 4, 5]

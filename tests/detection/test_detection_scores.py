@@ -44,3 +44,29 @@ def test_suppression_keeps_the_surest_box_of_each_class():
     logits = torch.tensor([[0.8, 0.1], [0.9, 0.1], [0.1, 0.7], [0.4, 0.1]]).logit()
     found = select(boxes, logits)
     assert (found.cells.tolist(), found.classes.tolist()) == ([1, 2], [0, 1])
+
+
+@pytest.mark.parametrize(("mark", "wanted"), [(1, 0.25), (2, 1)], ids=["difficult", "crowd"])
+def test_small_boxes_are_wrong_within_a_difficult_object_and_excused_within_a_crowd(mark, wanted):
+    inside = [[0, 0.9, left, 50, left + 10, 60] for left in (50, 65, 80)]
+    found = scores([*inside, [0, 0.8, *A]], [[0, 40, 40, 100, 100, mark], [0, *A, 0]])
+    assert (found["map50"], found["precision"]) == pytest.approx((wanted, wanted))
+
+
+def test_a_difficult_object_excuses_any_number_of_boxes_that_fit_it():
+    boxes = [[0, 0.9, *B], [0, 0.85, 20, 20, 30, 29], [0, 0.8, *A]]
+    found = scores(boxes, [[0, *A, 0], [0, *B, 1]])
+    assert (found["map50"], found["precision"]) == pytest.approx((1, 1))
+
+
+def test_without_difficult_objects_the_scores_are_the_librarys_own(monkeypatch):
+    random = np.random.default_rng(0)
+    corners = random.uniform(0, 60, (30, 2))
+    objects = np.hstack([corners, corners + random.uniform(10, 40, (30, 2))])
+    classes = random.integers(0, 3, 30)
+    truths = np.column_stack([classes, objects, 2 * (random.random(30) < 0.2)])
+    near = np.column_stack([classes, random.random(30), objects + random.normal(0, 2, (30, 4))])
+    ours = scores(near.tolist(), truths)
+    monkeypatch.delattr("convscope.tasks.detection.metrics._Evaluation.computeIoU")
+    assert 0.1 < ours["map50_95"] < 0.9
+    assert ours == pytest.approx(scores(near.tolist(), truths))

@@ -50,13 +50,13 @@ def assign(
 
     # A cell that several objects want goes to the one that its box overlaps most.
     rank = overlap.argsort(stable=True).argsort()
-    kept = rank == _most(rank, images * len(cells) + places)
+    kept = rank == _group_maximum(rank, images * len(cells) + places)
     images, objects, places, overlap, alignment = (
         v[kept] for v in (images, objects, places, overlap, alignment)
     )
     # An object's best-aligned cell should score the best overlap that any of its cells reaches.
     owner = images * classes.shape[1] + objects
-    quality = alignment / _most(alignment, owner) * _most(overlap, owner)
+    quality = alignment / _group_maximum(alignment, owner) * _group_maximum(overlap, owner)
     return Assignment(images, places, objects, quality)
 
 
@@ -79,13 +79,14 @@ def _candidates(cells: Tensor, truths: Tensor, reach: float) -> Tensor:
     halves = (truths[..., 2:] - middles).maximum(cells[:, 2:].amin(0) * 0.501)
     within = able = torch.tensor(True, device=cells.device)
     for axis in (0, 1):
-        offsets, half = (cells[:, axis] - middles[..., axis, None]).abs_(), halves[..., axis, None]
+        offsets = (cells[:, axis] - middles[..., axis, None]).abs_()
+        half = halves[..., axis, None]
         within = within & (offsets < half)
         able = able & (offsets + half <= reach * cells[:, 2 + axis])
     return torch.where((within & able).any(2, keepdim=True), within & able, within)
 
 
-def _most(values: Tensor, groups: Tensor) -> Tensor:
+def _group_maximum(values: Tensor, groups: Tensor) -> Tensor:
     """For each value, the largest in its group."""
     names, members = groups.unique(return_inverse=True)
     return values.new_zeros(len(names)).scatter_reduce_(0, members, values, "amax")[members]

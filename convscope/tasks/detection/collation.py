@@ -8,8 +8,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from convscope.data.letterbox import GROUND
-from convscope.data.objects import present
+from convscope.data.objects import COLUMNS, present
 from convscope.tasks.classification.collation import resized
+from convscope.tasks.detection.metrics import CROWD
 from convscope.tasks.order import Order
 
 Window = tuple[int, int, int, int]  # left, top, right, bottom
@@ -22,27 +23,30 @@ class Batch:
     images: Tensor
     classes: Tensor  # images × objects; -1 in unused rows
     boxes: Tensor  # images × objects × 4, as shares of the width and height
+    crowds: Tensor  # images × objects: whether the box holds many objects that have none
 
     @classmethod
     def of(cls, images: Tensor, objects: list[np.ndarray]) -> "Batch":
-        """Each image's `objects` are rows of a class and a box in pixels."""
-        rows = [torch.tensor(own[:, :5], dtype=torch.float32) for own in objects]
+        """Each image's `objects` are rows as in `Split.objects`."""
+        rows = [torch.tensor(own, dtype=torch.float32) for own in objects]
         table = pad_sequence(rows, batch_first=True, padding_value=-1).to(images.device)
         height, width = images.shape[2:]
-        shares = table[..., 1:] / table.new_tensor([width, height] * 2)
-        return cls(images, table[..., 0].long(), shares)
+        shares = table[..., 1:5] / table.new_tensor([width, height] * 2)
+        return cls(images, table[..., 0].long(), shares, table[..., 5] == CROWD)
 
     def __len__(self) -> int:
         return len(self.images)
 
     def shards(self, count: int) -> list["Batch"]:
-        parts = (tensor.tensor_split(count) for tensor in (self.images, self.classes, self.boxes))
+        tensors = (self.images, self.classes, self.boxes, self.crowds)
+        parts = (tensor.tensor_split(count) for tensor in tensors)
         return [Batch(*part) for part in zip(*parts, strict=True)]
 
 
 class Batches(Order[Batch]):
     def at(self, step: int, sides: tuple[int, int]) -> Batch:
-        random, rows = np.random.default_rng([self.seed, step]), self.rows_at(step)
+        random = np.random.default_rng([self.seed, step])
+        rows = self.rows_at(step)
         pixels = torch.full((len(rows), *sides, self.split.images.shape[3]), GROUND).byte()
         objects = []
         for canvas, row, mirrored in zip(pixels, rows, self.mirrored_at(step), strict=True):
@@ -70,8 +74,10 @@ class Batches(Order[Batch]):
     ) -> np.ndarray:
         """Fills a window with some part of an image at some scale, and returns its objects."""
         assert self.split.objects is not None
-        image, options = self.split.images[row], self.augmentation
-        size, room = np.array(image.shape[1::-1]), np.subtract(window[2:], window[:2])
+        image = self.split.images[row]
+        options = self.augmentation
+        size = np.array(image.shape[1::-1])
+        room = np.subtract(window[2:], window[:2])
         scale = min(np.array(canvas.shape[1::-1]) / size)
         scale *= (1 - options.zoom) ** random.uniform(-1, 1)
         slack = room - size * scale
@@ -81,7 +87,7 @@ class Batches(Order[Batch]):
         shown = np.round([offset, offset + size * scale]).clip(0, room).astype(int)
         taken = np.round((shown - offset) / scale).clip(0, size).astype(int)
         if min(*(shown[1] - shown[0]), *(taken[1] - taken[0])) < 1:
-            return np.empty((0, 5))
+            return np.empty((0, COLUMNS))
         shown += window[:2]
         part = torch.tensor(image[taken[0, 1] : taken[1, 1], taken[0, 0] : taken[1, 0]])
         target = canvas[shown[0, 1] : shown[1, 1], shown[0, 0] : shown[1, 0]]
@@ -96,10 +102,10 @@ def moved(objects: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.nda
     stretch = (target[1] - target[0]) / (source[1] - source[0])
     whole = (objects[:, 1:5].reshape(-1, 2, 2) - source[0]) * stretch + target[0]
     cut = whole.clip(target[0], target[1])
-    visible = np.diff(cut, axis=1).prod((1, 2)) > LEAST_VISIBLE * np.diff(whole, axis=1).prod(
-        (1, 2)
-    )
-    return np.column_stack([objects[:, 0], cut.reshape(-1, 4)])[visible]
+    cut_area, whole_area = (np.diff(boxes, axis=1).prod((1, 2)) for boxes in (cut, whole))
+    least = np.where(objects[:, 5] == CROWD, 0, LEAST_VISIBLE)  # any part of a crowd is a crowd
+    visible = cut_area > least * whole_area
+    return np.column_stack([objects[:, 0], cut.reshape(-1, 4), objects[:, 5]])[visible]
 
 
 def _reflect(canvas: Tensor, objects: np.ndarray, across: bool, down: bool) -> np.ndarray:

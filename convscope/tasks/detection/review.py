@@ -8,7 +8,7 @@ import numpy as np
 from convscope.data.dataset import Split
 from convscope.model import Model
 from convscope.tasks.detection.decoding import Found
-from convscope.tasks.detection.metrics import IOU_50, IOU_75, average_precisions, match
+from convscope.tasks.detection.metrics import IOU_50, IOU_75, match, precision_curves
 from convscope.tasks.detection.task import find_objects, objects_by_image
 
 
@@ -34,7 +34,7 @@ class DetectionReview:
                 "ap75": float(own[IOU_75]), "ap50_95": float(own.mean()),
             }
             for kind, count, own in zip(
-                kinds, counts, average_precisions(self.found, truths).T, strict=True
+                kinds, counts, precision_curves(self.found, truths).mean(1).T, strict=True
             )
         ]  # fmt: skip
 
