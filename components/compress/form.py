@@ -59,9 +59,9 @@ def compression_form(parent: Run) -> Blueprint | None:
         if CHANNELS in methods:
             chosen |= _channels(parent)
         if LOW_RANK in methods:
-            chosen["low_rank"] = _share("Weights factorised away", 0.5, options.MOST_LOW_RANK)
+            chosen["low_rank"] = _share("Weights factorised away", 0.5, 0.9)
         if WEIGHTS in methods:
-            chosen["weights"] = _share("Weights set to zero", 0.8, options.MOST_WEIGHTS)
+            chosen["weights"] = _share("Weights set to zero", 0.8, 0.99)
         cuts = not {CHANNELS, LOW_RANK, WEIGHTS}.isdisjoint(methods)
         student = _student(parent) if DISTIL in methods and not cuts else None
         if cuts or DISTIL in methods:
@@ -97,7 +97,7 @@ def _channels(parent: Run) -> dict[str, Any]:
     way = right.selectbox("Amount", (SHARE, MACS, PARAMS), **_kept("amount", SHARE))
     with limit:
         if way == SHARE:
-            share = _share("Channels removed", options.DEFAULTS["channels"], options.MOST_CHANNELS)
+            share = _share("Channels removed", options.DEFAULTS["channels"], 0.9)
             return {"rank_by": ranking, "channels": share}
         key, own = ("max_macs", parent.macs) if way == MACS else ("max_params", parent.params)
         most = st.number_input(f"{way}, at most", 1, value=max(1, own // 2), step=max(1, own // 20))

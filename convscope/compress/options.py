@@ -1,62 +1,99 @@
-"""What a user can ask for."""
+"""What a user can ask for: every method's options, side by side."""
 
-from typing import Any, Literal
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, create_model
 
+from convscope.compress.method import (
+    AfterTraining,
+    BeforeTraining,
+    DuringTraining,
+    Method,
+    Option,
+)
+from convscope.compress.methods import METHODS
 from convscope.errors import InputError, suggestion
-from convscope.transforms import Ranking
 from convscope.validation import Frozen, located
 
-MOST_CHANNELS, MOST_LOW_RANK, MOST_WEIGHTS = 0.9, 0.9, 0.99
-METHODS = ("channels", "max_macs", "max_params", "low_rank", "weights", "distil", "int8")
-DEFAULTS: dict[str, Any] = {"channels": 0.4, "int8": True}
+Epochs = Annotated[
+    float | None,
+    Field(ge=0, le=10_000),
+    Option("Epochs", "Training that wins back what was lost. With 0 there is none.", "N"),
+]
+SWITCHES = {name for method in METHODS for name in method.switches()}
+DEFAULTS = {
+    name: option.suggested
+    for method in METHODS
+    if method.by_default
+    for name, option in list(method.switches().items())[:1]
+}
 
 
-class Compression(Frozen):
-    """The methods are applied in the order of their fields. A share of 0 leaves one out."""
+def _fields(methods: Iterable[type[Method]]) -> dict[str, Any]:
+    return {
+        name: (field.annotation, field)
+        for method in methods
+        for name, field in method.model_fields.items()
+    }
 
-    format: Literal[1] = 1
-    channels: float = Field(default=0, ge=0, le=MOST_CHANNELS)
-    max_macs: int | None = Field(default=None, ge=1)  # a budget, in place of `channels`
-    max_params: int | None = Field(default=None, ge=1)
-    rank_by: Ranking = "magnitude"
-    low_rank: float = Field(default=0, ge=0, le=MOST_LOW_RANK)
-    weights: float = Field(default=0, ge=0, le=MOST_WEIGHTS)
-    epochs: float | None = Field(default=None, ge=0, le=10_000)  # left empty, it suits the data
-    distil: bool = False  # the parent teaches during those epochs
-    temperature: float = Field(default=4, ge=1, le=100)
-    int8: bool = False
+
+_Options: Any = create_model(
+    "Options",
+    __base__=Frozen,
+    format=(Literal[1], 1),
+    **_fields(method for method in METHODS if issubclass(method, BeforeTraining)),
+    epochs=(Epochs, None),  # left empty, it suits the data
+    **_fields(method for method in METHODS if not issubclass(method, BeforeTraining)),
+)
+
+
+class Compression(_Options):
+    """A compressed run's settings."""
+
+    def methods(self, stage: type[Method] = Method) -> list[Any]:
+        """The methods that are asked for, or those of one stage, in the order of their work."""
+        return [
+            method(**self.model_dump(include=set(method.model_fields)))
+            for method in METHODS
+            if issubclass(method, stage) and any(getattr(self, name) for name in method.switches())
+        ]
 
     @property
-    def has_budget(self) -> bool:
-        return self.max_macs is not None or self.max_params is not None
+    def changes_weights(self) -> bool:
+        return bool(self.methods(BeforeTraining))
 
     @property
-    def cuts(self) -> bool:
-        """Whether it takes trained weights away."""
-        return bool(self.channels or self.has_budget or self.low_rank or self.weights)
+    def teaches(self) -> bool:
+        return bool(self.methods(DuringTraining))
+
+    @property
+    def converts(self) -> bool:
+        return bool(self.methods(AfterTraining))
 
     @property
     def trains(self) -> bool:
-        return (self.cuts or self.distil) and self.epochs != 0
+        return (self.changes_weights or self.teaches) and self.epochs != 0
 
 
 def make_compression(**options: Any) -> Compression:
-    """Where no method is named, it prunes channels and converts to INT8."""
+    """Checks the options. Where none names a method, the default methods are added."""
     for key in options.keys() - Compression.model_fields.keys():
         nearest = suggestion(key, Compression.model_fields)
         raise InputError(f"Compression has no option `{key}`.{nearest}")
+    if SWITCHES.isdisjoint(options):
+        options = DEFAULTS | options
     with located():
-        chosen = Compression.model_validate(
-            options if options.keys() & set(METHODS) else DEFAULTS | options
-        )
-    if not (chosen.cuts or chosen.distil or chosen.int8):
+        asked = Compression.model_validate(options)
+    methods = asked.methods()
+    if not methods:
         raise InputError("Choose at least one method.")
-    if chosen.channels and chosen.has_budget:
-        raise InputError("A budget decides how many channels go. Give a share or a budget.")
-    if chosen.distil and chosen.epochs == 0:
+    for method in methods:
+        method.check([other for other in methods if other is not method])
+    if asked.teaches and asked.epochs == 0:
         raise InputError("Distillation is a way to train, so it needs more than 0 epochs.")
-    if chosen.epochs and not chosen.trains:
-        raise InputError("INT8 alone does not train. Leave the epochs out, or add a method.")
-    return chosen
+    if asked.epochs and not asked.trains:
+        raise InputError(
+            f"{methods[0].title} alone does not train. Leave the epochs out, or add a method."
+        )
+    return asked

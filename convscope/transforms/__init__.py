@@ -2,24 +2,11 @@
 
 from convscope.transforms.records import (
     MAX_TRANSFORMS,
-    Distillation,
-    Factorisation,
-    Narrowing,
     Quantisation,
-    Ranking,
+    Record,
     Reshaping,
     Sparsity,
     Transform,
 )
 
-__all__ = [
-    "MAX_TRANSFORMS",
-    "Distillation",
-    "Factorisation",
-    "Narrowing",
-    "Quantisation",
-    "Ranking",
-    "Reshaping",
-    "Sparsity",
-    "Transform",
-]
+__all__ = ["MAX_TRANSFORMS", "Quantisation", "Record", "Reshaping", "Sparsity", "Transform"]

@@ -1,30 +1,67 @@
-"""The transforms as they are stored. None holds weights, so seeds of one method share them."""
+"""The transforms as they are stored. None holds weights, so seeds of one method share them.
+
+Here are those that the whole engine must know. Any other is defined beside its method.
+"""
 
 from collections.abc import Callable
-from typing import Annotated, ClassVar, Literal
+from importlib import import_module
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, SerializeAsAny
 from torch import nn
 
 from convscope.errors import InputError
-from convscope.transforms import layers
 from convscope.validation import Frozen
 
-MAX_TRANSFORMS, MAX_LAYERS = 16, 2000
-Name = Annotated[str, Field(max_length=200, pattern=r"^\w+(\.\w+)*$")]
+MAX_TRANSFORMS = 16
+MAX_LAYERS = 2000
+LayerName = Annotated[str, Field(max_length=200, pattern=r"^\w+(\.\w+)*$")]
 Width = Annotated[int, Field(ge=1, le=2**31)]
 Share = Annotated[float, Field(gt=0, lt=1)]
-Ranking = Literal["magnitude", "redundancy"]
+
+_KINDS: dict[str, type["Record"]] = {}
 
 
-class Reshaping(Frozen):
-    """Gives layers other shapes. Each change is a layer's name and the arguments for `change`."""
+class Record(Frozen):
+    """One stored transform. A subclass has a `kind`, and its `str` goes into a run's name.
+
+    Its fields, in their order, are part of a blueprint's structure digest.
+    """
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        if kind := cls.model_fields.get("kind"):
+            _KINDS[kind.default] = cls
+
+
+def _read_record(stored: Any) -> Any:
+    if not isinstance(stored, dict):
+        return stored
+    kind = str(stored.get("kind"))
+    if kind not in _KINDS:
+        import_module("convscope.compress.methods")  # each registers its own
+    if kind not in _KINDS:
+        raise InputError(
+            f"The model was compressed by `{kind[:40]}`, a method that this Convscope does not "
+            "have. Upgrade it."
+        )
+    return _KINDS[kind].model_validate(stored)
+
+
+Transform = Annotated[SerializeAsAny[Record], BeforeValidator(_read_record)]
+
+
+class Reshaping(Record):
+    """Replaces layers or their shapes. Each change is a layer's name and arguments for `change`.
+
+    Exported Python files hold `change`, so it may use nothing but PyTorch.
+    """
 
     change: ClassVar[Callable[..., None]]
     changes: tuple[tuple, ...]
 
     def changes_in(self, network: nn.Module) -> list[tuple]:
-        """A network that is built for inference lacks the layers that only training uses."""
+        """The changes that apply. Built for inference, a network lacks its training-only layers."""
         present = {name for name, _ in network.named_children()}
         return [change for change in self.changes if change[0].partition(".")[0] in present]
 
@@ -38,51 +75,18 @@ class Reshaping(Frozen):
                 raise InputError(f"`{name}` cannot be compressed as stated: {error}.") from None
 
 
-class Narrowing(Reshaping):
-    """A width is None where it stays, so that the colours and classes can still change."""
-
-    change = layers.narrow
-    kind: Literal["channels"] = "channels"
-    share: Share
-    ranking: Ranking
-    changes: tuple[tuple[Name, Width | None, Width | None], ...] = Field(max_length=MAX_LAYERS)
-
-    def __str__(self) -> str:
-        by = " by redundancy" if self.ranking == "redundancy" else ""
-        return f"{_percent(self.share)} of channels pruned{by}"
-
-
-class Factorisation(Reshaping):
-    change = layers.factorise
-    kind: Literal["low-rank"] = "low-rank"
-    share: Share
-    changes: tuple[tuple[Name, Width], ...] = Field(max_length=MAX_LAYERS)
-
-    def __str__(self) -> str:
-        return f"{_percent(self.share)} factorised away"
-
-
-class Sparsity(Frozen):
-    """The zeros are in the weights, and are stored and multiplied like any other number."""
+class Sparsity(Record):
+    """Some weights are zero. They are stored and multiplied like any other number."""
 
     kind: Literal["weights"] = "weights"
     share: Share
 
     def __str__(self) -> str:
-        return f"{_percent(self.share)} of weights zeroed"
+        return f"{percent(self.share)} of weights zeroed"
 
 
-class Distillation(Frozen):
-    kind: Literal["distillation"] = "distillation"
-    teacher: str = Field(pattern=r"^[0-9a-f]{12}$")  # its structure
-    temperature: float = Field(ge=1, le=100)
-
-    def __str__(self) -> str:
-        return "distilled"
-
-
-class Quantisation(Frozen):
-    """The weights are an ONNX file."""
+class Quantisation(Record):
+    """The weights are an INT8 ONNX file."""
 
     kind: Literal["int8"] = "int8"
 
@@ -90,10 +94,5 @@ class Quantisation(Frozen):
         return "INT8"
 
 
-Transform = Annotated[
-    Narrowing | Factorisation | Sparsity | Distillation | Quantisation, Field(discriminator="kind")
-]
-
-
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     return f"{100 * share:.3g} %"

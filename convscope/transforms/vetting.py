@@ -6,21 +6,30 @@ from collections.abc import Sequence
 import onnx
 from google.protobuf.message import DecodeError
 from onnx import AttributeProto, ModelProto, TensorProto, ValueInfoProto
+from onnx.checker import ValidationError
+from onnx.shape_inference import InferenceError
 
 from convscope.errors import InputError
 
 Shape = Sequence[int]
 MAX_NODES = 50_000
 PLAIN_ATTRIBUTES = (
-    AttributeProto.FLOAT, AttributeProto.INT, AttributeProto.STRING, AttributeProto.FLOATS,
-    AttributeProto.INTS, AttributeProto.TENSOR,
-)  # fmt: skip
+    AttributeProto.FLOAT,
+    AttributeProto.INT,
+    AttributeProto.STRING,
+    AttributeProto.FLOATS,
+    AttributeProto.INTS,
+    AttributeProto.TENSOR,
+)
 DAMAGED = "Its INT8 network is damaged. Export it again."
 
 
 def vet(content: bytes, shape: Shape, outputs: Sequence[Shape], most_values: int) -> None:
-    """From an image of `shape` it must first give `outputs`, with standard operators, no loops, no
-    other files, and at most `most_values` numbers in all its tensors together."""
+    """Refuses a file that is unsafe to run, or that does not turn `shape` into `outputs`.
+
+    It may use only standard operators, no loops, no other files, and at most `most_values` numbers
+    in all its tensors together.
+    """
     try:
         model = onnx.load_model_from_string(content)
     except DecodeError:
@@ -33,7 +42,8 @@ def vet(content: bytes, shape: Shape, outputs: Sequence[Shape], most_values: int
     if [_sizes(end) for end in ends] != [[1, *sizes] for sizes in (shape, *outputs)]:
         raise InputError("Its INT8 network does not fit its images or classes. Export it again.")
     for node in graph.node:  # it gives a row of three for at most every score
-        if node.op_type == "NonMaxSuppression" and (scores := shapes.get(node.input[1])):
+        scores = shapes.get(node.input[1]) if node.op_type == "NonMaxSuppression" else None
+        if scores:
             shapes[node.output[0]] = [*scores, 3]
     made = [shapes.get(name) for node in graph.node for name in node.output if name]
     sizes = [*made, *(list(tensor.dims) for tensor in graph.initializer)]
@@ -55,19 +65,17 @@ def _is_self_contained(model: ModelProto) -> bool:
 
 
 def _with_shapes(model: ModelProto) -> ModelProto:
-    """Worked out for one image. The shapes that the file states are not believed."""
+    """Infers every shape for one image. Those that the file states are not believed."""
     graph = model.graph
     try:
         onnx.checker.check_model(model)
-        (images,), _ = graph.input, graph.output[0]
+        (images,) = graph.input
         images.type.tensor_type.shape.dim[0].dim_value = 1
         del graph.value_info[:]
         for output in graph.output:
             output.type.tensor_type.ClearField("shape")
         return onnx.shape_inference.infer_shapes(model, strict_mode=True, data_prop=True)
-    except (
-        onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError, IndexError,
-    ):  # fmt: skip
+    except (ValidationError, InferenceError, ValueError, IndexError):
         raise InputError(DAMAGED) from None
 
 

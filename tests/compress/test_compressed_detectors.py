@@ -16,7 +16,7 @@ from convscope.compress.plan import compressed
 from convscope.data.dataset import SPLITS, DataSet
 from convscope.data.preprocessing import to_image
 from convscope.errors import InputError
-from convscope.explain.heatmaps.box_explainer import BoxExplainer, Focus
+from convscope.explain.probing.layers import survey_of
 from convscope.jobs.kinds.compress.planning import propose
 from convscope.model import Blueprint
 from convscope.studies.compression import Outcome
@@ -114,4 +114,4 @@ def test_it_travels_as_a_run_file_and_is_not_explained(lab, workspace, int8_dete
     ours, theirs = detect(arrived, scene), detect(find_model(lab, int8_detector), scene)
     np.testing.assert_allclose([one.box for one in ours], [one.box for one in theirs])
     with pytest.raises(InputError, match="is an INT8 model"):
-        BoxExplainer(arrived, scene).heatmap(Focus())
+        survey_of(arrived)

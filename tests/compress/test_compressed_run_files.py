@@ -48,7 +48,10 @@ def widened(blueprint):
         (lambda b: b.update(transforms=b["transforms"] * 100), "at most 16"),
         (lambda b: b["transforms"].insert(0, {"kind": "int8"}), "Nothing can follow INT8"),
         (lambda b: b["transforms"].append({"kind": "int8"}), "not an INT8 network"),
-        (lambda b: b["transforms"].append({"kind": "exec"}), "not valid"),
+        (
+            lambda b: b["transforms"].append({"kind": "exec"}),
+            "`exec`, a method that .* does not have",
+        ),
         (widened, "past the limit"),
     ],
 )

@@ -12,8 +12,8 @@ import convscope
 from convscope import cli
 from convscope.analysis.viewing import viewing_graph
 from convscope.architecture import gallery
+from convscope.compress.method import layer_weights
 from convscope.compress.options import make_compression
-from convscope.compress.sparsity import prunable_weights
 from convscope.errors import InputError
 from convscope.jobs.kinds.compress.planning import propose
 from convscope.jobs.kinds.train.planning import plan_extension, plan_study
@@ -119,7 +119,7 @@ def test_zeros_survive_a_stopped_recovery_and_are_not_called_faster(lab, parent)
     assert halted.status is Status.STOPPED and 0 < halted.progress < 1
     assert lab.runs.read(work(lab, halted).id, WEIGHTS) == lab.runs.read(whole.id, WEIGHTS)
     weights = torch.cat(
-        [w.flatten() for w in prunable_weights(find_model(lab, whole).module).values()]
+        [w.flatten() for w in layer_weights(find_model(lab, whole).module).values()]
     )
     assert (weights == 0).float().mean() == pytest.approx(0.7, abs=0.001)
     assert (whole.macs, whole.params) == (parent.macs, parent.params)

@@ -8,22 +8,22 @@ from torch import nn
 
 from convscope.analysis.summary import summarise
 from convscope.architecture import Architecture, gallery
-from convscope.compress.channels import (
-    plan_narrowing,
+from convscope.compress.distillation import divergence, retold
+from convscope.compress.method import layer_weights
+from convscope.compress.methods.channels import (
+    ChannelPruning,
     prunable_groups,
     prune_channels,
     remove_channels,
 )
-from convscope.compress.dependencies import Dependencies
-from convscope.compress.distillation import divergence, retold
-from convscope.compress.low_rank import factorise_layers
+from convscope.compress.methods.low_rank import Factorisation, factorise_layers
+from convscope.compress.methods.weights import zero_weights
 from convscope.compress.options import make_compression
 from convscope.compress.plan import compressed
-from convscope.compress.sparsity import prunable_weights, zero_weights
 from convscope.data.preprocessing import Preprocessing
 from convscope.errors import InputError
+from convscope.internals.torch_pruning import Dependencies
 from convscope.model import Blueprint, first_output
-from convscope.transforms import Factorisation
 from tests.blocks.chains import chains
 
 NETWORKS = [
@@ -55,23 +55,26 @@ def randomised(blueprint):
 def test_removing_channels_equals_no_longer_reading_them(blueprint):
     network, images = randomised(blueprint), torch.randn(2, *blueprint.shape)
     deaf, groups = copy.deepcopy(network), prunable_groups(blueprint)
-    doomed = {
+    removed = {
         group: torch.randperm(group.channels)[: group.channels // 3].tolist() for group in groups
     }
-    assert any(doomed.values())
-    remove_channels(network, Dependencies(network, images), doomed)
-    for group, channels in doomed.items():
+    assert any(removed.values())
+    remove_channels(network, Dependencies(network, images), removed)
+    for group, channels in removed.items():
         for member in (member for member in group.members if not member.is_output):
-            deaf.get_submodule(member.layer).weight.data[:, group.places_of(member, channels)] = 0
+            deaf.get_submodule(member.layer).weight.data[:, group.indices_of(member, channels)] = 0
     torch.testing.assert_close(network(images), deaf(images), atol=1e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("name", gallery.names("starters"))
 def test_the_planned_shapes_are_those_that_pruning_leaves(name):
     blueprint = Blueprint.of(gallery.load(name))
-    narrowing, network = plan_narrowing(blueprint, 0.4, "magnitude"), randomised(blueprint)
-    prune_channels(network, blueprint, narrowing, [])
-    result, images = blueprint.transformed(narrowing), torch.randn(2, *blueprint.shape)
+    transform, network = (
+        ChannelPruning(channels=0.4).plan(blueprint, blueprint),
+        randomised(blueprint),
+    )
+    prune_channels(network, blueprint, transform, [])
+    result, images = blueprint.transformed(transform), torch.randn(2, *blueprint.shape)
     (rebuilt := result.build().eval()).load_state_dict(network.state_dict())
     assert torch.equal(rebuilt(images), network(images))
     assert summarise(result).params == sum(p.numel() for p in network.parameters())
@@ -86,8 +89,8 @@ def test_magnitude_removes_the_weakest_and_redundancy_the_weaker_twin(ranking, k
     weight[0] *= 5
     weight[1], weight[3] = 0.9 * weight[0], 0.1 * weight[3]
     network.a.conv.bias.data.zero_(), network.classifier1.linear.weight.data.fill_(1)
-    narrowing = plan_narrowing(blueprint, 0.25, ranking)
-    prune_channels(network, blueprint, narrowing, [torch.randn(64, 3, 8, 8)])
+    transform = ChannelPruning(channels=0.25, rank_by=ranking).plan(blueprint, blueprint)
+    prune_channels(network, blueprint, transform, [torch.randn(64, 3, 8, 8)])
     assert torch.equal(network.a.conv.weight, weight[kept])
 
 
@@ -115,7 +118,7 @@ def test_weight_pruning_ignores_a_layers_scale_and_empties_none():
     network = nn.Sequential(nn.Linear(50, 40), nn.Linear(40, 50), nn.Linear(50, 1))
     network[0].weight.data *= 1000
     zero_weights(network, 0.9)
-    zeros = [weight == 0 for weight in prunable_weights(network).values()]
+    zeros = [weight == 0 for weight in layer_weights(network).values()]
     assert sum(int(zero.sum()) for zero in zeros) == pytest.approx(0.9 * 4050, abs=1)
     assert zeros[0].float().mean().item() == pytest.approx(zeros[1].float().mean().item(), abs=0.03)
     assert not zeros[2].all()

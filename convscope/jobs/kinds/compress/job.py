@@ -4,18 +4,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import safetensors.torch
 import torch
 from torch import Tensor, nn
 
 from convscope.architecture import Architecture
-from convscope.compress.distillation import TaughtTraining
-from convscope.compress.int8 import quantise
+from convscope.compress.calibration import calibration_batches, recalibrate_norms
+from convscope.compress.method import AfterTraining, BeforeTraining, DuringTraining, Inputs
+from convscope.compress.methods import method_of
 from convscope.compress.options import Compression
-from convscope.compress.sparsity import kept_zeros
-from convscope.compress.surgery import calibration_batches, operate
 from convscope.data.dataset import DataSet
 from convscope.data.store import DataStore
 from convscope.errors import InputError
@@ -61,9 +60,11 @@ class CompressJob:
         started = time.perf_counter()
         torch.set_num_threads(self.run.recipe.threads or self.threads)
         torch.manual_seed(self.run.seed)
-        yield Update({"note": "Choosing what to remove" if self.asked.cuts else "Preparing"})
+        yield Update(
+            {"note": "Choosing what to remove" if self.asked.changes_weights else "Preparing"}
+        )
         images = calibration_batches(data, self.result)
-        network, fresh = self._network(images)
+        network, fresh = self._network(data, images)
         if self.asked.trains:
             training = self._training(network, fresh, data, time.perf_counter() - started)
             if not (yield from follow(training, orders)):
@@ -75,9 +76,9 @@ class CompressJob:
             return
         yield from self._finish(weights_of(network), images, data, started)
 
-    def _network(self, images: list[Tensor]) -> tuple[nn.Module, bool]:
+    def _network(self, data: DataSet, images: list[Tensor]) -> tuple[nn.Module, bool]:
         """The network as training finds it, and whether it has yet to learn anything."""
-        if self.asked.distil and not self.asked.cuts:
+        if self.asked.teaches and not self.asked.changes_weights:
             inherited = self._weights(STUDENT)
             network = self.in_float.build(
                 training=True, pretrained=not (inherited or self.checkpoint)
@@ -87,9 +88,17 @@ class CompressJob:
         network = self.parent.build(training=True)
         # An imported run may lack the layers that only training uses.
         network.load_state_dict(self._weights(PARENT), strict=False)
-        if self.asked.cuts:
-            operate(network, self.parent, self.in_float, images)
+        if self.asked.changes_weights:
+            self._apply_methods(network, data, images)
         return network, False
+
+    def _apply_methods(self, network: nn.Module, data: DataSet, images: list[Tensor]) -> None:
+        blueprint = self.parent
+        for method in self.asked.methods(BeforeTraining):
+            planned = self.result.transforms[len(blueprint.transforms)]
+            method.apply(network.eval(), planned, Inputs(blueprint, data, images))
+            blueprint = blueprint.transformed(planned)
+        recalibrate_norms(network, images)
 
     def _weights(self, prefix: str) -> dict[str, Tensor]:
         tensors = safetensors.torch.load(self.start)
@@ -97,14 +106,14 @@ class CompressJob:
 
     def _training(self, network: nn.Module, fresh: bool, data: DataSet, spent: float) -> Training:
         callbacks = [*method_callbacks(network, fresh), *watching_callbacks(self.in_float, data)]
-        if self.result.sparsity:
-            callbacks.insert(0, kept_zeros(network))
+        for kind in dict.fromkeys(map(method_of, self.result.transforms)):
+            callbacks[:0] = kind.callbacks(network)
         if self.checkpoint:
             network.load_state_dict(unpack(self.checkpoint)[1]["network"])
         make: Callable[..., Training] = Training
-        if self.asked.distil:
+        for method in self.asked.methods(DuringTraining):
             teacher = Model.from_weights(self.parent, safetensors.torch.save(self._weights(PARENT)))
-            make = partial(TaughtTraining, teacher=teacher, temperature=self.asked.temperature)
+            make = method.objective(teacher)
         return make(
             network, self.in_float, data, self.run.recipe, self.run.seed, fresh=fresh,
             threads=self.threads, callbacks=callbacks, resume=self.checkpoint, spent=spent,
@@ -117,8 +126,9 @@ class CompressJob:
         weights = safetensors.torch.save(state)
         model, file_bytes = Model.from_weights(self.in_float, weights), None
         yield Update({"note": "Converting to INT8" if self.asked.int8 else "Writing ONNX"})
-        if self.asked.int8:
-            content = quantise(model, images)
+        if self.asked.converts:
+            (method,) = self.asked.methods(AfterTraining)
+            content = method.convert(model, Inputs(self.in_float, data, images))
             model = Model.from_onnx(self.result, content)
             weights, file_bytes = model.weights(), len(content)
         else:

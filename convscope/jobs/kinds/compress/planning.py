@@ -84,7 +84,7 @@ def propose(
         "name": name[: LONGEST_NAME - len(suffix)] + suffix, "kind": Kind.COMPRESS,
         "settings": asked.model_dump(mode="json"), "parent": parent.id, "study": uuid4().hex[:8],
         "data": parent.data, "data_reference": reference, "fingerprint": parent.fingerprint,
-        "seed": seed,
+        "seed": seed, "test_images": parent.test_images,
     }  # fmt: skip
     return Proposal(parent, result, fields, inherited)
 

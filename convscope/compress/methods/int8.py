@@ -1,4 +1,4 @@
-"""Static INT8 quantisation by ONNX Runtime. It exports, so only workers call this."""
+"""Static INT8 quantisation by ONNX Runtime."""
 
 import logging
 import os
@@ -6,17 +6,42 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated
 
 import numpy as np
 import onnx
 from torch import Tensor
 
+from convscope.compress.method import AfterTraining, Inputs, Option, register, require_weights
 from convscope.errors import InputError, first_line
 from convscope.export.onnx import INPUT_NAME, onnx_bytes
-from convscope.model import Model
+from convscope.model import Blueprint, Model
+from convscope.transforms import Quantisation
 
 
-class _Calibration:
+@register
+class Int8(AfterTraining):
+    title = "INT8"
+    about = (
+        "Stores and computes in 8 bits, by ONNX Runtime's static quantisation. The result can be "
+        "compared and exported, but not explained."
+    )
+    saves = "size, time"
+    order = 90
+    record = Quantisation
+    by_default = True
+
+    int8: Annotated[bool, Option("INT8", "End by converting to INT8.", suggested=True)] = False
+
+    def plan(self, blueprint: Blueprint, parent: Blueprint) -> Quantisation:
+        require_weights(blueprint)
+        return Quantisation()
+
+    def convert(self, model: Model, inputs: Inputs) -> bytes:
+        return quantise(model, inputs.batches)
+
+
+class _CalibrationReader:
     def __init__(self, batches: Sequence[Tensor]) -> None:
         self._feeds = ({INPUT_NAME: batch.contiguous().numpy()} for batch in batches)
 
@@ -31,24 +56,30 @@ def quantise(model: Model, batches: Sequence[Tensor]) -> bytes:
 
     with TemporaryDirectory() as folder, _quietly():
         before, after = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-        before.write_bytes(content := onnx_bytes(model))
-        in_float = _decoding(content) if model.blueprint.task == "detection" else []
+        content = onnx_bytes(model)
+        before.write_bytes(content)
+        in_float = _box_decoding_nodes(content) if model.blueprint.task == "detection" else []
         try:
             quantize_static(
-                before, after, _Calibration(batches), per_channel=True,
-                activation_type=QuantType.QUInt8, weight_type=QuantType.QInt8,
+                before,
+                after,
+                _CalibrationReader(batches),
+                per_channel=True,
+                activation_type=QuantType.QUInt8,
+                weight_type=QuantType.QInt8,
                 reduce_range=True,  # or sums overflow on x86 processors without VNNI
                 nodes_to_exclude=in_float,
-            )  # fmt: skip
+            )
         except Exception as error:  # ONNX Runtime's errors have no common base
             reason = first_line(error)[:200]
             raise InputError(f"`{model.blueprint.name}` cannot be made INT8: {reason}") from None
         return _compact(onnx.load(after))
 
 
-def _decoding(content: bytes) -> list[str]:
+def _box_decoding_nodes(content: bytes) -> list[str]:
     """The nodes after the last convolutions. In 8 bits, a box's sides would jump by pixels."""
-    convolved, found = set[str](), []
+    convolved: set[str] = set()
+    found = []
     for node in reversed(onnx.load_model_from_string(content).graph.node):
         if node.op_type == "Conv" or convolved.intersection(node.output):
             convolved.update(node.input)
@@ -58,7 +89,7 @@ def _decoding(content: bytes) -> list[str]:
 
 
 def _compact(model: onnx.ModelProto) -> bytes:
-    """The quantiser's long names and noted shapes would be much of a small network's file."""
+    """Drops the quantiser's long names and noted shapes, which are much of a small file."""
     graph = model.graph
     names = {value.name: value.name for value in (*graph.input, *graph.output)} | {"": ""}
 
@@ -70,13 +101,14 @@ def _compact(model: onnx.ModelProto) -> bytes:
         tensor.name = short(tensor.name)
     for node in graph.node:
         node.ClearField("name")
-        node.input[:], node.output[:] = [*map(short, node.input)], [*map(short, node.output)]
+        node.input[:] = [short(name) for name in node.input]
+        node.output[:] = [short(name) for name in node.output]
     return model.SerializeToString()
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The quantiser advises through the root logger."""
+    """Hides the advice that the quantiser gives through the root logger."""
     logging.disable(logging.WARNING)
     try:
         yield

@@ -7,6 +7,7 @@ that is not known to be safe, and sizes are those that autograd saw.
 """
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import accumulate, pairwise
 from typing import Any
@@ -17,20 +18,20 @@ from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves
 
 # Autograd's names for the operations that keep each channel in its place.
-CHANNELWISE = frozenset({
-    "Add", "Sub", "Rsub", "Mul", "Div", "Neg", "Pow", "Abs", "Sign", "Exp", "Clamp", "ClampMin",
-    "Maximum", "Clone", "Alias", "Relu", "LeakyRelu", "Elu", "Gelu", "Silu", "Mish", "Softplus",
-    "Sigmoid", "Tanh", "Hardtanh", "Hardswish", "Hardsigmoid", "NativeBatchNorm", "AvgPool2D",
-    "AdaptiveAvgPool2D", "AdaptiveMaxPool2D", "MaxPool2DWithIndices", "Mean", "AsStrided",
-    "ConstantPadNd", "UpsampleNearest2D", "UpsampleBilinear2D",
-})  # fmt: skip
+CHANNELWISE = frozenset(
+    {"Add", "Sub", "Rsub", "Mul", "Div", "Neg", "Pow", "Abs", "Sign", "Exp", "Clamp", "ClampMin"}
+    | {"Maximum", "Clone", "Alias", "Relu", "LeakyRelu", "Elu", "Gelu", "Silu", "Mish", "Softplus"}
+    | {"Sigmoid", "Tanh", "Hardtanh", "Hardswish", "Hardsigmoid", "NativeBatchNorm", "Mean"}
+    | {"AvgPool2D", "AdaptiveAvgPool2D", "AdaptiveMaxPool2D", "MaxPool2DWithIndices"}
+    | {"AsStrided", "ConstantPadNd", "UpsampleNearest2D", "UpsampleBilinear2D"}
+)
 FLATTENING = frozenset({"View", "UnsafeView", "ReshapeAlias"})
 NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)
 WEIGHTED = (nn.Conv2d, Conv2dSame, nn.Linear)
 
 
 class Dependencies:
-    """It describes the network as it was when this was made."""
+    """The dependency graph of a network, as it was when this was made."""
 
     def __init__(self, network: nn.Module, images: Tensor) -> None:
         import torch_pruning
@@ -53,13 +54,44 @@ class Dependencies:
             if node.module not in self.names and node not in self.unsafe:
                 _map_channels(node)
 
-    def group(self, root: nn.Module) -> Any:
-        """Everything that holds or reads the output channels of `root`."""
-        every = list(range(self.graph.get_out_channels(root)))
-        return self.graph.get_pruning_group(root, self.pruner(root).prune_out_channels, every)
+    def roots(self) -> Iterator[tuple[str, nn.Module, int]]:
+        """Each layer that makes new channels, with its name and their number."""
+        for layer, name in self.names.items():
+            if _mixes_channels(layer) and layer in self.graph.module2node:
+                yield name, layer, self.graph.get_out_channels(layer)
 
-    def pruner(self, layer: nn.Module) -> Any:
-        return self.graph.get_pruner_of_module(layer)
+    def coupled(self, root: nn.Module) -> list[tuple[str, bool, tuple[int, ...]]]:
+        """Each layer that holds or reads the outputs of `root`: its name, whether it gives them,
+        and their indices there. The list is empty if they cannot be pruned."""
+        coupled = []
+        for item in self._group(root).items:
+            node = item.dep.target
+            gives = self.graph.is_out_channel_pruning_fn(item.dep.handler)
+            is_output = gives or not _mixes_channels(node.module)
+            is_class_score = is_output and node.grad_fn in self.ends
+            if is_class_score or node in self.unsafe:
+                return []
+            if node.module in self.names:
+                pairs = sorted(zip(item.root_idxs, item.idxs, strict=True))
+                coupled.append((self.names[node.module], is_output, tuple(i for _, i in pairs)))
+        return list(dict.fromkeys(coupled))
+
+    def by_magnitude(self, root: nn.Module) -> list[int]:
+        """The output channels of `root`, from the smallest weights in all coupled layers."""
+        from torch_pruning.pruner.importance import GroupMagnitudeImportance
+
+        return GroupMagnitudeImportance()(self._group(root)).argsort(stable=True).tolist()
+
+    def prune(self, layer: nn.Module, indices: list[int], *, outputs: bool) -> None:
+        """Removes channels from this layer alone."""
+        pruner = self.graph.get_pruner_of_module(layer)
+        remove = pruner.prune_out_channels if outputs else pruner.prune_in_channels
+        remove(layer, indices)
+
+    def _group(self, root: nn.Module) -> Any:
+        every = list(range(self.graph.get_out_channels(root)))
+        remove = self.graph.get_pruner_of_module(root).prune_out_channels
+        return self.graph.get_pruning_group(root, remove, every)
 
     def _forward(self, network: nn.Module, images: Tensor) -> list[Tensor]:
         # A detector also gives its grid of cells, which no layer computes.
@@ -78,7 +110,7 @@ class Dependencies:
         return isinstance(layer, NORMS)
 
 
-def mixes_channels(layer: Any) -> bool:
+def _mixes_channels(layer: Any) -> bool:
     return type(layer) in WEIGHTED and getattr(layer, "groups", 1) == 1
 
 
@@ -87,14 +119,15 @@ def _kind(node: Any) -> str:
 
 
 def _shapes(node: Any) -> tuple[list[Any], Any]:
-    """Of the maps that an operation was given, and of its result."""
+    """The shapes of the maps that an operation was given, and of its result."""
     step = node.grad_fn
     given = ((f, port) for f, port in step.next_functions if f and not hasattr(f, "variable"))
     return [f._input_metadata[port].shape for f, port in given], step._input_metadata[0].shape
 
 
 def _keeps_channels(node: Any) -> bool:
-    kind, (before, after) = _kind(node), _shapes(node)
+    kind = _kind(node)
+    before, after = _shapes(node)
     if not before:
         return kind == "T"  # of a linear layer's weights
     if min(map(len, (after, *before))) < 2 or any(shape[0] != after[0] for shape in before):
@@ -110,15 +143,16 @@ def _keeps_channels(node: Any) -> bool:
 def _map_channels(node: Any) -> None:
     from torch_pruning.dependency.index_mapping import _ConcatIndexMapping, _FlattenIndexMapping
 
-    kind, (before, after) = _kind(node), _shapes(node)
+    kind = _kind(node)
+    before, after = _shapes(node)
     if kind == "Cat":
         spans = pairwise([0, *accumulate(shape[1] for shape in before)])
-        ways = [(_ConcatIndexMapping, span) for span in spans]
+        mappings = [(_ConcatIndexMapping, span) for span in spans]
     elif kind in FLATTENING and after[1] != before[0][1]:
-        ways = [(_FlattenIndexMapping, after[1] // before[0][1])]
+        mappings = [(_FlattenIndexMapping, after[1] // before[0][1])]
     else:
         return
-    for source, (mapping, setting) in zip(node.inputs, ways, strict=True):
+    for source, (mapping, setting) in zip(node.inputs, mappings, strict=True):
         for start, end in ((source, node), (node, source)):
             for dependency in start.dependencies:
                 if dependency.target is end:

@@ -7,7 +7,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from convscope.compress.coupling import Group, Member
+from convscope.compress.channel_groups import Group, Member
 from convscope.explain.features.redundancy import Correlations
 from convscope.explain.probing.layers import MapLayer
 
@@ -22,30 +22,30 @@ def by_redundancy(
 
     Channels are compared where later layers read them, since that is where they will be missed.
     """
-    found = [
+    by_group = [
         {
-            m: Correlations(MapLayer(m.layer, g.channels, (1, 1)))
-            for m in g.members
-            if not m.is_output
+            member: Correlations(MapLayer(member.layer, group.channels, (1, 1)))
+            for member in group.members
+            if not member.is_output
         }
-        for g in groups
+        for group in groups
     ]
     with ExitStack() as hooks, torch.no_grad():
-        for member, correlations in (pair for readers in found for pair in readers.items()):
+        for member, correlations in (pair for readers in by_group for pair in readers.items()):
             layer = network.get_submodule(member.layer)
             hooks.enter_context(
-                layer.register_forward_pre_hook(partial(_see, member, correlations))
+                layer.register_forward_pre_hook(partial(_record, member, correlations))
             )
         for batch in batches:
             network(batch)
     return [
         most_redundant_first(list(readers.values()), order) if readers else order
-        for readers, order in zip(found, weakest_first, strict=True)
+        for readers, order in zip(by_group, weakest_first, strict=True)
     ]
 
 
-def _see(member: Member, correlations: Correlations, _: nn.Module, given: tuple[Tensor]) -> None:
-    maps = given[0][:, list(member.places)]
+def _record(member: Member, correlations: Correlations, _: nn.Module, given: tuple[Tensor]) -> None:
+    maps = given[0][:, list(member.indices)]
     correlations.add(maps.reshape(len(maps), correlations.layer.channels, -1, 1))
 
 
@@ -65,7 +65,8 @@ def most_redundant_first(seen: Sequence[Correlations], weakest_first: list[int])
     for _ in left:
         weaker = int(nearest.masked_fill(gone, -2).argmax())
         order.append(left[weaker])
-        gone[weaker], similarity[:, weaker] = True, -1
-        bereft = twin == weaker
-        nearest[bereft], twin[bereft] = similarity[bereft].max(1)
+        gone[weaker] = True
+        similarity[:, weaker] = -1
+        lost_twin = twin == weaker
+        nearest[lost_twin], twin[lost_twin] = similarity[lost_twin].max(1)
     return order
