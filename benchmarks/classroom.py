@@ -29,8 +29,8 @@ from benchmarks.targets import Targets, seconds_of
 from convscope.architecture import gallery
 from convscope.architecture.links import Link
 from convscope.sharing.access import Access
+from convscope.sharing.visitor import VISITORS
 from convscope.workspace import Status, Workspace
-from convscope.workspace.workspace import VISITORS
 from tests.driving import serve
 from tests.speaking import Caller, Tab
 

@@ -40,7 +40,8 @@ class Quota:
         return f"{self.minutes:g} min" if self.minutes >= 1 else f"{self.seconds:.3g} s"
 
     def require_room(self, folder: Path, more: int = 0) -> None:
-        if (needed := bytes_in(folder) + more) > self.disk:
+        needed = bytes_in(folder) + more
+        if needed > self.disk:
             raise InputError(
                 f"That would take your files to {bytes_text(needed)}, and your quota is "
                 f"{bytes_text(self.disk)}. Delete runs, data or images that you no longer need."

@@ -18,9 +18,19 @@ COPIES_OF_WEIGHTS = 6
 
 
 def training_bytes(blueprint: Blueprint, batch: int) -> int:
-    """An estimate: the backward pass keeps about every activation of the batch."""
+    """Estimates a step's memory: the backward pass keeps about every activation of the batch."""
     summary = summarise(blueprint)
     return COPIES_OF_WEIGHTS * BYTES_A_VALUE * summary.params + batch * summary.activation_bytes
+
+
+def inference_bytes(blueprint: Blueprint) -> int:
+    """Estimates the memory for loading a model, and for one image's activations and gradients."""
+    # A compressed network is built whole, and then cut down.
+    whole = blueprint.replace(transforms=())
+    summary = summarise(whole)
+    weights = BYTES_A_VALUE * summary.params
+    activations = max(summary.activation_bytes, peak_bytes(whole) - weights)
+    return 2 * (weights + activations)  # the weights are held twice while they are read
 
 
 @lru_cache(maxsize=32)
@@ -29,7 +39,8 @@ def peak_bytes(blueprint: Blueprint) -> int:
 
     For an INT8 model it is an estimate, at one byte a value.
     """
-    network, inputs = blueprint.skeleton(), meta_inputs([blueprint.shape])
+    network = blueprint.skeleton()
+    inputs = meta_inputs([blueprint.shape])
     with torch.no_grad(), _Tracker() as tracker:
         network(*inputs)
     peak = tracker.peak + sum(tensor.nbytes for tensor in (*inputs, *network.state_dict().values()))

@@ -20,8 +20,9 @@ from pydantic import Field, ValidationError
 from convscope.errors import InputError
 from convscope.files import write_atomically
 from convscope.quota import bytes_in
+from convscope.sharing.visitor import VISITORS
 from convscope.validation import Frozen
-from convscope.workspace.workspace import VISITORS, Workspace
+from convscope.workspace.workspace import Workspace
 
 ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # nothing that a projector makes ambiguous
 CODE_LENGTH = 10  # 49 bits

@@ -1,14 +1,17 @@
 """The workspace's SQLite file, which threads and processes may use at once."""
 
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from convscope.errors import InputError
+from convscope.files import FULL, READ_ONLY, StorageError, write_atomically
 
-FORMAT = 1
+DATABASE, FORMAT = "workspace.sqlite", 1
+BACKUP = "backup"  # a folder beside the database, with a JSON file for each shelf
 WAIT_SECONDS = 30
 SCHEMA = (
     """CREATE TABLE runs (
@@ -18,24 +21,35 @@ SCHEMA = (
     "CREATE TABLE shelves (shelf TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (shelf, key))",
     f"PRAGMA user_version = {FORMAT}",
 )
+ITEMS = "SELECT key, value FROM shelves WHERE shelf = ? ORDER BY key"
+DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+WAYS_OUT = {
+    sqlite3.SQLITE_READONLY: READ_ONLY,
+    sqlite3.SQLITE_CANTOPEN: READ_ONLY,
+    sqlite3.SQLITE_FULL: FULL,
+}
+
+
+class DamagedDatabaseError(InputError):
+    """The file is missing, empty or corrupt."""
 
 
 class Database:
-    """It keeps SQLite's rollback journal: unlike WAL, that can be read while the disk is full."""
+    """It keeps SQLite's rollback journal: unlike WAL, that can be read while the disk is full.
 
-    def __init__(self, path: Path) -> None:
+    `rebuild` is called whenever the file is found missing or damaged, and puts a sound one there.
+    """
+
+    def __init__(self, path: Path, rebuild: Callable[[Path], None]) -> None:
         self.path = path
-        if self.read("PRAGMA user_version") == [(0,)]:
-            with self.transaction() as connection:
-                if connection.execute("PRAGMA user_version").fetchone() == (0,):
-                    for statement in SCHEMA:
-                        connection.execute(statement)
-        if self.read("PRAGMA user_version") != [(FORMAT,)]:
-            raise InputError(f"`{path.parent}` was made by a newer Convscope. Upgrade to open it.")
+        self._rebuild = rebuild
 
     def read(self, query: str, *values: Any) -> list[Any]:
-        with closing(self._connect()) as connection:
-            return connection.execute(query, values).fetchall()
+        try:
+            return self._read(query, values)
+        except DamagedDatabaseError:
+            self._rebuild(self.path)
+            return self._read(query, values)
 
     def write(self, statement: str, *values: Any) -> None:
         with self.transaction() as connection:
@@ -43,30 +57,75 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with closing(self._connect()) as connection, connection:
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
+        self.read("SELECT 1")  # mends most damage while nothing has been done yet
+        try:
+            with connected(self.path) as connection, connection:
+                connection.execute("BEGIN IMMEDIATE")
+                yield connection
+        except DamagedDatabaseError:
+            self._rebuild(self.path)
+            raise
 
-    def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.path, timeout=WAIT_SECONDS, isolation_level=None)
+    def _read(self, query: str, values: tuple[Any, ...]) -> list[Any]:
+        with connected(self.path) as connection:
+            return connection.execute(query, values).fetchall()
+
+
+@contextmanager
+def connected(path: Path) -> Iterator[sqlite3.Connection]:
+    """Opens a database of our format, and turns SQLite's errors into ours."""
+    damaged = DamagedDatabaseError(f"The database of `{path.parent}` was damaged. Try again.")
+    if not path.exists():
+        raise damaged
+    try:
+        with closing(sqlite3.connect(path, WAIT_SECONDS, isolation_level=None)) as connection:
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            if version == 0:
+                raise damaged
+            if version != FORMAT:
+                message = f"`{path.parent}` was made by a newer Convscope. Upgrade to open it."
+                raise InputError(message)
+            yield connection
+    except sqlite3.Error as error:
+        # The low byte is the primary result code. Text that is not UTF-8 comes without any.
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in DAMAGED or "Could not decode" in str(error):
+            raise damaged from None
+        if code in WAYS_OUT:
+            raise StorageError.of(path.parent, str(error), WAYS_OUT[code]) from None
+        raise
 
 
 class Shelf:
-    """Texts by key: saved networks, the user's place in the app, measured latencies."""
+    """Texts by key: saved networks, the user's place in the app, measured latencies.
 
-    def __init__(self, database: Database, name: str) -> None:
-        self._database, self._name = database, name
+    One that is `backed_up` keeps a copy of itself, from which a damaged database is rebuilt.
+    """
+
+    def __init__(self, database: Database, name: str, *, backed_up: bool = True) -> None:
+        self._database = database
+        self._name = name
+        self._backup = database.path.parent / BACKUP / f"{name}.json" if backed_up else None
 
     def all(self) -> dict[str, str]:
-        query = "SELECT key, value FROM shelves WHERE shelf = ? ORDER BY key"
-        return dict(self._database.read(query, self._name))
+        return dict(self._database.read(ITEMS, self._name))
 
     def get(self, key: str) -> str | None:
         query = "SELECT value FROM shelves WHERE shelf = ? AND key = ?"
         return next((value for (value,) in self._database.read(query, self._name, key)), None)
 
     def put(self, key: str, value: str) -> None:
-        self._database.write("REPLACE INTO shelves VALUES (?, ?, ?)", self._name, key, value)
+        self._change("REPLACE INTO shelves VALUES (?, ?, ?)", key, value)
 
     def delete(self, key: str) -> None:
-        self._database.write("DELETE FROM shelves WHERE shelf = ? AND key = ?", self._name, key)
+        self._change("DELETE FROM shelves WHERE shelf = ? AND key = ?", key)
+
+    def back_up(self, connection: sqlite3.Connection) -> None:
+        if self._backup:
+            items = dict(connection.execute(ITEMS, (self._name,)))
+            write_atomically(self._backup, json.dumps(items).encode())
+
+    def _change(self, statement: str, *values: str) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(statement, (self._name, *values))
+            self.back_up(connection)

@@ -11,6 +11,7 @@ from convscope.errors import InputError
 from convscope.workspace import Workspace, run_file
 from convscope.workspace.run import BLUEPRINT, WEIGHTS
 from convscope.workspace.run_file import MANIFEST
+from convscope.workspace.runs import RECORD_FILE
 from tests.data.pictures import class_files, write_zip
 
 
@@ -44,7 +45,8 @@ def test_a_run_arrives_whole_and_once(sent, workspace):
     assert [own for own in workspace.runs.all() if not own.shipped] == [arrived]
     assert workspace.runs.curve(run.id) == sender.runs.curve(run.id) != ()
     for path in sender.runs.path(run.id).iterdir():
-        assert workspace.runs.read(run.id, path.name) == path.read_bytes()
+        if path.name != RECORD_FILE:
+            assert workspace.runs.read(run.id, path.name) == path.read_bytes()
 
 
 def test_it_gives_away_no_path(sent, files):

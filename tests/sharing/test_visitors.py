@@ -22,7 +22,6 @@ from convscope.quota import Quota, bytes_in
 from convscope.sharing.visitor import Visitor
 from convscope.training.recipe import make_recipe
 from convscope.workspace import Status, Workspace, networks
-from convscope.workspace.affording import allow_download
 from convscope.workspace.lookup import find_model, find_source
 from convscope.workspace.policies import find_policy
 from convscope.workspace.run import CHECKPOINT, WEIGHTS
@@ -141,8 +140,8 @@ def test_what_would_pass_the_memory_quota_is_refused_before_it_is_made(home):
         assert "your quota is 20 MB" in refusal(make)
     bob = visitor(home, "bob", disk_gb=0.05)
     for _ in range(2):
-        allow_download(bob, "timm:resnet18")
-    assert "for library networks" in refusal(lambda: allow_download(bob, "timm:resnet10t"))
+        bob.require_download("timm:resnet18")
+    assert "for library networks" in refusal(lambda: bob.require_download("timm:resnet10t"))
 
 
 def test_a_worker_that_passes_the_memory_quota_is_ended(monkeypatch):

@@ -9,19 +9,21 @@ from convscope.jobs.kinds.train.planning import Planned
 from convscope.model import Blueprint
 from convscope.training.loop import batch_size
 from convscope.workspace import Run, Workspace
-from convscope.workspace.affording import allow_download
 from convscope.workspace.lookup import blueprint_of
 from convscope.workspace.run import BLUEPRINT, START
 
 
 def memory_for(workspace: Workspace, run: Run, blueprint: Blueprint | None = None) -> int:
-    """With the batch that the loop really takes, which is smaller where there are few images."""
+    """Estimates a run's memory with its real batch, which is smaller where images are few."""
     batch = batch_size(run.recipe, workspace.data.counts(run.data_reference)["train"])
     return training_bytes(blueprint or blueprint_of(workspace, run), batch)
 
 
 def require_places(workspace: Workspace, more: int) -> None:
-    if workspace.quota and (active := len(workspace.runs.active())) + more > workspace.quota.runs:
+    if not workspace.quota:
+        return
+    active = len(workspace.runs.active())
+    if active + more > workspace.quota.runs:
         raise InputError(
             f"You have {active} runs in the queue, and {more} more would pass your quota of "
             f"{workspace.quota.runs}. Queue fewer, or wait for some to end."
@@ -30,7 +32,8 @@ def require_places(workspace: Workspace, more: int) -> None:
 
 def admit(workspace: Workspace, planned: Sequence[Planned], most_threads: int) -> None:
     """Refuses all of the runs if one is past the quota."""
-    if not (quota := workspace.quota):
+    quota = workspace.quota
+    if not quota:
         return
     require_places(workspace, len(planned))
     # Each keeps its weights, and one at a time a checkpoint, which is several times as large.
@@ -49,10 +52,8 @@ def admit(workspace: Workspace, planned: Sequence[Planned], most_threads: int) -
             )
         if BLUEPRINT in files:
             blueprint = Blueprint.model_validate_json(files[BLUEPRINT])
-            needed, way_out = (
-                memory_for(workspace, run, blueprint),
-                "Use a smaller batch, image size or network.",
-            )
+            needed = memory_for(workspace, run, blueprint)
+            way_out = "Use a smaller batch, image size or network."
             quota.require_memory(f"Training `{run.name}`", needed, way_out)
             if isinstance(blueprint.source, str) and START not in files:
-                allow_download(workspace, blueprint.source)
+                workspace.require_download(blueprint.source)
