@@ -9,7 +9,6 @@ import streamlit as st
 from components.common.messages import message, show_error
 from components.common.server import workspace
 from convscope.workspace import Workspace
-from convscope.workspace.affording import allow_download
 from convscope.workspace.lookup import find_model
 
 PATIENCE_SECONDS = 3  # enough to read weights that are already on the disk
@@ -19,7 +18,7 @@ _fetches: dict[str, Future[None]] = {}
 
 def arrived(name: str) -> bool:
     """Only the first call waits, briefly. A failure is kept until the user tries again."""
-    allow_download(workspace(), name)
+    workspace().require_download(name)
     new: Future[None] = Future()
     fetch = _fetches.setdefault(name, new)
     if fetch is new:
