@@ -32,7 +32,7 @@ from convscope.sharing.access import Access
 from convscope.sharing.visitor import VISITORS
 from convscope.workspace import Status, Workspace
 from tests.driving import serve
-from tests.speaking import Caller, Tab
+from tests.protocol_client import Client, Tab
 
 PAUSE_SECONDS, ONE_IN = 10, 5
 STARTERS = [
@@ -52,10 +52,10 @@ class Student:
         self.crossings = 0
         self._colour = np.array([30 + 40 * (number // 6**digit % 6) for digit in range(3)])
         self._starters = self._random.sample(STARTERS, len(STARTERS))
-        caller, network = Caller(url).sign_in(code), gallery.load(self._starters[0])
-        self._explain = Tab(caller).open(Link(network, "explain").address(url))
+        client, network = Client(url).sign_in(code), gallery.load(self._starters[0])
+        self._explain = Tab(client).open(Link(network, "explain").address(url))
         self._check(self._explain.upload("Your own images", f"{self.name}.jpg", self._photo()))
-        self._build = Tab(caller).open(Link(network.replace(name=self.name)).address(url))
+        self._build = Tab(client).open(Link(network.replace(name=self.name)).address(url))
         self._layers = [layer.id for layer in network.layers]
         self._check(self._build)
 
@@ -109,7 +109,7 @@ class Trainer:
     """A visitor who has pressed Train, and watches the curves."""
 
     def __init__(self, url: str, code: str) -> None:
-        self._tab = Tab(Caller(url).sign_in(code)).open("/train")
+        self._tab = Tab(Client(url).sign_in(code)).open("/train")
         self._tab.set("number_input", "Epochs", double_value=500)
         self.errors = self._tab.set("button", "Train", trigger_value=True).errors
 

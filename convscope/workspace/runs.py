@@ -90,18 +90,20 @@ class Runs:
 
     def read(self, run_id: str, name: str) -> bytes | None:
         """Returns one of a run's files, or None if it has none. Truncated tensors are refused."""
+        return self.check(run_id, name).read_bytes() if self.path(run_id, name).exists() else None
+
+    def check(self, run_id: str, name: str) -> Path:
+        """Returns a file's path without reading it. Refuses a missing one, or truncated tensors."""
         path = self.path(run_id, name)
         if not path.exists():
-            return None
+            raise _unusable(run_id, name, "missing")
         if path.suffix == ".safetensors" and not _holds_whole_tensors(path):
             raise _unusable(run_id, name, "damaged")
-        return path.read_bytes()
+        return path
 
     def require(self, run_id: str, name: str) -> bytes:
         """Returns a file that the run cannot do without. A missing or damaged one is refused."""
-        content = self.read(run_id, name)
-        if content is None:
-            raise _unusable(run_id, name, "missing")
+        content = self.check(run_id, name).read_bytes()
         try:
             if name.endswith(".json"):
                 json.loads(content)

@@ -9,11 +9,12 @@ from convscope.api.linking import make_link
 from convscope.architecture import edits, gallery, to_yaml
 from convscope.architecture.links import Link, read_link
 from convscope.sharing.access import Access
+from convscope.sharing.visitor import VISITORS
 from convscope.workspace import Workspace
-from convscope.workspace.workspace import DATABASE, VISITORS
+from convscope.workspace.database import DATABASE
 from tests.browser.building import card, layer_ids
 from tests.driving import serve, visit
-from tests.speaking import Caller, Tab
+from tests.protocol_client import Client, Tab
 
 LESSON = edits.append(gallery.load("tiny-se"), "eca").replace(name="lesson")
 
@@ -27,7 +28,7 @@ def server(tmp_path_factory):
         (folder / "printed").open("w") as printed,
         serve(home, flags=flags, stdout=printed, HF_HUB_OFFLINE="1") as process,
     ):
-        Caller(process.url).ask("GET", "/")
+        Client(process.url).ask("GET", "/")
         process.home, process.code = home, Access(home).code
         assert f"Access code:  {process.code}" in (folder / "printed").read_text()
         yield process
@@ -70,7 +71,7 @@ def test_on_a_phone_a_link_opens_a_shipped_run_and_every_page_is_in_reach(browse
 
 
 def test_a_session_and_its_work_belong_to_one_cookie(server):
-    ann, bob = (Caller(server.url).sign_in(server.code) for _ in range(2))
+    ann, bob = (Client(server.url).sign_in(server.code) for _ in range(2))
     hers = Tab(ann).open(Link(LESSON.replace(name="annsnet")).address(server.url))
     hers.set("button", "Save", trigger_value=True).close()
     his = Tab(bob, resuming=hers.session).open("/")
@@ -86,7 +87,7 @@ def test_a_session_and_its_work_belong_to_one_cookie(server):
     assert statuses == [204, 204, 413] and again.put("a.png", bytes(11_000_000))[0].status == 204
 
     with pytest.raises(InvalidStatus):
-        Tab(Caller(server.url))
+        Tab(Client(server.url))
     server.code = Access(server.home).renew()
     assert "new access code" in again.open("/").errors[0] and b"annsnet" not in again.heard
     for tab in (his, again):
@@ -94,7 +95,7 @@ def test_a_session_and_its_work_belong_to_one_cookie(server):
 
 
 def test_no_page_fails_for_a_visitor_or_shows_a_folder(server):
-    tab = Tab(Caller(server.url).sign_in(server.code))
+    tab = Tab(Client(server.url).sign_in(server.code))
     for page in PAGES:
         assert tab.open("/" if page == "build" else f"/{page}").all("exception") == [], page
         assert str(server.home).encode() not in tab.heard
@@ -102,9 +103,9 @@ def test_no_page_fails_for_a_visitor_or_shows_a_folder(server):
 
 
 def test_a_failure_shows_no_traceback(server):
-    tab = Tab(Caller(server.url).sign_in(server.code)).open("/")
+    tab = Tab(Client(server.url).sign_in(server.code)).open("/")
     access = Access(server.home)
-    own = access.visitor_id(tab.caller.cookies[access.cookie_name].value)
+    own = access.visitor_id(tab.client.cookies[access.cookie_name].value)
     (server.home / VISITORS / own / DATABASE).write_bytes(b"?" * 999)
     (failure,) = tab.open("/").all("exception")
     assert "tell the server's owner" in failure.message and not failure.stack_trace

@@ -8,7 +8,7 @@ import pytest
 
 from app import PAGES
 from tests.driving import serve, visit
-from tests.speaking import Caller
+from tests.protocol_client import Client
 
 ROOT = Path(__file__).parents[2]
 
@@ -39,7 +39,7 @@ def test_a_deep_link_is_the_first_visit_to_a_fresh_server(browser, server):
 
 def test_a_request_under_a_foreign_name_or_through_a_proxy_is_refused(server):
     def status(**headers):
-        return Caller(server.url).ask("GET", "/", **headers).status
+        return Client(server.url).ask("GET", "/", **headers).status
 
     hosts = ("localhost:1", "[::1]", "rebound.example")
     assert [status(Host=host) for host in hosts] == [200, 200, 403]

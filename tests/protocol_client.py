@@ -16,7 +16,7 @@ from websockets.sync.client import connect
 PATIENCE_SECONDS = 180
 
 
-class Caller:
+class Client:
     """One browser's cookies."""
 
     def __init__(self, url):
@@ -44,13 +44,13 @@ class Caller:
 class Tab:
     """`elements` are what the last run of the page drew, and `heard` is every byte of it."""
 
-    def __init__(self, caller, resuming="", **headers):
-        self.caller, self.page, self.session = caller, "", ""
+    def __init__(self, client, resuming="", **headers):
+        self.client, self.page, self.session = client, "", ""
         self.elements, self.heard, self.redrawn = [], b"", None
         self._socket = connect(
-            f"ws://{caller.host}/_stcore/stream", proxy=None, max_size=None, ping_interval=None,
+            f"ws://{client.host}/_stcore/stream", proxy=None, max_size=None, ping_interval=None,
             subprotocols=["streamlit", "none", resuming] if resuming else ["streamlit"],
-            additional_headers=caller.headers | headers, open_timeout=PATIENCE_SECONDS,
+            additional_headers=client.headers | headers, open_timeout=PATIENCE_SECONDS,
         ).__enter__()  # fmt: skip
 
     def close(self):
@@ -82,10 +82,10 @@ class Tab:
         head = f'--cut\r\nContent-Disposition: form-data; name="f"; filename="{name}"\r\n\r\n'
         headers = {
             "Content-Type": "multipart/form-data; boundary=cut",
-            "X-Xsrftoken": self.caller.cookies["_streamlit_xsrf"].value,
+            "X-Xsrftoken": self.client.cookies["_streamlit_xsrf"].value,
         }
         body = head.encode() + content + b"\r\n--cut--\r\n"
-        return self.caller.ask("PUT", urls.upload_url, body, **headers), urls
+        return self.client.ask("PUT", urls.upload_url, body, **headers), urls
 
     def upload(self, label, name, content):
         response, urls = self.put(name, content)
