@@ -29,10 +29,12 @@ def layer_chart(parent: Summary, planned: Summary | None, field: str) -> go.Figu
         if summary:
             layers = [layer for layer in summary.layers if layer.params or layer.macs]
             chart.add_bar(
-                x=[layer.id for layer in layers], y=[getattr(layer, field) for layer in layers],
-                name=name, marker_color=colour,
+                x=[layer.id for layer in layers],
+                y=[getattr(layer, field) for layer in layers],
+                name=name,
+                marker_color=colour,
                 hovertemplate=f"%{{x}}: %{{y:,}}<extra>{name}</extra>",
-            )  # fmt: skip
+            )
     return chart
 
 
@@ -42,24 +44,32 @@ def family_chart(found: Sequence[Outcome], featured: Outcome, cost: str) -> go.F
     ticks = "~g" if cost == "Latency" else "~s"
     accuracies = [each.accuracy for each in found]
     chart = charts.figure(
-        HEIGHT, showlegend=False,
+        HEIGHT,
+        showlegend=False,
         xaxis={"title": title, "rangemode": "tozero", "tickformat": ticks},
         yaxis={"title": f"Test {featured.run.measure} (%)", "range": score_range(accuracies)},
-    )  # fmt: skip
+    )
     by_id = {each.run.id: each for each in found}
     for child in found:
         if parent := by_id.get(child.run.parent or ""):
             chart.add_scatter(
-                x=[cost_of(parent), cost_of(child)], y=[parent.accuracy, child.accuracy],
-                mode="lines", line={"color": GREY, "width": 1, "dash": "dot"}, hoverinfo="skip",
-            )  # fmt: skip
+                x=[cost_of(parent), cost_of(child)],
+                y=[parent.accuracy, child.accuracy],
+                mode="lines",
+                line={"color": GREY, "width": 1, "dash": "dot"},
+                hoverinfo="skip",
+            )
     return chart.add_scatter(
-        x=[cost_of(each) for each in found], y=accuracies, mode="markers+text",
-        text=["parent", *map(str, range(1, len(found)))], textposition="top center",
-        customdata=[chart_text(each.run.name) for each in found], cliponaxis=False,
+        x=[cost_of(each) for each in found],
+        y=accuracies,
+        mode="markers+text",
+        text=["original", *map(str, range(1, len(found)))],
+        textposition="top center",
+        customdata=[chart_text(each.run.name) for each in found],
+        cliponaxis=False,
         hovertemplate="%{customdata}<br>%{y:.1f} %<extra></extra>",
         marker={
             "color": [GREY] + [ACCENT] * (len(found) - 1),
             "size": [16 if each is featured else 10 for each in found],
         },
-    )  # fmt: skip
+    )

@@ -1,8 +1,10 @@
 """Which run to compress and how, what that would give, and the button that starts it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from components.common.choices import RUN, following, remembered
 from components.common.messages import showing_errors
@@ -13,8 +15,12 @@ from components.common.networks import (
 )
 from components.common.server import queue, workspace
 from components.common.suiting import STARTERS
-from convscope.analysis.summary import summarise
-from convscope.compress import options
+from convscope.analysis.summary import Summary, summarise
+from convscope.compress.method import SHARE, BeforeTraining, DuringTraining, Method, Option
+from convscope.compress.methods import METHODS
+from convscope.compress.options import OPTIONS, make_compression
+from convscope.compress.plan import remarks
+from convscope.errors import InputError
 from convscope.data.builtin.catalogue import DEFAULT
 from convscope.jobs.kinds.compress.planning import propose
 from convscope.model import Blueprint, Source
@@ -23,16 +29,8 @@ from convscope.workspace import Run
 from convscope.workspace.lookup import blueprint_of
 
 EXAMPLE = f"tiny-residual@{DEFAULT}"
-CHANNELS, LOW_RANK, WEIGHTS, DISTIL, INT8 = METHODS = (
-    "Prune channels", "Low rank", "Prune weights", "Distil", "INT8",
-)  # fmt: skip
-METHODS_HELP = (
-    "**Prune channels** makes layers narrower. **Low rank** splits large layers into two thin "
-    "ones. **Prune weights** sets small weights to zero, which shrinks a zipped file and saves no "
-    "time. **Distil** lets the run teach. **INT8** stores and computes in 8 bits; the result can "
-    "be compared and exported, but not explained."
-)
-SHARE, MACS, PARAMS = "Share", "MACs", "Parameters"
+BY_TITLE = {method.title: method for method in METHODS}
+METHODS_HELP = "\n\n".join(f"**{method.title}.** {method.about}" for method in METHODS)
 
 
 def pick_parent() -> Run:
@@ -50,89 +48,108 @@ def pick_parent() -> Run:
 
 def compression_form(parent: Run) -> Blueprint | None:
     """What the choices would make of the parent, unless they are refused."""
-    methods = st.pills(
-        "Methods", METHODS, selection_mode="multi", help=METHODS_HELP, wrap=True,
-        **_kept("methods", [CHANNELS, INT8]),
-    )  # fmt: skip
+    usual = [method.title for method in METHODS if method.by_default]
+    titles = st.pills(
+        "Methods",
+        BY_TITLE,
+        selection_mode="multi",
+        help=METHODS_HELP,
+        wrap=True,
+        **_remembered("methods", usual),
+    )
+    methods = [method for method in METHODS if method.title in titles]
+    changes_weights = any(issubclass(method, BeforeTraining) for method in methods)
+    teaches = any(issubclass(method, DuringTraining) for method in methods)
     with showing_errors():
-        chosen: dict[str, Any] = {"int8": INT8 in methods, "distil": DISTIL in methods}
-        if CHANNELS in methods:
-            chosen |= _channels(parent)
-        if LOW_RANK in methods:
-            chosen["low_rank"] = _share("Weights factorised away", 0.5, 0.9)
-        if WEIGHTS in methods:
-            chosen["weights"] = _share("Weights set to zero", 0.8, 0.99)
-        cuts = not {CHANNELS, LOW_RANK, WEIGHTS}.isdisjoint(methods)
-        student = _student(parent) if DISTIL in methods and not cuts else None
-        if cuts or DISTIL in methods:
-            chosen |= _training(DISTIL in methods)
+        if not methods:
+            raise InputError("Choose at least one method.")
+        student = _student(parent) if teaches and not changes_weights else None
+        summary = summarise(blueprint_of(workspace(), parent))
+        chosen: dict[str, Any] = {}
+        for method in methods:
+            chosen |= _method_options(method, summary)
+        if changes_weights or teaches:
+            chosen["epochs"] = _widget(OPTIONS["epochs"], summary)
         with st.spinner("Planning…"):
-            asked, local = options.make_compression(**chosen), queue().workers.local
+            asked, local = make_compression(**chosen), queue().workers.local
             proposal = propose(workspace(), parent, asked, student, local=local)
         budget = proposal.recipe.budget if asked.trains else None
-        st.caption(_promise(parent, proposal.result, budget))
+        preview = _preview(summary, summarise(proposal.result), budget)
+        st.caption(f"{preview} {remarks(asked, proposal.result)}")
         if st.button("Compress", type="primary", icon=":material/compress:", width="stretch"):
             queue().submit([proposal.planned(workspace())])
         return proposal.result
     return None
 
 
-def _kept(name: str, default: Any) -> dict[str, Any]:
+def _remembered(name: str, default: Any) -> dict[str, Any]:
     return following(f"compress-{name}", remembered(f"compress-{name}", default))
 
 
-def _share(label: str, default: float, most: float) -> float:
-    kept = _kept(label, round(100 * default))
-    return st.slider(label, 1, round(100 * most), format="%d %%", **kept) / 100
+def _method_options(method: type[Method], parent: Summary) -> dict[str, Any]:
+    """One of the method's switches, and below it the other options, two to a row."""
+    switches = {switch.help.label: switch for switch in method.switches()}
+    others = [option for option in method.options() if option.help.label not in switches]
+    top = st.container()
+    cells = _cells(len(others) + (len(switches) > 1))
+    label = next(iter(switches))
+    if len(switches) > 1:
+        label = next(cells).selectbox(
+            "Amount", switches, **_remembered(f"{method.title}-amount", label)
+        )
+    switch = switches[label]
+    with top:
+        chosen = {switch.name: True if switch.kind is bool else _widget(switch, parent)}
+    for option in others:
+        with next(cells):
+            chosen[option.name] = _widget(option, parent)
+    return chosen
 
 
-def _channels(parent: Run) -> dict[str, Any]:
-    limit = st.container()
-    left, right = st.columns(2)
-    ranking = left.selectbox(
-        "Ranked by", ("magnitude", "redundancy"), **_kept("ranking", "magnitude"),
-        help="Magnitude removes the channels with the smallest weights. Redundancy removes those "
-        "that repeat another, as measured on the Features page.",
-    )  # fmt: skip
-    way = right.selectbox("Amount", (SHARE, MACS, PARAMS), **_kept("amount", SHARE))
-    with limit:
-        if way == SHARE:
-            share = _share("Channels removed", options.DEFAULTS["channels"], 0.9)
-            return {"rank_by": ranking, "channels": share}
-        key, own = ("max_macs", parent.macs) if way == MACS else ("max_params", parent.params)
-        most = st.number_input(f"{way}, at most", 1, value=max(1, own // 2), step=max(1, own // 20))
-    return {"rank_by": ranking, key: most}
+def _cells(count: int) -> Iterator[DeltaGenerator]:
+    for start in range(0, count, 2):
+        yield from st.columns(min(2, count - start))
+
+
+def _widget(option: Option, parent: Summary) -> Any:
+    label = option.help.label
+    low, high = option.bound("ge"), option.bound("le")
+    start = option.help.suggested or option.field.default
+    if callable(start):  # it suits this parent alone, so it is not remembered
+        start = max(low, start(parent))
+        return st.number_input(label, low, high, start, max(1, start // 10), help=option.help.text)
+    if option.help.metavar == SHARE:
+        common = _remembered(label, round(100 * start)) | {"help": option.help.text}
+        return st.slider(label, 1, round(100 * high), format="%d %%", **common) / 100
+    common = _remembered(label, start) | {"help": option.help.text}
+    if option.choices:
+        return st.selectbox(label, option.choices, **common)
+    if option.kind is bool:
+        return st.toggle(label, **common)
+    low, high, step = (None if n is None else option.kind(n) for n in (low, high, 1))
+    if option.kind is float:
+        common["format"] = "%g"
+    value = st.number_input(label, low, high, None, step, placeholder="auto", **common)
+    return start if value is None else value
 
 
 def _student(parent: Run) -> Source | Run:
     peers = (run for run in workspace().runs.finished() if run.fingerprint == parent.fingerprint)
     labels = start_labels(peers)
-    name = remembered(key := f"compress-student-{parent.task}", STARTERS[parent.task])
+    key = f"compress-student-{parent.task}"
+    name = remembered(key, STARTERS[parent.task])
     name = st.selectbox(
-        "Student", list(labels | {name: ""}), format_func=lambda name: labels.get(name, name),
-        accept_new_options=True, help=TYPING_HELP, **following(key, name),
-    )  # fmt: skip
+        "Student",
+        list(labels | {name: ""}),
+        format_func=lambda name: labels.get(name, name),
+        accept_new_options=True,
+        help=TYPING_HELP,
+        **following(key, name),
+    )
     return start_of(name)
 
 
-def _training(taught: bool) -> dict[str, Any]:
-    chosen = {}
-    columns = st.columns(1 + taught)
-    chosen["epochs"] = columns[0].number_input(
-        "Epochs", 0.0, 10_000.0, None, 1.0, "%g", placeholder="auto", **_kept("epochs", None),
-        help="Training wins back what was lost. With 0 there is none.",
-    )  # fmt: skip
-    if taught:
-        chosen["temperature"] = columns[1].number_input(
-            "Temperature", 1.0, 100.0, step=1.0, format="%g",
-            help="Higher values show the student more of the teacher's second choices.",
-            **_kept("temperature", float(options.Compression().temperature)),
-        )  # fmt: skip
-    return chosen
-
-
-def _promise(parent: Run, result: Blueprint, budget: str | None) -> str:
-    before, after = summarise(blueprint_of(workspace(), parent)), summarise(result)
+def _preview(before: Summary, after: Summary, budget: str | None) -> str:
     costs = (("parameters", before.params, after.params), ("MACs", before.macs, after.macs))
     changes = (
         f"{count_text(old)} {name} as before"

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 from torch import Tensor, nn
@@ -20,21 +20,47 @@ SHARE = "SHARE"  # the metavar of an option from 0 to 1, which the form shows as
 
 
 @dataclass(frozen=True)
-class Option:
-    """How a field is shown. It goes into the field's `Annotated` type.
+class Help:
+    """How an option is shown. It goes into the field's `Annotated` type.
 
     An option with a `suggested` value is a switch: setting it asks for the method. The form starts
     from that value, which may be a function of the parent's `Summary`.
     """
 
     label: str
-    help: str
+    text: str
     metavar: str = ""
     suggested: Any = None
 
-    @staticmethod
-    def of(field: FieldInfo) -> "Option":
-        return next(entry for entry in field.metadata if isinstance(entry, Option))
+
+@dataclass(frozen=True)
+class Option:
+    """A field as forms, flags and docs need it."""
+
+    name: str
+    field: FieldInfo
+
+    @property
+    def help(self) -> Help:
+        return next(entry for entry in self.field.metadata if isinstance(entry, Help))
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def kind(self) -> type:
+        """The type of a value that is not empty."""
+        first = (*get_args(self.field.annotation), self.field.annotation)[0]
+        return first if isinstance(first, type) else type(first)
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        annotation = self.field.annotation
+        return get_args(annotation) if get_origin(annotation) is Literal else ()
+
+    def bound(self, name: Literal["ge", "le"]) -> Any:
+        return next((getattr(e, name) for e in self.field.metadata if hasattr(e, name)), None)
 
 
 @dataclass(frozen=True)
@@ -57,10 +83,13 @@ class Method(Frozen):
     by_default: ClassVar[bool] = False
 
     @classmethod
-    def switches(cls) -> dict[str, Option]:
-        """The options that ask for this method."""
-        options = {name: Option.of(field) for name, field in cls.model_fields.items()}
-        return {name: option for name, option in options.items() if option.suggested is not None}
+    def options(cls) -> list[Option]:
+        return [Option(name, field) for name, field in cls.model_fields.items()]
+
+    @classmethod
+    def switches(cls) -> list[Option]:
+        """The options that ask for this method. The first is the usual one."""
+        return [option for option in cls.options() if option.help.suggested is not None]
 
     def check(self, others: Sequence["Method"]) -> None:
         """Refuses options that contradict each other, or the other methods that were asked for."""

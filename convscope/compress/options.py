@@ -11,6 +11,7 @@ from convscope.compress.method import (
     DuringTraining,
     Method,
     Option,
+    Help,
 )
 from convscope.compress.methods import METHODS
 from convscope.errors import InputError, suggestion
@@ -19,15 +20,8 @@ from convscope.validation import Frozen, located
 Epochs = Annotated[
     float | None,
     Field(ge=0, le=10_000),
-    Option("Epochs", "Training that wins back what was lost. With 0 there is none.", "N"),
+    Help("Epochs", "Training that wins back what was lost. With 0 there is none.", "N"),
 ]
-SWITCHES = {name for method in METHODS for name in method.switches()}
-DEFAULTS = {
-    name: option.suggested
-    for method in METHODS
-    if method.by_default
-    for name, option in list(method.switches().items())[:1]
-}
 
 
 def _fields(methods: Iterable[type[Method]]) -> dict[str, Any]:
@@ -56,7 +50,7 @@ class Compression(_Options):
         return [
             method(**self.model_dump(include=set(method.model_fields)))
             for method in METHODS
-            if issubclass(method, stage) and any(getattr(self, name) for name in method.switches())
+            if issubclass(method, stage) and any(getattr(self, s.name) for s in method.switches())
         ]
 
     @property
@@ -76,13 +70,19 @@ class Compression(_Options):
         return (self.changes_weights or self.teaches) and self.epochs != 0
 
 
+OPTIONS = {
+    name: Option(name, f) for name, f in Compression.model_fields.items() if name != "format"
+}
+
+
 def make_compression(**options: Any) -> Compression:
     """Checks the options. Where none names a method, the default methods are added."""
     for key in options.keys() - Compression.model_fields.keys():
         nearest = suggestion(key, Compression.model_fields)
         raise InputError(f"Compression has no option `{key}`.{nearest}")
-    if SWITCHES.isdisjoint(options):
-        options = DEFAULTS | options
+    if not any(switch.name in options for method in METHODS for switch in method.switches()):
+        usual = (method.switches()[0] for method in METHODS if method.by_default)
+        options |= {switch.name: switch.help.suggested for switch in usual}
     with located():
         asked = Compression.model_validate(options)
     methods = asked.methods()

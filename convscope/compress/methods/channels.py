@@ -27,7 +27,7 @@ from convscope.compress.method import (
     BeforeTraining,
     Inputs,
     Method,
-    Option,
+    Help,
     keeps_output_shapes,
     register,
     require_dense,
@@ -97,23 +97,21 @@ class ChannelPruning(BeforeTraining):
     channels: Annotated[
         float,
         Field(ge=0, le=MOST_PRUNED),
-        Option("Channels removed", "The share of each layer's channels to remove.", SHARE, 0.4),
+        Help("Channels removed", "The share of each layer's channels to remove.", SHARE, 0.4),
     ] = 0
     max_macs: Annotated[
         int | None,
         Field(ge=1),
-        Option(
-            "MACs, at most", "A budget of MACs, in place of a share.", "N", lambda s: s.macs // 2
-        ),
+        Help("MACs, at most", "A budget of MACs, in place of a share.", "N", lambda s: s.macs // 2),
     ] = None
     max_params: Annotated[
         int | None,
         Field(ge=1),
-        Option("Parameters, at most", "A budget of parameters.", "N", lambda s: s.params // 2),
+        Help("Parameters, at most", "A budget of parameters.", "N", lambda s: s.params // 2),
     ] = None
     rank_by: Annotated[
         Ranking,
-        Option(
+        Help(
             "Ranked by",
             "Magnitude removes the channels with the smallest weights, and redundancy those that "
             "repeat another.",

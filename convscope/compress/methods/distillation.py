@@ -7,7 +7,7 @@ from pydantic import Field
 
 from convscope.analysis.calls import module_calls
 from convscope.compress.distillation import TaughtTraining
-from convscope.compress.method import DuringTraining, Option, register
+from convscope.compress.method import DuringTraining, Help, register
 from convscope.errors import InputError
 from convscope.model import Blueprint, Model
 from convscope.transforms import Record
@@ -36,11 +36,11 @@ class Distillation(DuringTraining):
     record = Distilled
 
     distil: Annotated[
-        bool, Option("Distil", "The parent teaches during recovery.", suggested=True)
+        bool, Help("Distil", "The parent teaches during recovery.", suggested=True)
     ] = False
     temperature: Annotated[
         Temperature,
-        Option("Temperature", "Higher values show more of the teacher's second choices.", "T"),
+        Help("Temperature", "Higher values show more of the teacher's second choices.", "T"),
     ] = 4
 
     def plan(self, blueprint: Blueprint, parent: Blueprint) -> Distilled:

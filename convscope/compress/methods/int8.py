@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 from torch import Tensor
 
-from convscope.compress.method import AfterTraining, Inputs, Option, register, require_weights
+from convscope.compress.method import AfterTraining, Inputs, Help, register, require_weights
 from convscope.errors import InputError, first_line
 from convscope.export.onnx import INPUT_NAME, onnx_bytes
 from convscope.model import Blueprint, Model
@@ -31,7 +31,7 @@ class Int8(AfterTraining):
     record = Quantisation
     by_default = True
 
-    int8: Annotated[bool, Option("INT8", "End by converting to INT8.", suggested=True)] = False
+    int8: Annotated[bool, Help("INT8", "End by converting to INT8.", suggested=True)] = False
 
     def plan(self, blueprint: Blueprint, parent: Blueprint) -> Quantisation:
         require_weights(blueprint)

@@ -16,7 +16,7 @@ from convscope.compress.method import (
     BeforeTraining,
     Inputs,
     Method,
-    Option,
+    Help,
     keeps_output_shapes,
     register,
     require_dense,
@@ -111,7 +111,7 @@ class LowRank(BeforeTraining):
     low_rank: Annotated[
         float,
         Field(ge=0, le=0.9),
-        Option(
+        Help(
             "Weights factorised away", "The share of a large layer's weights to lose.", SHARE, 0.5
         ),
     ] = 0

@@ -14,7 +14,7 @@ from convscope.compress.method import (
     SHARE,
     BeforeTraining,
     Inputs,
-    Option,
+    Help,
     layer_weights,
     register,
     require_weights,
@@ -37,7 +37,7 @@ class WeightPruning(BeforeTraining):
     weights: Annotated[
         float,
         Field(ge=0, le=0.99),
-        Option("Weights set to zero", "The share of all weights to set to zero.", SHARE, 0.8),
+        Help("Weights set to zero", "The share of all weights to set to zero.", SHARE, 0.8),
     ] = 0
 
     def plan(self, blueprint: Blueprint, parent: Blueprint) -> Sparsity:
