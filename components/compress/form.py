@@ -20,8 +20,8 @@ from convscope.compress.method import SHARE, BeforeTraining, DuringTraining, Met
 from convscope.compress.methods import METHODS
 from convscope.compress.options import OPTIONS, make_compression
 from convscope.compress.plan import remarks
-from convscope.errors import InputError
 from convscope.data.builtin.catalogue import DEFAULT
+from convscope.errors import InputError
 from convscope.jobs.kinds.compress.planning import propose
 from convscope.model import Blueprint, Source
 from convscope.units import count_text

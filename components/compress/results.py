@@ -1,6 +1,6 @@
 """A run against those that were compressed from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import streamlit as st
 
@@ -14,7 +14,7 @@ from convscope.analysis.summary import summarise
 from convscope.errors import InputError
 from convscope.jobs.timing import measure_latency
 from convscope.model import Blueprint
-from convscope.studies.compression import Outcome, descendants, origin, outcomes
+from convscope.studies.compression import Outcome, descendants, origin, outcomes, parent_among
 from convscope.units import bytes_text, count_text
 from convscope.workspace import Run, Status
 from convscope.workspace.lookup import blueprint_of
@@ -34,10 +34,12 @@ def results(parent: Run, planned: Blueprint | None) -> None:
             redrawn(lambda: _progress(unfinished), unfinished)
     timing = st.container()
     found = outcomes(workspace(), [root, *children])
-    headline, figures = st.container(), st.container()
-    featured = _table(found)
+    headline = st.container()
+    figures = st.container()
+    line = {parent.id, *(run.id for run in descendants(everything, parent))}
+    featured = _table(found) or [each for each in found if each.run.id in line][-1]
     with headline:
-        _headline(found[0], featured)
+        _headline(featured, parent_among(found, featured), found[0])
     with figures:
         _figures(parent, planned, found, featured)
     if len(found) > 1:
@@ -52,24 +54,33 @@ def _progress(runs: Sequence[Run]) -> None:
         run_row(workspace().runs.get(run.id))
 
 
-def _headline(parent: Outcome, child: Outcome) -> None:
-    compared = child is not parent
-    hint = "" if compared else " :gray[· its size and latency are measured with its first result]"
-    st.markdown(f"**{plain(child.run.name)}**{hint}")
-    fewer = f"{100 * child.run.macs / max(1, parent.run.macs):.0f} % of the parent's"
-    figures = (
-        *(
-            (f"Test {name}", f"{score:.1f} %", f"{score - parent.scores[name]:+.1f} points")
-            for name, score in child.scores.items()
-        ),
-        ("ONNX file", _size(child.file_bytes), child.size_against(parent)),
-        ("Latency", _time_text(child.milliseconds), child.speed_against(parent)),
-        ("MACs an image", count_text(child.run.macs), fewer),
-    )  # fmt: skip
+def _headline(child: Outcome, parent: Outcome | None, original: Outcome) -> None:
+    if parent:
+        hint = f"against its parent, {plain(parent.run.name)}"
+    else:
+        hint = "" if child.file_bytes else "its size and latency are measured with its first result"
+    st.markdown(f"**{plain(child.run.name)}**" + (f" :gray[· {hint}]" if hint else ""))
     with st.container(horizontal=True):
-        for label, value, change in figures:
-            shown = change if compared and change else None
+        for label, value, change in _metrics(child, parent or child):
+            shown = change if parent and change else None
             st.metric(label, value, shown, delta_color="off", delta_arrow="off")
+    if parent is None:
+        return
+    if original is not parent:
+        st.markdown(f"Against the original, {plain(original.run.name)}: {child.against(original)}.")
+    st.caption(plain(f"{child.training_text(parent)} {child.run.note}"))
+
+
+def _metrics(child: Outcome, parent: Outcome) -> Iterator[tuple[str, str, str]]:
+    """Each figure's label, its value, and its change from the parent's."""
+    for name, score in child.scores.items():
+        yield f"Test {name}", f"{score:.1f} %", f"{score - parent.scores[name]:+.1f} points"
+    if child.saves_most_zipped(parent):
+        yield "Zipped file", _size(child.zipped_bytes), child.zipped_size_against(parent)
+    yield "ONNX file", _size(child.file_bytes), child.size_against(parent)
+    yield "Latency", _time_text(child.milliseconds), child.speed_against(parent)
+    macs = 100 * child.run.macs / max(1, parent.run.macs)
+    yield "MACs an image", count_text(child.run.macs), f"{macs:.0f} % of the parent's"
 
 
 def _figures(
@@ -90,21 +101,28 @@ def _figures(
 
 def _switch(label: str, names: dict[str, str]) -> str:
     return st.segmented_control(
-        label, list(names), default=next(iter(names)), required=True, key=f"compress-{label}",
-        format_func=names.__getitem__, label_visibility="collapsed",
-    )  # fmt: skip
+        label,
+        list(names),
+        default=next(iter(names)),
+        required=True,
+        key=f"compress-{label}",
+        format_func=names.__getitem__,
+        label_visibility="collapsed",
+    )
 
 
-def _table(found: Sequence[Outcome]) -> Outcome:
-    """The row that is chosen, or else the latest."""
+def _table(found: Sequence[Outcome]) -> Outcome | None:
+    """Draws the runs' figures, and returns the row that is chosen."""
     if len(found) == 1:
-        return found[0]
+        return None
+    marks = {each.run.id: str(position or "original") for position, each in enumerate(found)}
     number = st.column_config.NumberColumn
     event = st.dataframe(
         [
             {
-                "": str(position or "parent"),
+                "": marks[each.run.id],
                 "Run": each.run.name,
+                "Parent": marks.get(each.run.parent or ""),
                 **{f"Test {name}": score for name, score in each.scores.items()},
                 "File": each.file_bytes and each.file_bytes / 1000,
                 "Zipped": each.zipped_bytes and each.zipped_bytes / 1000,
@@ -112,22 +130,22 @@ def _table(found: Sequence[Outcome]) -> Outcome:
                 "MACs": each.run.macs / 1e6,
                 "Training": each.run.budget,
             }
-            for position, each in enumerate(found)
+            for each in found
         ],
         column_config={
             **{f"Test {name}": number(format="%.1f %%") for name in found[0].scores},
             "File": number(format="%,.0f kB"),
-            "Zipped": number(format="%,.0f kB"), "Latency": number(format="%.3f ms"),
+            "Zipped": number(format="%,.0f kB"),
+            "Latency": number(format="%.3f ms"),
             "MACs": number(format="%.3g M"),
         },
-        placeholder="–", on_select="rerun", selection_mode="single-row",
+        placeholder="–",
+        on_select="rerun",
+        selection_mode="single-row",
         key=f"compress-table-{found[0].run.id}-{len(found)}",
-    )  # fmt: skip
-    st.caption(
-        "Latency is ONNX Runtime's for one image on one thread of this machine. A result that has "
-        "trained longer than its parent owes some of its accuracy to that."
     )
-    return found[next(iter(event.selection.rows), -1)]
+    st.caption("Latency is ONNX Runtime's for one image on one thread of this machine.")
+    return next((found[row] for row in event.selection.rows), None)
 
 
 def _time(untimed: Sequence[Run]) -> None:

@@ -40,8 +40,8 @@ def compress_run(
     with Queue(workspace, ray) as queue:
         (child,) = queue.wait(queue.submit([proposal.planned(workspace)]), watch)
         if child.status is Status.FINISHED:
-            with suppress(InputError):  # the run is made; its figures can be measured later
-                for each in (parent, child):  # both now, so that the machine is in one state
+            for each in (parent, child):  # both now, so that the machine is in one state
+                with suppress(InputError):  # the run is made; its figures can be measured later
                     measure_latency(workspace, queue.local, each)
         return child
 

@@ -9,9 +9,9 @@ from convscope.compress.method import (
     AfterTraining,
     BeforeTraining,
     DuringTraining,
+    Help,
     Method,
     Option,
-    Help,
 )
 from convscope.compress.methods import METHODS
 from convscope.errors import InputError, suggestion

@@ -3,9 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from convscope.compress.options import Compression
 from convscope.jobs.timing import Latency, known_latencies
 from convscope.workspace import Run, Status, Workspace
 from convscope.workspace.run import MEASURES, Kind
+
+ZIP_GAIN = 1.1
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,7 @@ class Outcome:
 
     @property
     def is_timed(self) -> bool:
-        return self.latency is not None and self.latency.file_bytes is not None
+        return self.milliseconds is not None
 
     @property
     def accuracy(self) -> float:
@@ -44,6 +47,9 @@ class Outcome:
     def smaller_than(self, other: "Outcome") -> float | None:
         return _ratio(other.file_bytes, self.file_bytes)
 
+    def zips_smaller_than(self, other: "Outcome") -> float | None:
+        return _ratio(other.zipped_bytes, self.zipped_bytes)
+
     def faster_than(self, other: "Outcome") -> float | None:
         return None if self.works_like(other) else _ratio(other.milliseconds, self.milliseconds)
 
@@ -58,6 +64,13 @@ class Outcome:
     def size_against(self, other: "Outcome") -> str:
         return _times(self.smaller_than(other), "smaller", "larger", "same size")
 
+    def zipped_size_against(self, other: "Outcome") -> str:
+        return _times(self.zips_smaller_than(other), "smaller", "larger", "same size")
+
+    def saves_most_zipped(self, other: "Outcome") -> bool:
+        """Whether the plain file hides much of the saving, as it does after weight pruning."""
+        return (self.zips_smaller_than(other) or 0) > ZIP_GAIN * (self.smaller_than(other) or 1)
+
     def speed_against(self, other: "Outcome") -> str:
         ratio = 1 if self.works_like(other) else self.faster_than(other)
         return _times(ratio, "faster", "slower", "same speed")
@@ -67,8 +80,26 @@ class Outcome:
             f"{score - other.scores[name]:+.1f} points of {name}"
             for name, score in self.scores.items()
         )
-        parts = (self.size_against(other), self.speed_against(other), *changes)
-        return ", ".join(filter(None, parts))
+        size = self.size_against(other)
+        if self.saves_most_zipped(other):
+            size = f"{self.zipped_size_against(other)} zipped ({size} unzipped)"
+        return ", ".join(filter(None, (size, self.speed_against(other), *changes)))
+
+    def training_text(self, parent: "Outcome") -> str:
+        """Says how the compression trained, and what that means for the gap to its parent."""
+        run = self.run
+        if not Compression.model_validate(run.settings).trains:
+            return "This step did not train."
+        recipe = run.recipe
+        options = {"optimiser": recipe.optimiser, "batch": recipe.batch} | recipe.departures
+        used = ", ".join(f"{key} {value}" for key, value in options.items())
+        text = f"This step trained for {recipe.budget}, with the recipe {recipe.name} ({used})."
+        if run.budget == parent.run.budget:
+            return text
+        return (
+            f"{text} The result has had {run.budget} and its parent {parent.run.budget}, so the "
+            f"gap in {run.measure} is not that of compression alone."
+        )
 
 
 def _times(ratio: float | None, better: str, worse: str, same: str) -> str:
@@ -80,6 +111,11 @@ def _times(ratio: float | None, better: str, worse: str, same: str) -> str:
 
 def _ratio(before: float | None, after: float | None) -> float | None:
     return before / after if before and after else None
+
+
+def parent_among(family: Sequence[Outcome], child: Outcome) -> Outcome | None:
+    """The run that `child` was compressed from."""
+    return next((each for each in family if each.run.id == child.run.parent), None)
 
 
 def descendants(runs: Sequence[Run], parent: Run) -> list[Run]:

@@ -25,9 +25,9 @@ from convscope.compress.channel_widths import (
 from convscope.compress.method import (
     SHARE,
     BeforeTraining,
+    Help,
     Inputs,
     Method,
-    Help,
     keeps_output_shapes,
     register,
     require_dense,

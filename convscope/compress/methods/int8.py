@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 from torch import Tensor
 
-from convscope.compress.method import AfterTraining, Inputs, Help, register, require_weights
+from convscope.compress.method import AfterTraining, Help, Inputs, register, require_weights
 from convscope.errors import InputError, first_line
 from convscope.export.onnx import INPUT_NAME, onnx_bytes
 from convscope.model import Blueprint, Model

@@ -14,9 +14,9 @@ from convscope.analysis.calls import module_calls
 from convscope.compress.method import (
     SHARE,
     BeforeTraining,
+    Help,
     Inputs,
     Method,
-    Help,
     keeps_output_shapes,
     register,
     require_dense,

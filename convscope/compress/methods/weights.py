@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from convscope.compress.method import (
     SHARE,
     BeforeTraining,
-    Inputs,
     Help,
+    Inputs,
     layer_weights,
     register,
     require_weights,

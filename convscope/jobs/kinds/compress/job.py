@@ -15,6 +15,7 @@ from convscope.compress.calibration import calibration_batches, recalibrate_norm
 from convscope.compress.method import AfterTraining, BeforeTraining, DuringTraining, Inputs
 from convscope.compress.methods import method_of
 from convscope.compress.options import Compression
+from convscope.compress.plan import remarks
 from convscope.data.dataset import DataSet
 from convscope.data.store import DataStore
 from convscope.errors import InputError
@@ -142,7 +143,7 @@ class CompressJob:
             for name in ("val", "test")
         )
         yield File(WEIGHTS, weights)
-        measured = {"file_bytes": file_bytes, "note": ""}
+        measured = {"file_bytes": file_bytes, "note": remarks(self.asked, self.result)}
         yield Update(finished(seconds, data) | task.results(val, test) | measured)
 
 
