@@ -74,7 +74,7 @@ def _headline(child: Outcome, parent: Outcome | None, original: Outcome) -> None
 def _metrics(child: Outcome, parent: Outcome) -> Iterator[tuple[str, str, str]]:
     """Each figure's label, its value, and its change from the parent's."""
     for name, score in child.scores.items():
-        yield f"Test {name}", f"{score:.1f} %", f"{score - parent.scores[name]:+.1f} points"
+        yield f"Test {name}", f"{score:.1f} %", f"{score - parent.scores[name]:+z.1f} points"
     if child.saves_most_zipped(parent):
         yield "Zipped file", _size(child.zipped_bytes), child.zipped_size_against(parent)
     yield "ONNX file", _size(child.file_bytes), child.size_against(parent)

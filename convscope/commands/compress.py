@@ -27,7 +27,6 @@ def _add_method_flags(parser: ArgumentParser, arguments: Sequence[str]) -> None:
 
     if {"-h", "--help", "--ray"}.isdisjoint(arguments):
         spare.start_early()  # the methods import PyTorch, and the worker can do so meanwhile
-        parser.set_defaults(needs_worker=lambda options: False)
 
     from convscope.compress.options import OPTIONS
 

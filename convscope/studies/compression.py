@@ -77,7 +77,7 @@ class Outcome:
 
     def against(self, other: "Outcome") -> str:
         changes = (
-            f"{score - other.scores[name]:+.1f} points of {name}"
+            f"{score - other.scores[name]:+z.1f} points of {name}"
             for name, score in self.scores.items()
         )
         size = self.size_against(other)

@@ -1,6 +1,7 @@
 """Each method does to a network what it says, and nothing else."""
 
 import copy
+import random
 
 import pytest
 import torch
@@ -19,7 +20,7 @@ from convscope.compress.methods.channels import (
 from convscope.compress.methods.low_rank import Factorisation, factorise_layers
 from convscope.compress.methods.weights import zero_weights
 from convscope.compress.options import make_compression
-from convscope.compress.plan import compressed
+from convscope.compress.plan import compressed, remarks
 from convscope.data.preprocessing import Preprocessing
 from convscope.errors import InputError
 from convscope.internals.torch_pruning import Dependencies
@@ -137,12 +138,58 @@ def test_a_teacher_sees_the_students_images_in_its_own_way():
 
 
 RESIDUAL = Blueprint.of(gallery.load("tiny-residual"))
+BUDGETED = [
+    *(Blueprint.of(gallery.load(name)) for name in gallery.names("starters")),
+    Blueprint.of(gallery.load("lenet5")),
+    Blueprint.of(gallery.load("poss-cnn")),
+    Blueprint.of(gallery.load("tiny-pdnet"), (3, 64, 64)),
+    Blueprint.of("timm:mobilenetv3_small_050", (3, 32, 32), 10),
+    Blueprint.of("torchvision:resnet18", (3, 32, 32), 10),
+]
 
 
-def test_a_budget_is_met_with_the_fewest_channels_removed():
-    result = compressed(RESIDUAL, make_compression(max_macs=9_000_000, max_params=300_000))
-    gentler = compressed(RESIDUAL, make_compression(channels=result.transforms[0].share - 0.01))
-    assert summarise(result).macs <= 9_000_000 < summarise(gentler).macs
+@pytest.mark.parametrize("blueprint", BUDGETED, ids=lambda blueprint: blueprint.name)
+def test_any_reachable_budget_is_met_to_within_a_tenth(blueprint):
+    whole = summarise(blueprint)
+    least = summarise(compressed(blueprint, make_compression(channels=0.9)))
+    draws = random.Random(blueprint.name)
+    for cost in ("macs", "params"):
+        low, high = getattr(least, cost), getattr(whole, cost)
+        budget = int(low * (high / low) ** draws.random())
+        asked = make_compression(**{f"max_{cost}": budget})
+        result = compressed(blueprint, asked)
+        assert 0.9 * budget <= getattr(summarise(result), cost) <= budget
+        assert not remarks(asked, result)
+
+
+def test_uneven_widths_are_those_that_pruning_leaves():
+    blueprint = Blueprint.of(gallery.load("tiny-pdconv"), (1, 28, 28))
+    result = compressed(blueprint, make_compression(max_macs=2_000_000, max_params=10**6))
+    assert 1_800_000 <= summarise(result).macs <= 2_000_000
+    network = randomised(blueprint)
+    prune_channels(network, blueprint, result.transforms[0], [])
+    result.build().load_state_dict(network.state_dict())
+
+
+def test_a_budget_between_two_widths_gets_the_narrower_and_the_reason():
+    blueprint = of_layers({"block": "conv", "channels": 4}, "classifier")
+    asked = make_compression(max_macs=summarise(blueprint).macs * 7 // 10)
+    result = compressed(blueprint, asked)
+    assert summarise(result).layers[0].shape[0] == 2
+    assert remarks(asked, result).startswith("It uses only 71.4 % of the budget, since one more")
+
+
+def test_settings_and_digests_are_those_of_the_release():
+    asked = make_compression(
+        channels=0.3, rank_by="redundancy", low_rank=0.3, weights=0.5, distil=True, int8=True
+    )
+    assert asked.model_dump_json() == (
+        '{"format":1,"channels":0.3,"max_macs":null,"max_params":null,"rank_by":"redundancy",'
+        '"low_rank":0.3,"weights":0.5,"epochs":null,"distil":true,"temperature":4.0,"int8":true}'
+    )
+    result = compressed(RESIDUAL, asked)
+    assert result.structure == "ac5575273ee6"
+    assert Blueprint.model_validate_json(result.model_dump_json()) == result
 
 
 def test_results_of_equal_shape_differ_in_structure_and_the_parents_stays():
@@ -173,6 +220,7 @@ SPARSE = compressed(RESIDUAL, make_compression(weights=0.5))
         (RESIDUAL, {"channels": 1}, "`channels` is not valid"),
         (RESIDUAL, {"weights": float("nan")}, "`weights` is not valid"),
         (RESIDUAL, {"channels": 0.5, "max_macs": 10**6}, "a share or a budget"),
+        (RESIDUAL, {"low_rank": 0.5, "max_macs": 10**6}, "pruning channels alone"),
         (RESIDUAL, {"chanels": 0.5}, "Did you mean `channels`"),
         (RESIDUAL, {"int8": False}, "at least one method"),
         (RESIDUAL, {"int8": True, "epochs": 2}, "does not train"),
