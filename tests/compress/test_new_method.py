@@ -22,24 +22,21 @@ from convscope.workspace.run_file import add_run_file, run_bytes
 from tests.interfaces.manual import ROOT, examples
 
 USE = """
-import sys, convscope
+import runpy, sys, convscope
 from convscope import cli
 from streamlit.testing.v1 import AppTest
 
 parent, script = sys.argv[1:]
-assert cli.run(["compress", parent, "--weights", "0", "--share-weights", "3", "--epochs", "1",
-                "--json"]) == 0
+assert cli.run(["compress", parent, "--share-weights", "3", "--epochs", "1", "--json"]) == 0
 convscope.export_model(convscope.compression_results(parent)[1].run, "python", "shared.py")
 
-import runpy
 assert "`--share-weights BITS` (up to 8)" in runpy.run_path(script)["render"]()
 
-def page(parent):
-    from components.common.server import workspace
-    from components.compress.form import compression_form
-    compression_form(workspace().runs.get(parent))
-
-form = AppTest.from_function(page, args=[parent], default_timeout=90)
+form = AppTest.from_string(f'''
+from components.common.server import workspace
+from components.compress.form import compression_form
+compression_form(workspace().runs.get({parent!r}))
+''', default_timeout=90)
 form.session_state["choices"] = {"compress-methods": ["Share weights"]}
 form.run()
 assert not form.exception, form.exception
@@ -87,6 +84,6 @@ def test_the_table_of_methods_is_current():
 
 
 def test_the_parser_is_made_without_pytorch():
-    code = "import sys, convscope.cli as c; c.make_parser().format_help(); print(*sys.modules)"
+    code = "import runpy, sys, convscope.cli as c; c.make_parser().format_help(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "convscope.commands.compress" in modules and "torch" not in modules
