@@ -14,7 +14,6 @@ import torch
 
 import convscope
 from convscope.compress.methods import METHODS
-from convscope.errors import InputError
 from convscope.workspace import Workspace
 from convscope.workspace.lookup import find_model
 from convscope.workspace.run import WEIGHTS
@@ -66,7 +65,7 @@ def test_a_method_in_one_file_gets_its_flag_form_docs_and_exports(lab, parent, t
     exported = runpy.run_path(str(tmp_path / "shared.py"))["load"]()
     assert len(exported.stem.conv.weight.unique()) <= 8
 
-    with pytest.raises(InputError, match="`shared`, a method that this Convscope does not have"):
+    with pytest.raises(ValueError, match="`shared`, a method that this Convscope does not have"):
         find_model(workspace, run)
 
 
@@ -84,6 +83,6 @@ def test_the_table_of_methods_is_current():
 
 
 def test_the_parser_is_made_without_pytorch():
-    code = "import runpy, sys, convscope.cli as c; c.make_parser().format_help(); print(*sys.modules)"
+    code = "import sys, convscope.cli as c; c.make_parser().format_help(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "convscope.commands.compress" in modules and "torch" not in modules
