@@ -65,6 +65,9 @@ learns and exports. A block that only arranges others is a YAML file in
   option, with a type and a default.
 - Call the output width `channels` and the downsampling `stride`, and mark other widths
   `Help(..., width=True)`. Replacing, repeating and scaling look for them.
+- If an option has no effect beside some value of another, say when with
+  `Help(...).unused_if(...)`. The form then shows the reason in place of the control.
+- Cite the source with `paper=`, and link it with `url=` to arXiv or its DOI.
 - Refuse bad arguments with a `ValueError` whose message is a lower-case clause with the value. It
   is shown after the layer's name and input shape.
 - Shapes and MACs are measured on the meta device, so do not branch on the values of a tensor, and
@@ -90,17 +93,23 @@ def allowed_text(option: Option) -> str:
     return f"{option.help.low:g} to {option.help.high:g}"
 
 
+def meaning_text(option: Option) -> str:
+    unused = option.help.unused
+    return f"{option.help.text} It has no effect {unused.clause}." if unused else option.help.text
+
+
 def section(entry: Entry) -> Iterator[str]:
     yield f"### {entry.title}: `{entry.name}`"
     yield entry.sentence
     if entry.module is not None and entry.module.__doc__:
         yield inspect.cleandoc(entry.module.__doc__)
     if entry.paper:
-        yield f"Paper: {entry.paper}."
+        citation = f"[{entry.paper}]({entry.url})" if entry.url else entry.paper
+        yield f"Paper: {citation}."
     if entry.options:
         rows = (
             f"| `{key}` | {value_text(option.default)} | {allowed_text(option)} "
-            f"| {option.help.text} |"
+            f"| {meaning_text(option)} |"
             for key, option in entry.options.items()
         )
         yield "\n".join(["| Option | Default | Values | Meaning |", "|---|---|---|---|", *rows])

@@ -8,7 +8,8 @@ from components.build.inside import diagram
 from components.common.choices import following, remembered
 from components.common.messages import message, plain, showing_errors
 from components.common.server import queue, workspace
-from convscope.architecture import Architecture, Fit, edits, fit
+from convscope.architecture import Architecture, Fit, fit
+from convscope.architecture.swapping import alone
 from convscope.jobs.timing import time_quietly
 from convscope.model import Blueprint
 from convscope.units import shape_text
@@ -26,7 +27,7 @@ def block_comparison(network: Architecture) -> None:
     shape = middle.text_input("Input", "64×32×32", help="Channels × height × width.")
     channels = right.number_input("Output channels", 1, 4096, 64)
     with showing_errors():
-        fits = [fit(edits.alone(network, name, shape, channels)) for name in names]
+        fits = [fit(alone(network, name, shape, channels)) for name in names]
         times = st.session_state.setdefault("block-times", {})
         table = st.container()
         if st.button("Measure time", icon=":material/timer:", help="One image, on one core."):

@@ -6,14 +6,23 @@ from itertools import pairwise
 
 from convscope.analysis.operations import trace_part
 from convscope.architecture import Fit
+from convscope.architecture.definitions import settings
 from convscope.architecture.fitting import Step
+from convscope.architecture.unused_options import unused_options
 from convscope.units import count_text, shape_text
 
 HUGE_FLATTEN = 30_000
 LINEAR_OPERATIONS = {
-    "conv2d", "linear", "batch_norm", "flatten", "add", "cat", "dropout", "avg_pool2d",
+    "conv2d",
+    "linear",
+    "batch_norm",
+    "flatten",
+    "add",
+    "cat",
+    "dropout",
+    "avg_pool2d",
     "adaptive_avg_pool2d",
-}  # fmt: skip
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +34,7 @@ class Advice:
 def advise(fitted: Fit) -> list[Advice]:
     if fitted.problems or not fitted.steps:
         return []
-    checks = (_no_classifier, _unused, _shrunk_early, _no_activation, _huge_flatten)
+    checks = (_no_classifier, _unused, _shrunk_early, _no_activation, _huge_flatten, _no_effect)
     return [Advice(s.id, f"{s.place} {text}") for check in checks for s, text in check(fitted)]
 
 
@@ -79,12 +88,21 @@ def _huge_flatten(fitted: Fit) -> Findings:
     for step in fitted.inferring:
         if len(step.in_shapes[0]) == 3 and len(step.shape) == 1:
             for operation in trace_part(step.parts[0]).operations:
-                if (
-                    operation.kind == "linear"
-                    and (size := operation.inputs[0].shape[-1]) > HUGE_FLATTEN
-                ):
+                size = operation.inputs[0].shape[-1]
+                if operation.kind == "linear" and size > HUGE_FLATTEN:
                     params = count_text(step.params)
                     yield (
                         step,
                         f"flattens {size:,} values, which takes {params} parameters. Pool first.",
                     )
+
+
+def _no_effect(fitted: Fit) -> Findings:
+    for step in fitted.steps:
+        used = settings(step.entry, step.layer)
+        unused = unused_options(step)
+        for key, value in step.layer.options:
+            if value != used[key]:
+                yield step, f"sets `{key}` to {value}, but its list of widths gives {used[key]}."
+            elif key in unused and value != step.entry.options[key].default:
+                yield step, f"sets `{key}`, which has no effect {unused[key]}."

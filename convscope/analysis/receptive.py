@@ -12,38 +12,42 @@ WHOLE = (math.inf, 1.0)
 WINDOWED = ("conv2d", "max_pool2d", "avg_pool2d", "lp_pool2d", "unfold")
 # These mix positions that are arbitrarily far apart.
 GLOBAL = (
-    "adaptive_avg_pool2d", "adaptive_max_pool2d", "scaled_dot_product_attention", "deform_conv2d",
-    "multi_head_attention_forward", "group_norm",
-)  # fmt: skip
+    "adaptive_avg_pool2d",
+    "adaptive_max_pool2d",
+    "scaled_dot_product_attention",
+    "deform_conv2d",
+    "multi_head_attention_forward",
+    "group_norm",
+)
 
 
 def receptive_fields(fitted: Fit) -> dict[str, float]:
-    """By layer id. It is infinite for a layer that pools or attends over the whole map."""
+    """Maps each layer's id to its receptive field: infinite if it pools or attends globally."""
     fields: dict[str, Field] = {INPUT: (1, 1)}
     for step in fitted.steps:
         if step.parts:
             given = [fields[split_link(link)[0]] for link in step.sources]
             for part in step.parts:
-                given = [_through(trace_part(part), given)]
+                given = [_field_after_block(trace_part(part), given)]
             fields[step.id] = given[0] if len(step.shape) == 3 else WHOLE
     return {name: height for name, (height, _) in fields.items() if name != INPUT}
 
 
-def _through(trace: Trace, given: list[Field]) -> Field:
+def _field_after_block(trace: Trace, given: list[Field]) -> Field:
     fields = {value.name: field for value, field in zip(trace.inputs, given, strict=True)}
     for operation in trace.operations:
         widest = max(fields[value.name] for value in operation.inputs if not value.stored)
-        fields |= dict.fromkeys((v.name for v in operation.outputs), _after(operation, widest))
+        fields |= dict.fromkeys(
+            (v.name for v in operation.outputs), _field_after(operation, widest)
+        )
     return fields[trace.outputs[0].name]
 
 
-def _after(operation: Operation, field: Field) -> Field:
+def _field_after(operation: Operation, field: Field) -> Field:
     height, jump = field
-    settings, before, after = (
-        operation.settings,
-        operation.inputs[0].shape,
-        operation.outputs[0].shape,
-    )
+    settings = operation.settings
+    before = operation.inputs[0].shape
+    after = operation.outputs[0].shape
     if operation.kind in WINDOWED and (operation.kind == "conv2d" or "kernel_size" in settings):
         kernel = _first(settings.get("kernel_size") or operation.inputs[1].shape[2])
         stride = _first(settings.get("stride", kernel if "pool" in operation.kind else 1))

@@ -19,13 +19,13 @@ def build(architecture: Architecture, *, training: bool = False) -> fx.GraphModu
     """
     fitted = fit(architecture).require()
     ends = [head.layer for head in architecture.heads if training or not head.training_only]
-    return _wire(fitted.training if training else fitted.inferring, ends)
+    return _graph_module(fitted.training if training else fitted.inferring, ends)
 
 
 def build_part(part: Part | Assembly) -> nn.Module:
     if isinstance(part, Part):
         return instantiate(part.entry, part.arguments)
-    return _wire(part.steps, [part.steps[-1].id], part.entry.name.title().replace("-", ""))
+    return _graph_module(part.steps, [part.steps[-1].id], part.entry.name.title().replace("-", ""))
 
 
 def graph_of(steps: Sequence[Step], ends: Sequence[str]) -> fx.Graph:
@@ -46,7 +46,9 @@ def graph_of(steps: Sequence[Step], ends: Sequence[str]) -> fx.Graph:
     return graph
 
 
-def _wire(steps: Sequence[Step], ends: Sequence[str], name: str = "Network") -> fx.GraphModule:
+def _graph_module(
+    steps: Sequence[Step], ends: Sequence[str], name: str = "Network"
+) -> fx.GraphModule:
     modules = {}
     for step in steps:
         copies = [build_part(part) for part in step.parts]

@@ -24,15 +24,15 @@ def _same_shape(x: Tensor, *_: Any) -> Tensor:
     return torch.empty(x.shape, dtype=x.dtype, device="meta")
 
 
-def _normalised(x: Tensor, weight: Tensor | None, *_: Any) -> tuple[Tensor, ...]:
+def _batch_norm_shapes(x: Tensor, weight: Tensor | None, *_: Any) -> tuple[Tensor, ...]:
     if weight is not None and weight.numel() != x.shape[1]:
         raise RuntimeError(f"a norm of {weight.numel()} channels was given {x.shape[1]}")
     return _same_shape(x), *torch.empty(2, 0, device="meta")
 
 
 # PyTorch finds these shapes through long chains of Python, which would be most of an edit's time.
-SHORTCUTS: dict[Any, Callable[..., Any]] = {
-    torch.ops.aten.native_batch_norm.default: _normalised,
+FAST_META_KERNELS: dict[Any, Callable[..., Any]] = {
+    torch.ops.aten.native_batch_norm.default: _batch_norm_shapes,
     torch.ops.aten.relu.default: _same_shape,
     torch.ops.aten.relu_.default: lambda x: x,
 }
@@ -51,7 +51,7 @@ class CostCounter(TorchDispatchMode):
         self.values = 0
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = SHORTCUTS.get(func, func)(*args, **(kwargs or {}))
+        result = FAST_META_KERNELS.get(func, func)(*args, **(kwargs or {}))
         if formula := FORMULAS.get(str(func.overloadpacket)):
             self.macs += formula(*args, **(kwargs or {}), out_val=result) // 2
         first = result[0] if isinstance(result, tuple | list) and result else result

@@ -10,7 +10,14 @@ from pydantic import Field
 
 from convscope import blocks
 from convscope.architecture.formulas import evaluate, is_formula
-from convscope.architecture.layers import FIELDS, Layer, find_entry, layer_data, read_layers
+from convscope.architecture.layers import (
+    FIELDS,
+    Layer,
+    find_entry,
+    layer_data,
+    read_layers,
+    read_options,
+)
 from convscope.architecture.yaml_reader import read_yaml
 from convscope.blocks import CATALOGUE, Entry, Family
 from convscope.blocks.activation import ActivationName
@@ -27,7 +34,7 @@ NAMED_TYPES = {"activation": ActivationName, "norm": NormName}
 
 
 class Definition(Frozen):
-    """`options` holds defaults. The layers stay as written, since they may hold formulas."""
+    """A block made of other blocks: its options' defaults, and its layers with their formulas."""
 
     about: str = Field("", max_length=300)
     options: dict[str, bool | int | float | str] = {}
@@ -53,12 +60,20 @@ class Arrangement(Definition):
     title: str
     family: Family
     paper: str = ""
+    url: str = ""
     help: dict[str, Help] = {}
 
     def entry(self, name: str) -> Entry:
         options = self._options(self.help)
         return Entry(
-            name, self.title, self.family, self.about, self.paper, options, None, self.layers
+            name,
+            self.title,
+            self.family,
+            self.about,
+            self.paper,
+            options,
+            layers=self.layers,
+            url=self.url,
         )
 
 
@@ -73,7 +88,7 @@ def catalogue() -> dict[str, Entry]:
 
 
 def with_own(definitions: Mapping[str, Definition]) -> dict[str, Entry]:
-    """A file's own blocks win, so that a name which the catalogue gains later changes no file."""
+    """Returns the catalogue and a file's own blocks, which win so that new blocks break no file."""
     entries = dict(catalogue())
     for name, definition in definitions.items():
         with located(name):
@@ -91,14 +106,53 @@ def settings(entry: Entry, layer: Layer, copy: int = 0) -> dict[str, Any]:
     values = {key: option.default for key, option in entry.options.items()} | dict(layer.options)
     if copy and "stride" in values:
         values["stride"] = 1
+    if option := _widths_option(entry, values):
+        values["channels"] = sum(values[option.name][i] for i in option.help.output_widths)
     return values
+
+
+def with_options(entry: Entry, layer: Layer, changes: Mapping[str, Any]) -> Layer:
+    """Returns the layer with some options changed. None restores an option's default.
+
+    A list of widths overrides `channels`, so a change of `channels` rescales the list.
+    """
+    before = settings(entry, layer)
+    wanted = dict(layer.options) | dict(changes)
+    given = {key: value for key, value in wanted.items() if value is not None}
+    options = dict(read_options(given, entry))
+    if option := _widths_option(entry, options):
+        channels = options.pop("channels", None)
+        if changes.get("channels") and option.name not in changes:
+            options[option.name] = _rescaled(options[option.name], option, channels)
+    elif _widths_option(entry, before) and "channels" not in changes:
+        options["channels"] = before["channels"]
+    return layer.model_copy(update={"options": read_options(options, entry)})
+
+
+def _widths_option(entry: Entry, values: Mapping[str, Any]) -> Option | None:
+    """Finds the option that overrides `channels`, if one is set."""
+    lists = (option for option in entry.options.values() if option.help.output_widths)
+    return next((option for option in lists if values.get(option.name)), None)
+
+
+def _rescaled(widths: tuple[int, ...], option: Option, channels: int) -> tuple[int, ...]:
+    """Keeps the proportions. The widest branch takes up what rounding leaves over."""
+    outputs = option.help.output_widths
+    factor = channels / sum(widths[i] for i in outputs)
+    scaled = [max(1, round(width * factor)) for width in widths]
+    widest = max(outputs, key=scaled.__getitem__)
+    scaled[widest] += channels - sum(scaled[i] for i in outputs)
+    if scaled[widest] < 1:
+        raise InputError(f"{channels} channels are too few for {len(outputs)} such branches.")
+    return tuple(scaled)
 
 
 def expand(
     entry: Entry, values: Mapping[str, Any], in_channels: int, entries: Mapping[str, Entry]
 ) -> tuple[Layer, ...]:
     """An arrangement's layers, with their formulas worked out."""
-    scope, names = scope_of(entry, entries), {**values, "in": in_channels}
+    scope = scope_of(entry, entries)
+    names = {**values, "in": in_channels}
     datas = []
     for index, item in enumerate(entry.layers):
         with located(index):
@@ -120,7 +174,8 @@ def count_blocks(
     """How many blocks the layers unfold to. Refuses endless and absurd nesting early."""
     total = 0
     for layer in layers:
-        entry, size = entries[layer.block], 1
+        entry = entries[layer.block]
+        size = 1
         if entry.family is Family.OWN:
             if entry in inside:
                 raise InputError(f"The block `{entry.name}` contains itself.")

@@ -3,8 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from convscope.architecture.definitions import settings, with_options
 from convscope.architecture.fitting import fit
 from convscope.architecture.layers import (
+    FIELDS,
     INPUT,
     PREVIOUS,
     Layer,
@@ -14,10 +16,10 @@ from convscope.architecture.layers import (
     split_link,
 )
 from convscope.architecture.schema import Architecture
+from convscope.architecture.swapping import swap as swap
 from convscope.errors import InputError
+from convscope.validation import located
 
-# What a replacement takes over, so that the rest of the network still fits.
-INHERITED = ("channels", "stride")
 CLASSIFIERS = ("classifier", "condensed-classifier")
 
 
@@ -51,9 +53,13 @@ def default_position(net: Architecture) -> int:
 def update(net: Architecture, layer_id: str, changes: Mapping[str, Any]) -> Architecture:
     """Sets options, `repeat`, `from` or `stage`. A value of None restores the default."""
     index = net.index(layer_id)
-    data = net.layers[index].as_data() | dict(changes)
+    layer = net.layers[index]
+    fields = {key: value for key, value in changes.items() if key in FIELDS}
+    options = {key: value for key, value in changes.items() if key not in FIELDS}
+    with located(prefix=f"Layer {index + 1}: "):
+        layer = with_options(net.entries[layer.block], layer, options)
     layers: list[Any] = list(net.layers)
-    layers[index] = {key: value for key, value in data.items() if value is not None}
+    layers[index] = layer.as_data() | fields
     return net.replace(layers=layers)
 
 
@@ -62,9 +68,9 @@ def delete(net: Architecture, layer_id: str) -> Architecture:
     index = net.index(layer_id)
     inputs = sources(net.layers, index)
     previous = net.layers[index - 1].id if index else INPUT
-    heir = previous if previous in inputs else inputs[-1]
+    bypass = previous if previous in inputs else inputs[-1]
     layers = [
-        _wired(net.layers, i, {layer_id: heir}, before=i - 2 if i == index + 1 else i - 1)
+        _rewired(net.layers, i, {layer_id: bypass}, before=i - 2 if i == index + 1 else i - 1)
         for i in range(len(net.layers))
         if i != index
     ]
@@ -76,22 +82,25 @@ def delete(net: Architecture, layer_id: str) -> Architecture:
 
 def move(net: Architecture, layer_id: str, position: int) -> Architecture:
     """Puts a layer where `position` is now. Named links stay; `previous` follows the new order."""
-    index, layers = net.index(layer_id), list(net.layers)
+    index = net.index(layer_id)
+    layers = list(net.layers)
     layers.insert(max(0, position - (position > index)), layers.pop(index))
     return net.replace(layers=layers)
 
 
 def duplicate(net: Architecture, layer_id: str) -> Architecture:
+    """Puts a copy of a layer, with its options and repeats, straight after it."""
     index = net.index(layer_id)
     layer = net.layers[index]
-    return insert(net, index + 1, layer.block, **dict(layer.options))
+    copy = layer.model_copy(update={"id": new_id(net, layer.block), "stage": None})
+    if not net.entries[layer.block].joins:
+        copy = copy.model_copy(update={"links": ()})
+    return net.replace(layers=[*net.layers[: index + 1], copy, *net.layers[index + 1 :]])
 
 
 def link(net: Architecture, source: str, target: str) -> Architecture:
     """Feeds `source` into a join, or else adds it to `target`'s output as a skip link."""
-    if INPUT in (source, target):
-        source, target = INPUT, source if target == INPUT else target
-    elif net.index(source) > net.index(target):
+    if target == INPUT or (source != INPUT and net.index(source) > net.index(target)):
         source, target = target, source
     if source == target:
         raise InputError("Link two different layers.")
@@ -115,33 +124,6 @@ def insert_on_link(net: Architecture, layer_id: str, slot: int, **data: Any) -> 
     return net.replace(layers=[*net.layers[:index], added, reader, *net.layers[index + 1 :]])
 
 
-def swap(net: Architecture, layer_ids: Collection[str], block: str, **options: Any) -> Architecture:
-    """Replaces layers by another block, which takes over their width, stride and links."""
-    entry = find_entry(block, net.entries)
-    layers: list[Any] = list(net.layers)
-    for step in fit(net).steps:
-        if step.id in layer_ids:
-            old = dict(step.layer.options)
-            if len(step.shape) == 3:
-                old["channels"] = step.shape[0]
-                if (stride := round(step.in_shapes[0][-1] / step.shape[-1])) > 1:
-                    old.setdefault("stride", stride)
-            if "kernel" in entry.options and entry.options["kernel"].default == 1:
-                # A block that is 1×1 by default would otherwise see less than the one it replaces.
-                options = {"kernel": 3} | options
-            kept = {key: old[key] for key in INHERITED if key in old and key in entry.options}
-            bare = step.layer.model_copy(update={"block": entry.name, "options": ()})
-            layers[step.number - 1] = bare.as_data() | kept | options
-    return net.replace(layers=layers)
-
-
-def alone(net: Architecture, block: str, shape: Any, channels: int) -> Architecture:
-    """A network of one block, as `swap` would set it up, for comparing blocks."""
-    stand_in = {"block": "conv", "channels": channels, "id": "block"}
-    single = Architecture.from_data({"input": shape, "blocks": net.blocks, "layers": [stand_in]})
-    return swap(single, ["block"], block)
-
-
 def in_stages(net: Architecture, block: str, stages: Collection[int]) -> list[str]:
     """The ids of the layers of one kind in some stages."""
     stage_of = fit(net).stages
@@ -157,7 +139,8 @@ def group(net: Architecture, layer_ids: Collection[str], name: str) -> Architect
         raise InputError("Select layers that follow one another, without gaps.")
     if name in net.entries:
         raise InputError(f"There is a block called `{name}` already. Choose another name.")
-    first, last = indices[0], indices[-1]
+    first = indices[0]
+    last = indices[-1]
     outside = {
         s for i in indices for s in sources(net.layers, i) if split_link(s)[0] not in layer_ids
     }
@@ -167,8 +150,8 @@ def group(net: Architecture, layer_ids: Collection[str], name: str) -> Architect
     if len(outside) > 1 or read_later & {layer.id for layer in net.layers[first:last]}:
         raise InputError("A block has one way in and one way out. Select the whole of each link.")
     (entrance,) = outside
-    inner = [_relinked(net.layers[i], {entrance: INPUT}).as_data() for i in indices]
-    options = _expose(inner, first_strides="stride" in net.entries[inner[0]["block"]].options)
+    inner = [_relinked(_with_width(net, i), {entrance: INPUT}).as_data() for i in indices]
+    options = _parameterise(inner, first_strides="stride" in net.entries[inner[0]["block"]].options)
     # The new layer keeps the last one's id, so that later links and outputs still find it.
     layer = {"block": name, "id": net.layers[last].id, "stage": net.layers[first].stage, **options}
     if entrance != (net.layers[first - 1].id if first else INPUT):
@@ -179,15 +162,26 @@ def group(net: Architecture, layer_ids: Collection[str], name: str) -> Architect
     )
 
 
-def _expose(inner: list[dict[str, Any]], first_strides: bool) -> dict[str, int]:
-    """Rewrites widths and strides as formulas, and returns the defaults of their options."""
+def _with_width(net: Architecture, index: int) -> Layer:
+    """Writes out a layer's `channels`, also if it is the default, unless a list overrides it."""
+    layer = net.layers[index]
+    entry = net.entries[layer.block]
+    if "channels" not in entry.options:
+        return layer
+    return with_options(entry, layer, {"channels": settings(entry, layer)["channels"]})
+
+
+def _parameterise(inner: list[dict[str, Any]], first_strides: bool) -> dict[str, int]:
+    """Rewrites widths and strides as formulas, and returns the defaults of tbypass options."""
     options = {}
     if widths := [data["channels"] for data in inner if "channels" in data]:
-        options["channels"] = width = widths[-1]
+        width = widths[-1]
+        options["channels"] = width
         for data in inner:
-            if (own := data.get("channels")) is not None:
+            if own := data.get("channels"):
                 data["channels"] = "$channels" if own == width else f"$channels * {own} / {width}"
-    if len(strides := {data.get("stride", 1) for data in inner} - {1}) == 1:
+    strides = {data.get("stride", 1) for data in inner} - {1}
+    if len(strides) == 1:
         (options["stride"],) = strides
         for data in inner:
             if data.get("stride", 1) > 1:
@@ -205,10 +199,12 @@ def _relinked(layer: Layer, names: Mapping[str, str]) -> Layer:
     return layer.model_copy(update={"links": _rename(layer.links, names)})
 
 
-def _wired(layers: Sequence[Layer], index: int, names: Mapping[str, str], before: int) -> Layer:
+def _rewired(layers: Sequence[Layer], index: int, names: Mapping[str, str], before: int) -> Layer:
     """A layer with its sources renamed, for a place in which it follows `layers[before]`."""
-    layer, old = layers[index], sources(layers, index)
-    if (links := _rename(old, names)) == old:
+    layer = layers[index]
+    old = sources(layers, index)
+    links = _rename(old, names)
+    if links == old:
         return layer
     previous = layers[before].id if before >= 0 else INPUT
     links = tuple(PREVIOUS if link == previous else link for link in links)

@@ -1,12 +1,12 @@
 """Fits the layers of a network together: each one's shape and cost, or why it does not fit."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from convscope.architecture.definitions import expand, scope_of, settings
 from convscope.architecture.layers import INPUT, Layer, Shape, sources, split_link
-from convscope.architecture.parts import MisfitError, Part, Task, measure
+from convscope.architecture.parts import Context, MisfitError, Part, measure
 from convscope.architecture.schema import Architecture
 from convscope.blocks import Entry
 from convscope.errors import InputError
@@ -105,17 +105,20 @@ class Fit:
     def stages(self) -> dict[str, int]:
         """Each layer's stage: as the file numbers them, or else one for each size of map."""
         numbered = any(step.layer.stage is not None for step in self.steps)
-        stages, stage, size = {}, 1, None
+        stages = {}
+        stage = 1
+        size = None
         for step in self.steps:
             if numbered:
                 stage = stage if step.layer.stage is None else step.layer.stage
             elif len(step.shape) == 3 and (size is None or step.shape[1] < size):
-                stage, size = stage + (size is not None), step.shape[1]
+                stage += size is not None
+                size = step.shape[1]
             stages[step.id] = stage
         return stages
 
     def require(self) -> "Fit":
-        """This fit, if the network can be built."""
+        """Returns this fit, and raises if the network cannot be built."""
         name = self.architecture.name
         if not self.steps:
             raise InputError(f"`{name}` has no layers yet.")
@@ -129,9 +132,17 @@ class Fit:
 
 @lru_cache(maxsize=256)
 def fit(architecture: Architecture) -> Fit:
-    layers, entries = architecture.layers, architecture.entries
-    task = Task(architecture.classes, architecture.detects)
-    return Fit(architecture, _fit_layers(layers, architecture.input, entries, task))
+    """Measures every layer on the shapes that reach it."""
+    context = _context(architecture)
+    steps = _fit_layers(architecture.layers, architecture.input, architecture.entries, context)
+    return Fit(architecture, steps)
+
+
+def refit(architecture: Architecture, step: Step, layer: Layer) -> Step:
+    """Measures another layer on the inputs of `step`."""
+    entries = architecture.entries
+    other = Step(step.number, layer, entries[layer.block], step.sources, step.in_shapes)
+    return _measured(other, entries, _context(architecture)) if step.in_shapes else other
 
 
 def feeding(steps: tuple[Step, ...], ends: Iterable[str]) -> tuple[Step, ...]:
@@ -143,34 +154,45 @@ def feeding(steps: tuple[Step, ...], ends: Iterable[str]) -> tuple[Step, ...]:
     return tuple(step for step in steps if step.id in needed)
 
 
+def _context(architecture: Architecture) -> Context:
+    return Context(architecture.classes, architecture.detects)
+
+
 def _fit_layers(
-    layers: tuple[Layer, ...], in_shape: Shape, entries: Mapping[str, Entry], task: Task
+    layers: tuple[Layer, ...], in_shape: Shape, entries: Mapping[str, Entry], context: Context
 ) -> tuple[Step, ...]:
     shapes: dict[str, tuple[Shape, ...]] = {INPUT: (in_shape,)}
     steps = []
     for index, layer in enumerate(layers):
-        entry, links = entries[layer.block], sources(layers, index)
-        in_shapes: tuple[Shape, ...] = ()
-        parts: list[Part | Assembly] = []
-        cause = ""
-        if all(split_link(link)[0] in shapes for link in links):
+        step = Step(index + 1, layer, entries[layer.block], sources(layers, index))
+        if all(split_link(link)[0] in shapes for link in step.sources):
             try:
-                given = in_shapes = tuple(_shape_at(link, shapes) for link in links)
-                for copy in range(layer.repeat):
-                    parts.append(_fit_part(entry, layer, copy, given, entries, task))
-                    given = parts[-1].out_shapes
-                    if layer.repeat > 1 and len(in_shapes) + len(given) > 2:
-                        raise MisfitError("only blocks with one input and one output can repeat")
-                shapes[layer.id] = given
-            except (MisfitError, InputError) as error:
-                facts = [
-                    f"`{a}` gives {shape_text(b)}" for a, b in zip(links, in_shapes, strict=False)
-                ]
-                repeat = f"in repeat {len(parts) + 1}, " if parts else ""
-                parts, cause = [], repeat + str(error).rstrip(".")
-                cause = f"{' and '.join(facts)}, but {cause}" if facts else cause
-        steps.append(Step(index + 1, layer, entry, links, in_shapes, tuple(parts), cause))
+                in_shapes = tuple(_shape_at(link, shapes) for link in step.sources)
+                step = _measured(replace(step, in_shapes=in_shapes), entries, context)
+            except MisfitError as error:
+                step = replace(step, cause=str(error))
+        if step.parts:
+            shapes[layer.id] = step.out_shapes
+        steps.append(step)
     return tuple(steps)
+
+
+def _measured(step: Step, entries: Mapping[str, Entry], context: Context) -> Step:
+    """Returns the step with its `parts`, or with the `cause` why it does not fit."""
+    parts: list[Part | Assembly] = []
+    shapes = step.in_shapes
+    try:
+        for copy in range(step.layer.repeat):
+            parts.append(_fit_part(step.entry, step.layer, copy, shapes, entries, context))
+            shapes = parts[-1].out_shapes
+            if step.layer.repeat > 1 and len(step.in_shapes) + len(shapes) > 2:
+                raise MisfitError("only blocks with one input and one output can repeat")
+    except (MisfitError, InputError) as error:
+        inputs = zip(step.sources, step.in_shapes, strict=True)
+        given = " and ".join(f"`{link}` gives {shape_text(shape)}" for link, shape in inputs)
+        repeat = f"in repeat {len(parts) + 1}, " if parts else ""
+        return replace(step, cause=f"{given}, but {repeat}{str(error).rstrip('.')}")
+    return replace(step, parts=tuple(parts))
 
 
 def _shape_at(link: str, shapes: Mapping[str, tuple[Shape, ...]]) -> Shape:
@@ -186,7 +208,7 @@ def _fit_part(
     copy: int,
     in_shapes: tuple[Shape, ...],
     entries: Mapping[str, Entry],
-    task: Task,
+    context: Context,
 ) -> Part | Assembly:
     if entry.joins != (len(in_shapes) > 1):
         raise MisfitError(
@@ -196,14 +218,19 @@ def _fit_part(
     if entry.module is not None:
         if not entry.flat and any(len(shape) != 3 for shape in in_shapes):
             raise MisfitError("this block needs feature maps, not a flat vector")
-        return measure(entry, tuple(values.items()), in_shapes, task)
+        return measure(entry, tuple(values.items()), in_shapes, context)
     layers = expand(entry, values, in_shapes[0][0], entries)
-    steps = _fit_layers(layers, in_shapes[0], scope_of(entry, entries), task)
+    steps = _fit_layers(layers, in_shapes[0], scope_of(entry, entries), context)
     for step in steps:
         if step.cause:
             raise MisfitError(f"inside it, at `{step.id}`, {step.cause}")
     steps = feeding(steps, [steps[-1].id])
-    params, macs, made = (
-        sum(getattr(s, cost) for s in steps) for cost in ("params", "macs", "values")
+    return Assembly(
+        entry,
+        in_shapes,
+        steps[-1].out_shapes,
+        params=sum(step.params for step in steps),
+        macs=sum(step.macs for step in steps),
+        values=sum(step.values for step in steps),
+        steps=steps,
     )
-    return Assembly(entry, in_shapes, steps[-1].out_shapes, params, macs, made, steps)

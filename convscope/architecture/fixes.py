@@ -25,7 +25,7 @@ def fixes(net: Architecture, step: Step) -> list[Fix]:
     """The first candidate of each kind after which the layer fits, and last, deleting it."""
     kinds = [
         _projections(net, step),
-        _resizings(net, step),
+        _poolings(net, step),
         _links(net, step),
         *(_nearest(net, step, key) for key in ("groups", "channels", "kernel", "padding")),
         _moves(net, step),
@@ -44,7 +44,7 @@ def _working(candidates: Iterator[Candidate], step: Step) -> Iterator[Fix]:
             yield Fix(label, result)
 
 
-def _pairs(step: Step) -> Iterator[tuple[int, int, int]]:
+def _mismatched_inputs(step: Step) -> Iterator[tuple[int, int, int]]:
     """For each input of a join and each other input: its slot, the other's width, their ratio."""
     if step.entry.joins and all(len(shape) == 3 for shape in step.in_shapes):
         for slot, shape in enumerate(step.in_shapes):
@@ -54,27 +54,23 @@ def _pairs(step: Step) -> Iterator[tuple[int, int, int]]:
 
 
 def _projections(net: Architecture, step: Step) -> Iterator[Candidate]:
-    for slot, channels, stride in _pairs(step):
+    for slot, channels, stride in _mismatched_inputs(step):
         how = f" with stride {stride}" if stride > 1 else ""
+        insert = partial(edits.insert_on_link, net, step.id, slot, block="conv", kernel=1)
         yield (
             f"Add a 1×1 projection{how} to `{step.sources[slot]}`",
-            partial(
-                edits.insert_on_link, net, step.id, slot,
-                block="conv", channels=channels, kernel=1, stride=stride, activation="none",
-            ),
-        )  # fmt: skip
+            partial(insert, channels=channels, stride=stride, activation="none"),
+        )
 
 
-def _resizings(net: Architecture, step: Step) -> Iterator[Candidate]:
-    for slot, _, stride in _pairs(step):
+def _poolings(net: Architecture, step: Step) -> Iterator[Candidate]:
+    for slot, _, stride in _mismatched_inputs(step):
+        insert = partial(edits.insert_on_link, net, step.id, slot, block="pool", mode="average")
         for ceil in (False, True):
             yield (
                 f"Pool `{step.sources[slot]}` by {stride}",
-                partial(
-                    edits.insert_on_link, net, step.id, slot,
-                    block="pool", mode="average", kernel=stride, stride=stride, ceil=ceil,
-                ),
-            )  # fmt: skip
+                partial(insert, kernel=stride, stride=stride, ceil=ceil),
+            )
 
 
 def _links(net: Architecture, step: Step) -> Iterator[Candidate]:

@@ -22,7 +22,7 @@ def is_formula(value: Any) -> bool:
 
 
 def evaluate(formula: str, names: Mapping[str, Any]) -> Any:
-    """Allows `$name`, numbers, brackets and the four operations, and nothing else."""
+    """Computes a formula of `$name`, numbers, brackets and the four operations."""
     refusal = InputError(f"`{formula}` must be numbers and `$options` joined by + - * or /.")
 
     def value_of(node: ast.expr) -> Any:

@@ -14,7 +14,8 @@ from convscope.errors import InputError, suggestion
 from convscope.validation import FormatError, Frozen, located
 
 Shape = tuple[int, ...]
-INPUT, PREVIOUS = "input", "previous"
+INPUT = "input"
+PREVIOUS = "previous"
 MAX_REPEAT = 100
 FIELDS = ("block", "id", "from", "repeat", "stage")
 # An id names a module and a variable in the exported `forward`, so these are taken.
@@ -69,7 +70,8 @@ def sources(layers: Sequence[Layer], index: int) -> tuple[str, ...]:
 
 def fresh_id(block: str, taken: Collection[str]) -> str:
     stem = re.sub(r"\W", "_", block) + ("_" if block[-1].isdigit() else "")
-    return next(name for n in itertools.count(1) if (name := f"{stem}{n}") not in taken)
+    names = (f"{stem}{number}" for number in itertools.count(1))
+    return next(name for name in names if name not in taken)
 
 
 def find_entry(name: object, entries: Mapping[str, Entry]) -> Entry:
@@ -109,7 +111,7 @@ def read_layers(items: Any, entries: Mapping[str, Entry]) -> tuple[Layer, ...]:
             with located("block"):
                 entry = find_entry(data["block"], entries)
             fields = {key: data[key] for key in FIELDS if data.get(key) not in (None, "")}
-            fields |= {"block": entry.name, "options": _read_options(data, entry)}
+            fields |= {"block": entry.name, "options": read_options(data, entry)}
             if "id" not in fields:
                 fields["id"] = fresh_id(entry.name, named | layers.keys())
             layer = Layer.model_validate(fields)
@@ -118,7 +120,7 @@ def read_layers(items: Any, entries: Mapping[str, Entry]) -> tuple[Layer, ...]:
     return tuple(layers.values())
 
 
-def _read_options(data: Mapping[str, Any], entry: Entry) -> tuple[tuple[str, Any], ...]:
+def read_options(data: Mapping[str, Any], entry: Entry) -> tuple[tuple[str, Any], ...]:
     for key in data:
         if key not in entry.options and key not in FIELDS:
             nearest = suggestion(key, [*entry.options, *FIELDS[1:]])

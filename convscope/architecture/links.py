@@ -16,8 +16,10 @@ from convscope.architecture.yaml_reader import MAX_BYTES
 from convscope.errors import InputError, suggestion
 from convscope.resources import APP_FOLDER
 
-FORMAT, PARAMETER = 1, "network"
-FIRST_PAGE, LOCAL_SERVER = "build", "http://localhost:8501"
+FORMAT = 1
+PARAMETER = "network"
+FIRST_PAGE = "build"
+LOCAL_SERVER = "http://localhost:8501"
 MAX_CHARACTERS = 7000  # proxies refuse a request line of 8 kB
 ASK_FOR_THE_FILE = "Pass the network on as a YAML file instead."
 DAMAGED = "The link is damaged, or was cut short. Ask for it again, and copy all of it."
@@ -46,12 +48,13 @@ def is_link(text: str) -> bool:
 
 
 def read_link(address: str) -> Link:
-    """Nothing is fetched. A page that this version does not have becomes the first."""
+    """Reads a link without fetching it. An unknown page becomes the first page."""
     try:
         parts = urlsplit(address.strip())
     except ValueError:
         raise InputError(DAMAGED) from None
-    if not (payloads := parse_qs(parts.query).get(PARAMETER)):
+    payloads = parse_qs(parts.query).get(PARAMETER)
+    if not payloads:
         raise InputError("That link holds no network. Make one with Share, or `convscope link`.")
     page = parts.path.rstrip("/").rpartition("/")[2]
     return Link(unpack(payloads[-1]), page if page in pages() else FIRST_PAGE)

@@ -28,8 +28,8 @@ class MisfitError(Exception):
 
 
 @dataclass(frozen=True)
-class Task:
-    """What a block is told of the network around it."""
+class Context:
+    """What a block is told about the network around it."""
 
     classes: int
     detects: bool = False  # detection papers count parameters with batch norm folded away
@@ -53,13 +53,16 @@ def instantiate(entry: Entry, arguments: tuple[tuple[str, Any], ...]) -> nn.Modu
 
 @lru_cache(maxsize=8192)
 def measure(
-    entry: Entry, options: tuple[tuple[str, Any], ...], in_shapes: tuple[Shape, ...], task: Task
+    entry: Entry,
+    options: tuple[tuple[str, Any], ...],
+    in_shapes: tuple[Shape, ...],
+    context: Context,
 ) -> Part:
     """Runs a Python block on the meta device. No block has a cost formula of its own."""
     assert entry.module is not None
     first = in_shapes[0]
     known = {"in_channels": first[0], "in_shape": first, "in_shapes": in_shapes}
-    known |= {"classes": task.classes}
+    known |= {"classes": context.classes}
     wanted = signature(entry.module).parameters
     arguments = (*((key, value) for key, value in known.items() if key in wanted), *options)
     try:
@@ -74,7 +77,7 @@ def measure(
         reason = "the window is larger than the map" if small else first_line(error).rstrip(".")
         raise MisfitError(reason) from None
     outputs = (result,) if isinstance(result, Tensor) else result
-    params = count_parameters(module) - (count_foldable(module) if task.detects else 0)
+    params = count_parameters(module) - (count_foldable(module) if context.detects else 0)
     if any(output.numel() == 0 for output in outputs):
         raise MisfitError("nothing would be left of the map")
     if max(params, counter.values) > MAX_COUNT:

@@ -12,26 +12,32 @@ from convscope.architecture.fitting import Step, feeding, fit
 from convscope.architecture.schema import Architecture
 from convscope.errors import InputError
 
-GROW, WIDEN = 2, 1.2  # the paper's LeNet-5: kernels from 5 to 7, and 84 nodes to 100
-MOST_GROWTH, MOST_WIDENING = 8, 4
+# The paper's LeNet-5: kernels from 5 to 7, and 84 nodes to 100.
+GROW = 2
+WIDEN = 1.2
+MOST_GROWTH = 8
+MOST_WIDENING = 4
 
 
 def psnc(net: Architecture, grow: int = GROW, widen: float = WIDEN) -> Architecture:
-    """Kernels that cannot grow without breaking the network stay as they are."""
+    """Grows the kernels, as far as the network still fits, and widens the last hidden layer."""
     if not 1 <= grow <= MOST_GROWTH:
         raise InputError(f"Kernels can grow by 1 to {MOST_GROWTH} pixels, not {grow}.")
     if not 1 <= widen <= MOST_WIDENING:
         raise InputError(f"A hidden layer can widen 1 to {MOST_WIDENING} times, not {widen:g}.")
     steps = fit(net).require().inferring
-    if not (flattening := [step for step in steps if _flattens(step)]):
+    flattening = [step for step in steps if _flattens(step)]
+    if not flattening:
         raise InputError(
             f"PSNC shrinks the map that a linear layer flattens, and `{net.name}` flattens none. "
             "It applies to networks such as `lenet5` and `poss-cnn`."
         )
     edited = net
     for step in feeding(steps, (step.id for step in flattening)):
-        if step.entry.name == "conv" and not fit(tried := _grown(edited, step, grow)).problems:
-            edited = tried
+        if step.entry.name == "conv":
+            grown = _grown(edited, step, grow)
+            if not fit(grown).problems:
+                edited = grown
     shrunk = {step.id for step in flattening if fit(edited).step(step.id).params < step.params}
     if not shrunk:
         raise InputError(
@@ -55,7 +61,8 @@ def _flattens(step: Step) -> bool:
 
 def _grown(net: Architecture, step: Step, grow: int) -> Architecture:
     values = settings(step.entry, step.layer)
-    kernel, padding = values["kernel"], values["padding"]
+    kernel = values["kernel"]
+    padding = values["padding"]
     if kernel == 1:  # it only mixes channels
         return net
     if padding is None:

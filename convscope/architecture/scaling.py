@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from convscope.architecture.definitions import settings
+from convscope.architecture.definitions import settings, with_options
 from convscope.architecture.fitting import Step, fit
 from convscope.architecture.layers import MAX_REPEAT
 from convscope.architecture.schema import Architecture
@@ -11,8 +11,11 @@ from convscope.errors import InputError
 from convscope.units import count_text
 
 # Tan and Le, "EfficientNet", 2019: together these about double the MACs.
-COMPOUND_DEPTH, COMPOUND_WIDTH, COMPOUND_RESOLUTION = 1.2, 1.1, 1.15
-NARROWEST, WIDEST = 1 / 32, 32
+COMPOUND_DEPTH = 1.2
+COMPOUND_WIDTH = 1.1
+COMPOUND_RESOLUTION = 1.15
+NARROWEST = 1 / 32
+WIDEST = 32
 
 
 def scale(
@@ -28,7 +31,8 @@ def scale(
     repeats = _repeats(steps, depth)
     for multiple in (2, 4, 8, 16, 32, 64):
         layers = [
-            step.layer.as_data() | _widths(step, width, multiple) | {"repeat": repeats[step.id]}
+            with_options(step.entry, step.layer, _widths(step, width, multiple)).as_data()
+            | {"repeat": repeats[step.id]}
             for step in steps
         ]
         scaled = net.replace(input=shape, layers=layers)
@@ -80,14 +84,15 @@ def _widths(step: Step, factor: float, multiple: int) -> dict[str, Any]:
 
 
 def _repeats(steps: tuple[Step, ...], factor: float) -> dict[str, int]:
-    """New repeats. Rounding carries over, so that single layers also grow, a few of them."""
-    repeats, owed = {}, 0.0
+    """Scales the repeats. Rounding carries over, so that single layers also grow, a few of them."""
+    repeats = {}
+    remainder = 0.0
     for step in steps:
         repeat = step.layer.repeat
         on_maps = len(step.shape) == 3 and step.shape[1] <= step.in_shapes[0][1]
         if step.number > 1 and step.params and on_maps and not step.entry.joins:
-            owed += repeat * factor
-            repeat = min(max(1, round(owed)), MAX_REPEAT) if len(step.out_shapes) == 1 else 1
-            owed -= repeat
+            remainder += repeat * factor
+            repeat = min(max(1, round(remainder)), MAX_REPEAT) if len(step.out_shapes) == 1 else 1
+            remainder -= repeat
         repeats[step.id] = repeat
     return repeats

@@ -52,7 +52,7 @@ class Output(Frozen):
 
 
 class Architecture(Frozen):
-    """A network whose shapes do not fit is still a valid value; `fit` says what is wrong."""
+    """Describes a network. It is valid even if its shapes do not fit; `fit` says what is wrong."""
 
     format: int = FORMAT
     name: str = Field("untitled", min_length=1, max_length=80)

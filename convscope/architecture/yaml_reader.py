@@ -48,8 +48,10 @@ def read_yaml(source: str | bytes, interpret: Callable[[Any], T]) -> T:
 
 
 def _tidied(source: str | bytes) -> str:
-    """YAML takes no tabs, which editors indent with, nor the spaces and code fences of copied
-    text. Where some lines indent with tabs and some with spaces, the depth is ambiguous."""
+    """Removes the tabs, no-break spaces and code fences that YAML does not take.
+
+    Lines indented with tabs beside lines indented with spaces are refused as ambiguous.
+    """
     text = yaml.reader.Reader(source).prefix(MAX_BYTES).rstrip("\0").replace("\u00a0", " ")
     text = re.sub(r"^```.*", "", text, flags=re.MULTILINE)
     tabbed = re.search(r"^ *\t\s*[^\s#]", text, re.MULTILINE)
@@ -83,7 +85,8 @@ class _Reader:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key_node, value_node in node.value:
-            key, line = key_node.value, key_node.start_mark.line + 1
+            key = key_node.value
+            line = key_node.start_mark.line + 1
             if not isinstance(key, str):
                 raise InputError(f"Line {line}: a key must be a word.")
             if key in own:

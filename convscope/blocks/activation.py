@@ -8,9 +8,23 @@ from torch import nn
 from convscope.blocks.catalogue import Family, register
 
 ActivationName = Literal[
-    "relu", "relu6", "leaky-relu", "prelu", "rrelu", "elu", "selu", "gelu", "silu", "hardswish",
-    "mish", "softplus", "sigmoid", "hardsigmoid", "tanh", "none",
-]  # fmt: skip
+    "relu",
+    "relu6",
+    "leaky-relu",
+    "prelu",
+    "rrelu",
+    "elu",
+    "selu",
+    "gelu",
+    "silu",
+    "hardswish",
+    "mish",
+    "softplus",
+    "sigmoid",
+    "hardsigmoid",
+    "tanh",
+    "none",
+]
 
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": nn.ReLU,

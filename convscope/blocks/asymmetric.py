@@ -37,4 +37,5 @@ register(
     Family.BASIC,
     "Covers an n×n window with a 1×n and an n×1 convolution: 2n weights in place of n².",
     paper='Szegedy et al., "Rethinking the Inception Architecture for Computer Vision", 2016',
+    url="https://arxiv.org/abs/1512.00567",
 )

@@ -34,4 +34,5 @@ register(
     Family.ATTENTION,
     "Scores channels and places side by side, and strengthens its input by the sum of the scores.",
     paper='Park et al., "BAM: Bottleneck Attention Module", 2018',
+    url="https://arxiv.org/abs/1807.06514",
 )

@@ -64,5 +64,6 @@ register(
     Family.RESIDUAL,
     "A residual block that narrows the channels before its 3×3 convolution, and widens them after.",
     paper='He et al., "Deep Residual Learning for Image Recognition", 2016',
+    url="https://arxiv.org/abs/1512.03385",
     options={"attention": Help("A gate on the result, before the input is added.")},
 )

@@ -18,7 +18,9 @@ CHAIN_HELP = {
 class TwoSteps(nn.Module):
     def __init__(self, first: nn.Module, second: nn.Module, shortcut: bool) -> None:
         super().__init__()
-        self.first, self.second, self.shortcut = first, second, shortcut
+        self.first = first
+        self.second = second
+        self.shortcut = shortcut
 
     def forward(self, x: Tensor) -> Tensor:
         y = self.second(self.first(x))

@@ -39,6 +39,7 @@ class Entry:
     layers: tuple[Any, ...] = ()
     joins: bool = False  # takes two or more inputs
     flat: bool = False  # also takes a flat vector, where most blocks need feature maps
+    url: str = ""  # the paper on arXiv, or its DOI
 
 
 CATALOGUE: dict[str, Entry] = {}
@@ -52,6 +53,7 @@ def register(
     sentence: str,
     *,
     paper: str = "",
+    url: str = "",
     options: Mapping[str, Help] | None = None,
     flat: bool = False,
 ) -> None:
@@ -68,4 +70,6 @@ def register(
         if key not in INFERRED and parameter.kind is parameter.POSITIONAL_OR_KEYWORD
     }
     joins = inspect.getfullargspec(module.forward).varargs is not None
-    CATALOGUE[name] = Entry(name, title, family, sentence, paper, typed, module, (), joins, flat)
+    CATALOGUE[name] = Entry(
+        name, title, family, sentence, paper, typed, module, (), joins, flat, url
+    )

@@ -21,4 +21,5 @@ register(
     Family.ATTENTION,
     "Gates the channels and then the places, judging each by both its mean and its maximum.",
     paper='Woo et al., "CBAM: Convolutional Block Attention Module", 2018',
+    url="https://arxiv.org/abs/1807.06521",
 )

@@ -39,5 +39,6 @@ register(
     Family.BASIC,
     "Deals the channels out like cards, so that each new group draws on all the old ones.",
     paper='Zhang et al., "ShuffleNet", 2018',
+    url="https://arxiv.org/abs/1707.01083",
     options={"groups": Help("How many groups are interleaved.")},
 )

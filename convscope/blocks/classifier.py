@@ -42,7 +42,9 @@ register(
     Family.WIRING,
     "Pools each map to one number, and scores every class with a linear layer.",
     options={
-        "pooling": Help("How a map becomes one number. With none, every pixel is an input."),
+        "pooling": Help(
+            "How a map becomes one number. With none, every pixel is an input."
+        ).unused_if(lambda given: len(given["in_shape"]) == 1, "on a flat vector"),
         "class_maps": Help("Scores every pixel first and pools after, as NIN and SqueezeNet do."),
     },
     flat=True,

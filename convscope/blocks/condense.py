@@ -51,6 +51,7 @@ register(
     Family.LIGHT,
     "A dense layer that learns which of the earlier maps it needs, and adds a few of its own.",
     paper=CONDENSENET_PAPER,
+    url="https://arxiv.org/abs/1711.09224",
     options={
         "groups": GROUPS,
         "condensation": CONDENSATION,

@@ -5,6 +5,7 @@ from torch import nn
 from convscope.blocks.activation import ActivationName, make_activation
 from convscope.blocks.catalogue import Family, register
 from convscope.blocks.norm import NormName, make_norm
+from convscope.blocks.options import COMMON
 
 
 class ConvNormAct(nn.Sequential):
@@ -48,4 +49,10 @@ register(
     "Slides learned filters over the maps, then normalises and activates. "
     "Set groups or dilation for a grouped or dilated convolution.",
     paper='LeCun et al., "Gradient-Based Learning Applied to Document Recognition", 1998',
+    url="https://doi.org/10.1109/5.726791",
+    options={
+        "dilation": COMMON["dilation"].unused_if(
+            lambda given: given["kernel"] == 1, "on a 1×1 kernel"
+        )
+    },
 )

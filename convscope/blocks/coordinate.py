@@ -17,4 +17,5 @@ register(
     Family.ATTENTION,
     "Pools along rows and along columns apart, so its gate knows where as well as what.",
     paper='Hou et al., "Coordinate Attention for Efficient Mobile Network Design", 2021',
+    url="https://arxiv.org/abs/2103.02907",
 )

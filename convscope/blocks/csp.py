@@ -36,5 +36,6 @@ register(
     Family.RESIDUAL,
     "Sends half the channels through residual blocks and the other half past them, then merges.",
     paper='Wang et al., "CSPNet", 2020',
+    url="https://arxiv.org/abs/1911.11929",
     options={"depth": Help("How many residual blocks the busy half passes.", high=32)},
 )

@@ -43,5 +43,6 @@ register(
     Family.LIGHT,
     "Learns to move each tap of its kernel, so that the window follows the shape of an object.",
     paper='Dai et al., "Deformable Convolutional Networks", 2017',
+    url="https://arxiv.org/abs/1703.06211",
     options={"modulated": Help("Also learns how much each tap counts, as version 2 does.")},
 )

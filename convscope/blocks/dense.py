@@ -28,6 +28,7 @@ register(
     Family.RESIDUAL,
     "Each layer reads all the maps made before it, and adds a few of its own to the stack.",
     paper='Huang et al., "Densely Connected Convolutional Networks", 2017',
+    url="https://arxiv.org/abs/1608.06993",
     options={
         "depth": Help("How many layers there are, each a 1×1 and a 3×3 convolution.", high=64)
     },
@@ -39,5 +40,6 @@ register(
     Family.RESIDUAL,
     "Thins out the stack of maps after a dense block with a 1×1 convolution, and pools it.",
     paper='Huang et al., "Densely Connected Convolutional Networks", 2017',
+    url="https://arxiv.org/abs/1608.06993",
     options={"compression": Help("The share of channels that is left.", 0.05, 1)},
 )

@@ -44,6 +44,7 @@ register(
     Family.POOLING,
     "Zeroes whole squares of a map while training, since neighbours would give a lone pixel away.",
     paper='Ghiasi et al., "DropBlock", 2018',
+    url="https://arxiv.org/abs/1810.12890",
     options={"rate": RATE_HELP, "size": Help("The side of a square, in pixels.", high=63)},
 )
 register(
@@ -53,6 +54,7 @@ register(
     Family.POOLING,
     "Switches a whole branch off at random while training. Put it last on a branch, before an add.",
     paper='Huang et al., "Deep Networks with Stochastic Depth", 2016',
+    url="https://arxiv.org/abs/1603.09382",
     options={"rate": RATE_HELP},
     flat=True,
 )

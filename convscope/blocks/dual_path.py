@@ -32,6 +32,7 @@ register(
     Family.RESIDUAL,
     "Adds part of its result to its input, as ResNet does, and stacks the rest, as DenseNet does.",
     paper='Chen et al., "Dual Path Networks", 2017',
+    url="https://arxiv.org/abs/1707.01629",
     options={
         "summed": Help("The width of the residual path.", width=True),
         "stride": Help("A stride of 2 halves the map.", high=2),

@@ -19,4 +19,5 @@ register(
     Family.ATTENTION,
     "Gates each channel by its own mean and its neighbours', with a handful of weights in all.",
     paper='Wang et al., "ECA-Net", 2020',
+    url="https://arxiv.org/abs/1910.03151",
 )

@@ -9,7 +9,7 @@ from torch import nn
 
 from convscope.blocks.catalogue import Family, register
 from convscope.blocks.conv import ConvNormAct
-from convscope.blocks.options import Help
+from convscope.blocks.options import COMMON, Help
 from convscope.blocks.se import squeezed_width
 
 
@@ -47,9 +47,11 @@ register(
     Family.ATTENTION,
     "Sums up each map over wide regions, and gates the pixels of each region by its summary.",
     paper='Hu et al., "Gather-Excite", 2018',
+    url="https://arxiv.org/abs/1810.12348",
     options={
         "extent": Help("The side of a region, a power of two. 0 means the whole map.", 0, 32),
         "gather": Help("Sums a region up by its mean, or by depthwise convolutions."),
         "mlp": Help("Mixes the channels of the summary before the gate."),
+        "reduction": COMMON["reduction"].unused_if(lambda given: not given["mlp"], "without `mlp`"),
     },
 )

@@ -22,5 +22,6 @@ register(
     Family.LIGHT,
     "Computes a few maps in full, and makes look-alikes of them with depthwise filters.",
     paper='Han et al., "GhostNet", 2020',
+    url="https://arxiv.org/abs/1911.11907",
     options={"ratio": Help("One map in this many is computed in full.", 2, 16)},
 )

@@ -36,6 +36,7 @@ register(
     Family.POOLING,
     "Averages each map down to one value, or to a small grid, whatever its size.",
     paper='Lin et al., "Network in Network", 2014',
+    url="https://arxiv.org/abs/1312.4400",
     options={"size": Help("The side of the grid that is left.", high=32)},
 )
 register(
@@ -45,5 +46,6 @@ register(
     Family.POOLING,
     "Keeps the maxima of ever finer grids, which gives a vector of one length for any size of map.",
     paper='He et al., "Spatial Pyramid Pooling in Deep Convolutional Networks", 2014',
+    url="https://arxiv.org/abs/1406.4729",
     options={"levels": Help("How many grids there are: 1×1, 2×2, 4×4 and so on.", high=5)},
 )

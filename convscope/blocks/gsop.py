@@ -34,4 +34,5 @@ register(
     Family.ATTENTION,
     "Gates the channels by how they vary together across the image, not just by their means.",
     paper='Gao et al., "Global Second-order Pooling Convolutional Networks", 2019',
+    url="https://arxiv.org/abs/1811.12006",
 )

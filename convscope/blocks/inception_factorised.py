@@ -71,13 +71,14 @@ class FactorisedInception(nn.Module):
                 path.channels = 2 * pooled
         rest = channels - pooled - sum(path.channels for path in paths)
         self.shrink = make_shrink(stride)
-        self.branches = Branches([
+        branches = [
             ConvNormAct(in_channels, rest, 1),
             *paths,
             nn.Sequential(
                 nn.AvgPool2d(3, 1, 1, count_include_pad=False), ConvNormAct(in_channels, pooled, 1)
             ),
-        ])  # fmt: skip
+        ]
+        self.branches = Branches(branches)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.branches(self.shrink(x))
@@ -115,6 +116,7 @@ register(
     "Replaces Inception's large kernels by stacks of small or one-sided ones that see as far.",
     paper='Szegedy et al., "Inception-v4, Inception-ResNet and the Impact of Residual '
     'Connections on Learning", 2017',
+    url="https://arxiv.org/abs/1602.07261",
     options={
         "stride": SHRINK_HELP,
         "variant": Help("a: two 3×3 for a 5×5. b: 1×7 and 7×1 in turn. c: 1×3 beside 3×1."),
@@ -128,6 +130,7 @@ register(
     "Shrinks the maps by pooling and by strided convolutions side by side, and keeps both results.",
     paper='Szegedy et al., "Inception-v4, Inception-ResNet and the Impact of Residual '
     'Connections on Learning", 2017',
+    url="https://arxiv.org/abs/1602.07261",
     options={
         "growth": Help("How many maps the convolutions add to the pooled input.", width=True),
         "variant": Help("a: the first reduction of Inception-v4. b: the second, with 1×7 and 7×1."),

@@ -88,7 +88,9 @@ class PolyInception(nn.Module):
         scale: float = 0.3,
     ) -> None:
         super().__init__()
-        self.form, self.order, self.scale = form, order, scale
+        self.form = form
+        self.order = order
+        self.scale = scale
         bodies, turns = (1, order) if form == "poly" else (order, 1)
         self.adapt = make_adapter(in_channels, channels, stride)
         self.bodies = nn.ModuleList(
@@ -119,6 +121,7 @@ register(
     "Merges Inception branches with a 1×1 convolution, and adds a fraction of that to its input.",
     paper='Szegedy et al., "Inception-v4, Inception-ResNet and the Impact of Residual '
     'Connections on Learning", 2017',
+    url="https://arxiv.org/abs/1602.07261",
     options=INCEPTION_RESNET_HELP,
 )
 register(
@@ -128,6 +131,7 @@ register(
     Family.BRANCHED,
     "Adds several Inception terms to its input, such as F(x) and F(F(x)), like a polynomial.",
     paper='Zhang et al., "PolyNet", 2017',
+    url="https://arxiv.org/abs/1611.05725",
     options={
         **INCEPTION_RESNET_HELP,
         "form": Help("poly: 1 + F + FF. mpoly: 1 + F + GF. way: 1 + F + G."),

@@ -10,7 +10,7 @@ from convscope.blocks.activation import ActivationName
 from convscope.blocks.catalogue import Family, register
 from convscope.blocks.checks import require_odd
 from convscope.blocks.conv import ConvNormAct
-from convscope.blocks.options import Help
+from convscope.blocks.options import COMMON, Help
 from convscope.blocks.residual import BodyAndShortcut
 from convscope.blocks.se import squeezed_width
 
@@ -79,6 +79,10 @@ class Sandglass(BodyAndShortcut):
         super().__init__(body, shortcut_if_same(in_channels, channels, stride), "none")
 
 
+MOBILE_DROP_PATH = COMMON["drop_path"].unused_if(
+    lambda given: given["stride"] > 1 or given["in_channels"] != given["channels"],
+    "where the shape changes, since there is no shortcut",
+)
 register(
     InvertedResidual,
     "inverted-residual",
@@ -86,7 +90,11 @@ register(
     Family.LIGHT,
     "Widens, filters each channel alone, and narrows again with no activation to lose detail.",
     paper='Sandler et al., "MobileNetV2", 2018',
-    options={"attention": Help("A gate: se as in EfficientNet, hard-se as in MobileNetV3.")},
+    url="https://arxiv.org/abs/1801.04381",
+    options={
+        "attention": Help("A gate: se as in EfficientNet, hard-se as in MobileNetV3."),
+        "drop_path": MOBILE_DROP_PATH,
+    },
 )
 register(
     FusedMBConv,
@@ -95,6 +103,8 @@ register(
     Family.LIGHT,
     "Widens and filters in one full convolution: more MACs than MBConv, but often less time.",
     paper='Tan and Le, "EfficientNetV2", 2021',
+    url="https://arxiv.org/abs/2104.00298",
+    options={"drop_path": MOBILE_DROP_PATH},
 )
 register(
     Sandglass,
@@ -104,4 +114,5 @@ register(
     "Turns the inverted residual inside out, so that the shortcut and the filters get wide maps.",
     paper='Zhou et al., "Rethinking Bottleneck Structure for Efficient Mobile Network '
     'Design", 2020',
+    url="https://arxiv.org/abs/2007.02269",
 )

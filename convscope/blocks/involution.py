@@ -26,7 +26,8 @@ class Involution(nn.Module):
         super().__init__()
         require_odd(kernel)
         require_multiple(channels, group_size, f"groups of {group_size}")
-        self.groups, self.group_size = channels // group_size, group_size
+        self.groups = channels // group_size
+        self.group_size = group_size
         hidden = squeezed_width(channels, reduction)
         self.adapt = make_adapter(in_channels, channels)
         self.predict = nn.Sequential(
@@ -53,4 +54,5 @@ register(
     Family.LIGHT,
     "The reverse of a convolution: each pixel predicts its own kernel, and channels share it.",
     paper='Li et al., "Involution", 2021',
+    url="https://arxiv.org/abs/2103.06255",
 )

@@ -28,7 +28,9 @@ class Select(nn.Module):
 
     def __init__(self, inputs: int, groups: int, condensation: int) -> None:
         super().__init__()
-        self.inputs, self.groups, self.condensation = inputs, groups, condensation
+        self.inputs = inputs
+        self.groups = groups
+        self.condensation = condensation
         self.kept = math.ceil(inputs / condensation)
         turns = torch.arange(groups)[:, None] + condensation * torch.arange(self.kept)
         self.register_buffer("index", turns.flatten() % inputs)
@@ -82,6 +84,7 @@ register(
     Family.LIGHT,
     "A 1×1 convolution whose groups start with every input, and drop the weakest as they train.",
     paper=CONDENSENET_PAPER,
+    url="https://arxiv.org/abs/1711.09224",
     options={
         "groups": GROUPS,
         "condensation": CONDENSATION,
@@ -94,5 +97,6 @@ register(
     Family.WIRING,
     "Pools each map to one number, and learns which of them the classes can do without.",
     paper=CONDENSENET_PAPER,
+    url="https://arxiv.org/abs/1711.09224",
     options={"condensation": Help("It ends up reading one map in this many.", 1, 10)},
 )

@@ -27,6 +27,7 @@ register(
     Family.ATTENTION,
     "Lets every pixel read every other that resembles it. The cost grows with the area squared.",
     paper='Wang et al., "Non-local Neural Networks", 2018',
+    url="https://arxiv.org/abs/1711.07971",
 )
 register(
     GlobalContextBlock,
@@ -35,4 +36,5 @@ register(
     Family.ATTENTION,
     "Makes one weighted summary of the image and adds it to every pixel: a cheap non-local block.",
     paper='Cao et al., "GCNet", 2019',
+    url="https://arxiv.org/abs/1904.11492",
 )

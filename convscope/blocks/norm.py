@@ -36,5 +36,6 @@ register(
     Family.BASIC,
     "Centres and scales values: over the batch, over a pixel's channels, or in up to 32 groups.",
     paper='Ioffe and Szegedy, "Batch Normalization", 2015',
+    url="https://arxiv.org/abs/1502.03167",
     options={"norm": Help("Which values are normalised together.")},
 )

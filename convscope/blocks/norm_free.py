@@ -49,6 +49,7 @@ register(
     "Does without batch normalisation, by standardising its weights and damping its branch.",
     paper='Brock et al., "High-Performance Large-Scale Image Recognition Without '
     'Normalization", 2021',
+    url="https://arxiv.org/abs/2102.06171",
     options={
         "stride": Help("A stride of 2 halves the map.", high=2),
         "variance": Help(

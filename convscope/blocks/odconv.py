@@ -50,7 +50,8 @@ class ODConv(nn.Module):
         kernels: Tensor = self.kernels
         if self.expert_gate is not None:
             kernels = torch.einsum("ne,eok->nok", self.expert_gate(summary).softmax(dim=1), kernels)
-        inputs, taps = self.input_gate(summary).sigmoid(), self.tap_gate(summary).sigmoid()
+        inputs = self.input_gate(summary).sigmoid()
+        taps = self.tap_gate(summary).sigmoid()
         columns = (inputs[:, :, None] * taps[:, None]).flatten(1)
         return kernels * columns[:, None] * self.output_gate(summary).sigmoid()[:, :, None]
 
@@ -62,5 +63,6 @@ register(
     Family.LIGHT,
     "Blends a kernel for each image, and gates it by tap, by input and by output channel.",
     paper='Li et al., "Omni-Dimensional Dynamic Convolution", 2022',
+    url="https://arxiv.org/abs/2209.07947",
     options={"experts": Help("How many kernels are blended.", high=16)},
 )

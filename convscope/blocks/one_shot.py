@@ -34,6 +34,7 @@ register(
     "Chains convolutions and stacks all their results once, at the end, not at every layer.",
     paper='Lee et al., "An Energy and GPU-Computation Efficient Backbone Network for Real-Time '
     'Object Detection", 2019',
+    url="https://arxiv.org/abs/1904.09730",
     options={
         "stride": SHRINK_HELP,
         "depth": Help("How many 3×3 convolutions the chain has.", high=16),

@@ -1,6 +1,7 @@
 """Typed, bounded options of a block, and the words that many blocks share."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, get_args, get_origin
 
@@ -12,6 +13,14 @@ MAX_CHANNELS = 16_384
 
 
 @dataclass(frozen=True)
+class Unused:
+    """When an option has no effect. `applies` is given the block's constructor arguments."""
+
+    clause: str  # follows "It has no effect"
+    applies: Callable[[Mapping[str, Any]], bool]
+
+
+@dataclass(frozen=True)
 class Help:
     """What an option means, and the range of the numbers that it may hold."""
 
@@ -19,6 +28,11 @@ class Help:
     low: float = 1
     high: float = MAX_CHANNELS
     width: bool = False  # a number of channels, which grows when the network is widened
+    unused: Unused | None = None
+    output_widths: tuple[int, ...] = ()  # for a list that overrides `channels`: its summands
+
+    def unused_if(self, applies: Callable[[Mapping[str, Any]], bool], clause: str) -> "Help":
+        return replace(self, unused=Unused(clause, applies))
 
 
 COMMON = {
@@ -76,7 +90,8 @@ class Option:
         except ValidationError as error:
             reason = error.errors()[0]["msg"].replace("Input should", "it should")
             raise InputError(f"`{self.name}` cannot be `{value}`: {reason}.") from None
-        low, high = self.help.low, self.help.high
+        low = self.help.low
+        high = self.help.high
         for number in value if isinstance(value, tuple) else (value,):
             if type(number) in (int, float) and not low <= number <= high:
                 raise InputError(f"`{self.name}` must be from {low:g} to {high:g}, not {number}.")

@@ -30,5 +30,6 @@ register(
     Family.LIGHT,
     "Convolves a quarter of the channels and leaves the rest alone, then mixes all with a 1×1.",
     paper='Chen et al., "Run, Don\'t Walk", 2023',
+    url="https://arxiv.org/abs/2303.03667",
     options={"stride": SHRINK_HELP, "ratio": Help("One channel in this many is convolved.", 2, 32)},
 )

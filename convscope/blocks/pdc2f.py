@@ -57,6 +57,7 @@ register(
     Family.LIGHT,
     "Widens the maps with one PDConv and narrows them again with another.",
     paper='Wang et al., "PDNet by Partial Deep Convolution", 2025',
+    url="https://doi.org/10.3390/electronics14030591",
     options=CHAIN_HELP,
 )
 register(
@@ -66,5 +67,6 @@ register(
     Family.LIGHT,
     "C2f with PDBottlenecks in its chain. It sums the parts that C2f stacks, which is cheaper.",
     paper='Wang et al., "PDNet by Partial Deep Convolution", 2025',
+    url="https://doi.org/10.3390/electronics14030591",
     options=CHAIN_HELP,
 )

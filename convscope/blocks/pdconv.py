@@ -47,4 +47,5 @@ register(
     Family.LIGHT,
     "Computes half the maps in full and derives the rest cheaply, since many would be near-copies.",
     paper='Wang et al., "PDNet by Partial Deep Convolution", 2025',
+    url="https://doi.org/10.3390/electronics14030591",
 )

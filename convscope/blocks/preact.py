@@ -58,5 +58,6 @@ register(
     Family.RESIDUAL,
     "Moves normalisation and ReLU in front of the convolutions, which leaves the shortcut clear.",
     paper='He et al., "Identity Mappings in Deep Residual Networks", 2016',
+    url="https://arxiv.org/abs/1603.05027",
     options={"bottleneck": Help("Uses 1×1, 3×3 and 1×1 convolutions, four times narrower inside.")},
 )

@@ -30,5 +30,6 @@ register(
     Family.BRANCHED,
     "Cuts a bottleneck into slices that feed one another, so each sees further than the last.",
     paper='Gao et al., "Res2Net", 2021',
+    url="https://arxiv.org/abs/1904.01169",
     options={"scales": Help("How many slices there are.", 2, 8)},
 )

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from convscope.blocks.adapters import SHRINK_HELP, make_shrink
 from convscope.blocks.catalogue import Family, register
 from convscope.blocks.conv import ConvNormAct
-from convscope.blocks.inception import inception_widths
+from convscope.blocks.inception import INCEPTION_OUTPUTS, inception_widths
 from convscope.blocks.options import Help
 
 LinkPooling = Literal["max", "average", "none"]
@@ -51,12 +51,13 @@ class ResFRI(nn.Module):
         second, third, fourth = (width * (1 + self.concatenates) for width in later)
         conv = partial(ConvNormAct, bias=True)
         self.shrink = make_shrink(stride)
-        self.branches = nn.ModuleList([
+        branches = [
             conv(first, point, 1),
             nn.Sequential(conv(second, narrow_3, 1), conv(narrow_3, wide_3)),
             nn.Sequential(conv(third, narrow_5, 1), conv(narrow_5, wide_5), conv(wide_5, wide_5)),
             nn.Sequential(nn.MaxPool2d(3, 1, 1), conv(fourth, pooled, 1)),
-        ])  # fmt: skip
+        ]
+        self.branches = nn.ModuleList(branches)
         ends = zip((point, wide_3, wide_5), later, strict=True) if passages != "none" else ()
         self.passages = nn.ModuleList(PooledLink(*pair, pooling) for pair in ends)
         total = point + wide_3 + wide_5 + pooled
@@ -89,7 +90,8 @@ class SplitResFRI(ResFRI):
     def share_out(self, in_channels: int) -> list[int]:
         if in_channels < 8:
             raise ValueError(f"a split into eighths needs 8 input channels, not {in_channels}")
-        three, one = 3 * in_channels // 8, in_channels // 8
+        three = 3 * in_channels // 8
+        one = in_channels // 8
         return [in_channels - three - 2 * one, three, one, one]
 
     def usual_pruning(self) -> float:
@@ -105,6 +107,7 @@ RESFRI_OPTIONS = {
     "widths": Help(
         "Six widths in place of `channels`: 1×1, before 3×3, 3×3, before two 3×3s, those, pooled.",
         width=True,
+        output_widths=INCEPTION_OUTPUTS,
     ),
     "passages": Help("How a branch's output joins the next branch's input."),
     "prune": Help(
@@ -112,9 +115,12 @@ RESFRI_OPTIONS = {
         "Left empty, it is 0.7 for ResFRI with addition and otherwise 0.",
         0,
         0.95,
-    ),
+    ).unused_if(lambda given: given["passages"] == "none", "without passages"),
     "residual": Help("Adds a link from the block's input to its output."),
-    "pooling": Help("The 3×3 pooling inside the passages and the residual link."),
+    "pooling": Help("The 3×3 pooling inside the passages and the residual link.").unused_if(
+        lambda given: given["passages"] == "none" and not given["residual"],
+        "without passages or a residual link",
+    ),
 }
 register(
     ResFRI,

@@ -9,7 +9,7 @@ from convscope.blocks.activation import ActivationName, make_activation
 from convscope.blocks.catalogue import Family, register
 from convscope.blocks.conv import ConvNormAct
 from convscope.blocks.norm import NormName
-from convscope.blocks.options import Help
+from convscope.blocks.options import COMMON, Help
 from convscope.blocks.se import SE
 
 
@@ -73,8 +73,12 @@ register(
     Family.RESIDUAL,
     "Adds its input to the result of two convolutions, so gradients have a short way back.",
     paper='He et al., "Deep Residual Learning for Image Recognition", 2016',
+    url="https://arxiv.org/abs/1512.03385",
     options={
         "attention": Help("A gate on the result, before the input is added."),
         "shortcut": Help("Adds the input. Switch it off to see what the link is worth."),
+        "drop_path": COMMON["drop_path"].unused_if(
+            lambda given: not given["shortcut"], "without a shortcut"
+        ),
     },
 )

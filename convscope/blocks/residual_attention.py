@@ -61,5 +61,6 @@ register(
     Family.ATTENTION,
     "A side branch zooms out and back in to make a mask, which strengthens parts of the trunk.",
     paper='Wang et al., "Residual Attention Network for Image Classification", 2017',
+    url="https://arxiv.org/abs/1704.06904",
     options={"levels": Help("How many times the mask branch halves the map.", high=5)},
 )

@@ -42,4 +42,5 @@ register(
     Family.RESIDUAL,
     "A residual block whose layers each carry two streams: one keeps its input, one may forget it.",
     paper='Targ et al., "Resnet in Resnet", 2016',
+    url="https://arxiv.org/abs/1603.08029",
 )

@@ -24,4 +24,5 @@ register(
     Family.ATTENTION,
     "Looks at the whole image to decide which channels matter, and turns the others down.",
     paper='Hu et al., "Squeeze-and-Excitation Networks", 2018',
+    url="https://arxiv.org/abs/1709.01507",
 )

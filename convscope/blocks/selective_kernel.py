@@ -37,4 +37,5 @@ register(
     Family.ATTENTION,
     "Convolves with a near and a far kernel, and lets the image decide each channel's blend.",
     paper='Li et al., "Selective Kernel Networks", 2019',
+    url="https://arxiv.org/abs/1903.06586",
 )

@@ -41,4 +41,5 @@ register(
     Family.LIGHT,
     "Convolves only half the channels, then shuffles so that the next block gets a mix.",
     paper='Ma et al., "ShuffleNet V2", 2018',
+    url="https://arxiv.org/abs/1807.11164",
 )

@@ -39,7 +39,8 @@ class ShuffleV1(nn.Module):
             self.shortcut = make_shortcut(in_channels, channels, stride, "batch")
 
     def forward(self, x: Tensor) -> Tensor:
-        kept, made = self.shortcut(x), self.body(x)
+        kept = self.shortcut(x)
+        made = self.body(x)
         return (torch.cat([kept, made], dim=1) if self.stacks else kept + made).relu()
 
 
@@ -50,5 +51,10 @@ register(
     Family.LIGHT,
     "A bottleneck whose 1×1 convolutions are grouped too, with a shuffle to let the groups talk.",
     paper='Zhang et al., "ShuffleNet", 2018',
-    options={"group_input": Help("Groups the first 1×1 too. Switch it off for a narrow input.")},
+    url="https://arxiv.org/abs/1707.01083",
+    options={
+        "group_input": Help(
+            "Groups the first 1×1 too. Switch it off for a narrow input."
+        ).unused_if(lambda given: given["groups"] == 1, "with one group")
+    },
 )

@@ -63,6 +63,7 @@ register(
     "Takes a power mean of each window's magnitudes, which nears the maximum as the power grows.",
     paper='Sermanet et al., "Convolutional Neural Networks Applied to House Numbers Digit '
     'Classification", 2012',
+    url="https://arxiv.org/abs/1204.3968",
     options={"power": Help("The exponent p.", 1, 8)},
 )
 register(
@@ -72,6 +73,7 @@ register(
     Family.POOLING,
     "Tosses a coin between max and average pooling for each map while training.",
     paper='Yu et al., "Mixed Pooling for Convolutional Neural Networks", 2014',
+    url="https://doi.org/10.1007/978-3-319-11740-9_34",
 )
 register(
     StochasticPool,
@@ -81,4 +83,5 @@ register(
     "Draws one value from each window, large ones more often, and predicts with the expected draw.",
     paper='Zeiler and Fergus, "Stochastic Pooling for Regularization of Deep Convolutional '
     'Neural Networks", 2013',
+    url="https://arxiv.org/abs/1301.3557",
 )

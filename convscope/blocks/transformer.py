@@ -54,6 +54,7 @@ register(
     Family.ATTENTION,
     "Turns each square patch into one token, and adds a learned code for where it lies.",
     paper='Dosovitskiy et al., "An Image is Worth 16x16 Words", 2021',
+    url="https://arxiv.org/abs/2010.11929",
     options={
         "stride": Help("The side of a patch. Pixels left over at the edge are dropped.", high=32)
     },
@@ -65,5 +66,6 @@ register(
     Family.ATTENTION,
     "Treats pixels as tokens that attend to one another, then passes each through a small MLP.",
     paper='Dosovitskiy et al., "An Image is Worth 16x16 Words", 2021',
+    url="https://arxiv.org/abs/2010.11929",
     options={"heads": Help("How many attention patterns are computed side by side.", high=64)},
 )

@@ -51,5 +51,6 @@ register(
     Family.LIGHT,
     "Enlarges the maps with a kernel that it predicts for each new pixel from what is there.",
     paper='Wang et al., "CARAFE: Content-Aware ReAssembly of FEatures", 2019',
+    url="https://arxiv.org/abs/1905.02188",
     options={"scale": SCALE_HELP},
 )

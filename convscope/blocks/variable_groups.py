@@ -43,4 +43,5 @@ register(
     Family.LIGHT,
     "Fixes the size of a group and lets their number vary, so every layer suits the same hardware.",
     paper='Zhang et al., "VarGNet", 2019',
+    url="https://arxiv.org/abs/1907.05653",
 )

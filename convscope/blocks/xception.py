@@ -20,6 +20,7 @@ register(
     Family.BRANCHED,
     "Takes Inception to its extreme, one branch a channel: separable convolutions with a shortcut.",
     paper='Chollet, "Xception", 2017',
+    url="https://arxiv.org/abs/1610.02357",
     options={
         "stride": Help("The step of a max-pool after the convolutions.", high=32),
         "depth": Help("How many separable convolutions there are.", high=8),

@@ -88,12 +88,20 @@ def test_receptive_fields_match_known_values():
     assert list(receptive_fields(fit(dilated)).values()) == [3, 15, math.inf]
 
 
-def test_a_receptive_field_is_where_the_gradient_reaches():
+@pytest.mark.parametrize("seed", range(3))
+def test_a_receptive_field_is_where_the_gradient_reaches(seed):
+    """Positive weights keep every ReLU open, and two ramps draw each max-pool to either edge."""
+    torch.manual_seed(seed)
     net = gallery.load("tiny-inception")
     net = net.replace(input="3x128x128", layers=net.layers[:4])
-    image = torch.randn(48, 3, 128, 128, requires_grad=True)
-    build(net).eval()(image)[:, :, 16, 16].sum().backward()
-    assert image.grad.abs().sum((0, 1, 3)).count_nonzero() == receptive_fields(fit(net))["block3"]
+    module = build(net).eval().double()
+    for parameter in module.parameters():
+        parameter.detach().abs_()
+    ramp = torch.linspace(1, 2, 128, dtype=torch.double)[:, None].expand(3, 128, 128)
+    images = torch.stack([ramp, ramp.flip(1)]).requires_grad_()
+    module(images)[:, :, 16, 16].sum().backward()
+    rows = images.grad.sum((0, 1, 3)).nonzero()
+    assert rows.max() - rows.min() + 1 == receptive_fields(fit(net))["block3"]
 
 
 def test_peak_memory_counts_only_what_is_alive_together():
@@ -110,6 +118,8 @@ def test_peak_memory_counts_only_what_is_alive_together():
         ([{"block": "conv", "activation": "none"}, "conv", "classifier"], "has no activation"),
         (["conv", {"block": "classifier", "pooling": "none"}], "flattens 32,768 values"),
         (["conv", "conv", {"block": "classifier", "from": "conv1"}], "feeds no output"),
+        ([{"block": "conv", "kernel": 1, "dilation": 2}, "classifier"], "no effect on a 1×1"),
+        ([{"block": "inception", "channels": 64, "widths": [8] * 6}, "classifier"], "gives 32"),
     ],
 )
 def test_designs_that_train_badly_get_a_warning(layers, expected):

@@ -53,6 +53,15 @@ def test_only_the_first_repeat_strides():
     assert [part.out_shapes[0] for part in step.parts] == [(32, 16, 16)] * 3
 
 
+def test_a_copy_keeps_options_repeats_and_a_joins_links():
+    repeated = edits.update(RESIDUAL, "block2", {"repeat": 3, "attention": "se"})
+    fitted = fit(edits.duplicate(repeated, "block2"))
+    assert fitted.step("residual1").params == fitted.step("block2").params
+    assert fitted.step("residual1").layer.repeat == 3
+    linked = edits.link(edits.link(RESIDUAL, "block1", "block2"), "block2", "add1")
+    assert fit(edits.duplicate(linked, "add1")).step("add2").sources == ("block2", "block1", "add1")
+
+
 def test_swapping_every_block_gives_the_other_starter():
     swapped = edits.swap(RESIDUAL, edits.in_stages(RESIDUAL, "residual", [2, 3, 4]), "pdconv")
     assert swapped.layers == gallery.load("tiny-pdconv").layers

@@ -16,6 +16,7 @@ from convscope import blocks
 from convscope.architecture import build, fit, from_yaml, to_yaml
 from convscope.architecture.definitions import catalogue
 
+LINK = r"https://(arxiv\.org/abs/\d{4}\.\d{4,5}|doi\.org/10\.\d{4}/\S+)"
 ODD = (32, 13, 9)
 # Their windows are not padded, so they round an odd size down.
 UNPADDED = {"pool", "lp-pool", "mixed-pool", "stochastic-pool", "patch-embedding"}
@@ -117,7 +118,15 @@ def test_entries_are_described():
         assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name)
         assert entry.sentence.endswith("."), name
         assert not entry.paper or re.search(r", \d{4}$", entry.paper), name
+        assert not entry.url or re.fullmatch(LINK, entry.url), name
         assert all(option.help.text for option in entry.options.values()), name
+
+
+def test_a_paper_has_one_link_of_its_own():
+    pairs = {(entry.paper, entry.url) for entry in catalogue().values()}
+    urls = [url for _, url in pairs if url]
+    assert len(pairs) == len(dict(pairs))
+    assert len(urls) == len(set(urls))
 
 
 def top_level_meanings(path):

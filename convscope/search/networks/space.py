@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from convscope.architecture import Architecture, edits
-from convscope.architecture.definitions import settings
+from convscope.architecture.definitions import settings, with_options
+from convscope.architecture.swapping import replacement
 from convscope.errors import InputError
 from convscope.search.networks.marks import BLOCK, REPEAT, SHRINK, Mark, own_value, read_marks
 from convscope.search.networks.ready_made import ready_made
@@ -76,7 +77,7 @@ def _with_blocks(net: Architecture, wanted: dict[str, dict[str, Any]]) -> Archit
     layers = list(net.layers)
     for index, layer in enumerate(net.layers):
         if (block := wanted.get(layer.id, {}).get(BLOCK, layer.block)) != layer.block:
-            layers[index] = edits.swap(net, [layer.id], block).layers[index]
+            layers[index] = replacement(net, layer.id, block, any_border=True)
     return net.replace(layers=layers)
 
 
@@ -89,7 +90,9 @@ def _with_options(net: Architecture, wanted: dict[str, dict[str, Any]]) -> Archi
             for key, value in wanted.get(layer.id, {}).items()
             if key in known and value != own_value(net, layer, key) and (key, value) != (REPEAT, 0)
         }
-        layers.append(layer.as_data() | changes)
+        repeat = changes.pop(REPEAT, layer.repeat)
+        layer = with_options(net.entries[layer.block], layer, changes)
+        layers.append(layer.as_data() | {REPEAT: repeat})
     return net.replace(layers=layers)
 
 
