@@ -1,6 +1,15 @@
-"""Numbers as people read them."""
+"""Numbers and names as people read them."""
 
+import re
 from collections.abc import Sequence
+
+# All that XML forbids, and the other control characters but for tabs and the ends of lines.
+CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def without_controls(text: str) -> str:
+    """Users' text as a generated file can hold it: each control character becomes a space."""
+    return CONTROLS.sub(" ", text)
 
 
 def shape_text(shape: Sequence[int]) -> str:

@@ -1,20 +1,18 @@
 import streamlit as st
 
-from components.common import charts
 from components.common.frame import heading
 from components.compare.budget import budget_view
 from components.compare.pair import pair_view
 from components.compare.published import published_view
 from components.compare.results import downloads, overlaid_curves, results_table
-from components.compare.selection import offer_timing, pick_cost, pick_entries
-from components.compare.trade_off import trade_off_chart
+from components.compare.selection import cautions, offer_timing, pick_cost, pick_entries
+from components.compare.trade_off import trade_off_view
 
 heading("Compare", "What accuracy costs, and which differences are more than noise.")
 choice, files = st.columns([7, 1], vertical_alignment="bottom")
 with choice:
     entries = pick_entries()
-if len({entry.conditions for entry in entries}) > 1:
-    st.warning("These runs differ in data, budget or recipe. Compare only points of one shape.")
+cautions(entries)
 
 trade_off, pair, budget, curves, published = st.tabs(
     ["Accuracy and cost", "Two networks", "Best under a budget", "Curves", "Published results"],
@@ -29,10 +27,11 @@ if trade_off.open:
     with trade_off:
         if cost.is_measured:
             offer_timing(entries, "time-all")
-        charts.show(trade_off_chart(entries, cost))
+        trade_off_view(entries, cost)
         st.caption(
             "A hollow point is a single seed. A filled one is the mean of several, with its 95 % "
-            "interval. Nothing beats a point on the Pareto front in both accuracy and cost."
+            "interval over seeds. Nothing beats a point on the Pareto front in both accuracy and "
+            "cost."
         )
         results_table(entries, cost)
 elif pair.open:

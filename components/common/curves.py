@@ -1,50 +1,92 @@
-"""Learning curves."""
+"""Learning curves. Thin lines are training, those with dots validation. Seeds share a colour."""
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from components.common import charts
 from components.common.messages import chart_text
 from convscope.training.records import Point
 
-Curves = Sequence[tuple[str, Sequence[Point]]]
+OUTLIER_FACTOR = 3  # times the losses that a run's training usually stays under
+HOVER = "%{customdata:,.3~r} at epoch %{x:.2f}<extra></extra>"
+Values = dict[float, float]  # by epoch
 
 
-def curves_chart(
-    curves: Curves,
-    measure: Literal["loss", "accuracy"],
-    epochs: float | None = None,
-    detects: bool = False,
-) -> go.Figure:
-    """Thin lines are training, and dotted ones validation. Seeds share a colour.
+@dataclass(frozen=True)
+class Curve:
+    name: str
+    measure: str  # the name of the score
+    points: Sequence[Point]
 
-    A detector's accuracy is its mAP50, which is measured only in validation.
+    def values(self, field: str, scale: float = 1) -> Values:
+        pairs = ((point.epoch, getattr(point, field)) for point in self.points)
+        return {epoch: scale * value for epoch, value in pairs if value is not None}
+
+
+def loss_chart(curves: Sequence[Curve], epochs: float | None = None) -> go.Figure:
+    """A loss far above the others is drawn as a triangle at the top, so that it flattens nothing.
+
+    A detector's first validation losses can be thousands of times its training loss.
     """
-    scale, title = (100, "Accuracy (%)") if measure == "accuracy" else (1, "Loss")
-    if only_validated := detects and measure == "accuracy":
-        title = "mAP50 (%)"
-    colours, named, traces = charts.colours_for(name for name, _ in curves), set(), []
-    for name, points in curves:  # a trace with no points would lose its place in the legend
-        checked = [point for point in points if point.val_loss is not None]
-        text = chart_text(name)
-        for split, field, part in (
-            ("training", measure, () if only_validated else points),
-            ("validation", f"val_{measure}", checked),
-        ):
-            thin = split == "training"
-            traces.append({
-                "x": [point.epoch for point in part] or [math.nan],
-                "y": [scale * getattr(point, field) for point in part] or [math.nan],
-                "name": text, "legendgroup": text, "showlegend": not thin and name not in named,
-                "opacity": 0.55 if thin else 1,
-                "mode": "lines" if thin and len(part) > 1 else "lines+markers",
-                "line": {"color": colours[name], "width": 1.2 if thin else 2.4},
-                "hovertemplate": f"{text}, {split}: %{{y:.3g}} at epoch %{{x:.2f}}<extra></extra>",
-            })  # fmt: skip
+    lines = [(curve.name, curve.values("loss"), curve.values("val_loss")) for curve in curves]
+    usual = [np.percentile(list(training.values()), 95) for _, training, _ in lines if training]
+    limit = OUTLIER_FACTOR * max(usual, default=math.inf)
+    losses = (loss for _, *splits in lines for split in splits for loss in split.values())
+    ceiling = 1.1 * max((loss for loss in losses if loss <= limit), default=math.inf)
+    return _chart(lines, "Loss", epochs, ceiling)
+
+
+def score_chart(curves: Sequence[Curve], epochs: float | None = None) -> go.Figure:
+    """Training batches are scored only by accuracy, so other measures have no thin line."""
+    lines = []
+    for curve in curves:
+        training = curve.values("accuracy", 100) if curve.measure == "accuracy" else {}
+        lines.append((curve.name, training, curve.values("val_accuracy", 100)))
+    measures = " or ".join(sorted({curve.measure for curve in curves} or {"accuracy"}))
+    return _chart(lines, f"{measures.replace('accuracy', 'Accuracy')} (%)", epochs, math.inf)
+
+
+def _chart(
+    lines: Sequence[tuple[str, Values, Values]], title: str, epochs: float | None, ceiling: float
+) -> go.Figure:
+    colours = charts.colours_for(name for name, _, _ in lines)
+    named = set()
+    traces = []
+    for name, training, validation in lines:
+        thin = {
+            "opacity": 0.55,
+            "showlegend": False,
+            "line": {"color": colours[name], "width": 1.2},
+        }
+        thin["mode"] = "lines" if len(training) > 1 else "lines+markers"
+        dotted = {"showlegend": name not in named, "line": {"color": colours[name], "width": 2.4}}
+        dotted["mode"] = "lines+markers"
+        traces.append(_trace(name, "training", training, ceiling) | thin)
+        traces.append(_trace(name, "validation", validation, ceiling) | dotted)
         named.add(name)
     xaxis = {"title": "Epoch", "range": [0, epochs * 1.02] if epochs else None}
     chart = charts.figure(400, xaxis=xaxis, yaxis_title=title, showlegend=True, uirevision="kept")
     return chart.add_traces(traces)
+
+
+def _trace(name: str, split: str, values: Values, ceiling: float) -> dict[str, Any]:
+    values = values or {math.nan: math.nan}  # a trace with no points would lose its legend entry
+    text = chart_text(name)
+    trace: dict[str, Any] = {
+        "x": list(values),
+        "y": [min(value, ceiling) for value in values.values()],
+        "customdata": list(values.values()),
+        "name": text,
+        "legendgroup": text,
+        "hovertemplate": f"{text}, {split}: {HOVER}",
+    }
+    beyond = [value > ceiling for value in values.values()]
+    if any(beyond):
+        symbols = ["triangle-up" if off else "circle" for off in beyond]
+        trace["marker"] = {"symbol": symbols, "size": [12 if off else 6 for off in beyond]}
+    return trace

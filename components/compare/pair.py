@@ -10,7 +10,7 @@ from components.common.server import workspace
 from components.compare.selection import offer_timing
 from convscope.analysis.summary import summarise
 from convscope.palette import SERIES
-from convscope.studies.comparison import Entry, verdict
+from convscope.studies.comparison import Entry, ranked, verdict
 from convscope.studies.difference import difference_text
 from convscope.workspace.lookup import blueprint_of
 
@@ -19,15 +19,14 @@ def pair_view(entries: Sequence[Entry]) -> None:
     if len(entries) < 2:
         st.info("Train a second network under the same conditions to set the two side by side.")
         return
-    ranked = sorted(entries, key=lambda entry: -entry.accuracy[0])
-    by_label = {
-        f"{entry.name}: {entry.accuracy_text} · {entry.conditions}": entry for entry in ranked
-    }
+    by_label = {f"{e.name}: {e.score_text} · {e.conditions}": e for e in ranked(entries)}
+    labels = list(by_label)
+    best = by_label[labels[0]]
+    rivals = (label for label in labels[1:] if by_label[label].conditions == best.conditions)
+    left, right = st.columns(2)
     pair = [
-        by_label[column.selectbox(label, by_label, index)]
-        for index, (label, column) in enumerate(
-            zip(("First", "Second"), st.columns(2), strict=True)
-        )
+        by_label[left.selectbox("First", labels)],
+        by_label[right.selectbox("Second", labels, labels.index(next(rivals, labels[1])))],
     ]
     found = verdict(*pair)
     show = st.success if found.outcome in ("better", "worse") else st.info
@@ -60,7 +59,9 @@ def _layer_shares(entry: Entry, key: str) -> None:
         chart.add_bar(
             x=[layer.id for layer in layers],
             y=[100 * value / (sum(values) or 1) for value in values],
-            customdata=values, name=name, marker_color=colour,
+            customdata=values,
+            name=name,
+            marker_color=colour,
             hovertemplate=f"%{{x}}: %{{customdata:,.3~f}} {name}<extra></extra>",
-        )  # fmt: skip
+        )
     charts.show(chart, key=key)

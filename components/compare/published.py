@@ -25,12 +25,15 @@ def published_view() -> None:
         own = [row for row in rows if row.source == source]
         unit = f" (unit: {own[0].unit})" if field == "operations" else ""
         chart.add_scatter(
-            x=[getattr(row, field) for row in own], y=[row.score for row in own],
-            text=[chart_text(row.model) for row in own], name=source + unit, mode="markers",
+            x=[getattr(row, field) for row in own],
+            y=[row.score for row in own],
+            text=[chart_text(row.model) for row in own],
+            name=source + unit,
+            mode="markers",
             marker={"size": 9, "color": colour},
             marker_symbol=["x" if row.doubtful else "circle" for row in own],
             hovertemplate=f"%{{text}}<br>%{{y}} % at %{{x:.3s}}<br>{source}{unit}<extra></extra>",
-        )  # fmt: skip
+        )
     charts.show(chart)
     st.caption(
         "Quoted from the papers, not measured here. They come from full data sets and far longer "

@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from components.common import charts
-from components.common.curves import curves_chart
+from components.common.curves import Curve, loss_chart, score_chart
 from components.common.server import workspace
-from convscope.studies.comparison import Entry
+from convscope.studies.comparison import Entry, distinct_names, ranked
 from convscope.studies.costs import Cost
 from convscope.studies.report import comparison_file
 from convscope.studies.tables import DETECTION_SCORES, rows_of
@@ -18,9 +18,10 @@ MOST_CURVES = 10
 
 
 def results_table(entries: Sequence[Entry], cost: Cost) -> None:
-    number, rows = st.column_config.NumberColumn, rows_of(entries, cost)
+    number = st.column_config.NumberColumn
+    rows = rows_of(entries, cost)
     operations = "macs" if cost.name == "MACs" else "flops"
-    ranked = {f"test_{entry.measure}_percent" for entry in entries}
+    ranking = {f"test_{entry.measure}_percent" for entry in entries}
     names = {"accuracy": "Test accuracy"} | DETECTION_SCORES
     scores = {f"test_{key}_percent": name for key, name in names.items()}
     scores = {key: name for key, name in scores.items() if any(key in row for row in rows)}
@@ -29,11 +30,12 @@ def results_table(entries: Sequence[Entry], cost: Cost) -> None:
         **{
             key: number(f"{name} (%)", format="%.1f")
             for key, name in scores.items()
-            if key in ranked
+            if key in ranking
         },
-        "margin_95_percent": number("± 95 %", format="%.1f", help="One seed has no interval."),
+        "margin_95_percent": number("± 95 %", format="%.1f", help="Over seeds. One seed has none."),
         **{key: number(f"{name} (%)", format="%.1f") for key, name in scores.items()},
         "seeds": "Seeds",
+        **({"budget": "Budget"} if len({entry.run.budget for entry in entries}) > 1 else {}),
         "on_pareto_front": "Pareto",
         operations: number("MACs" if operations == "macs" else "FLOPs", format="localized"),
         "params": number("Parameters", format="localized"),
@@ -49,14 +51,18 @@ def results_table(entries: Sequence[Entry], cost: Cost) -> None:
 
 
 def overlaid_curves(entries: Sequence[Entry]) -> None:
-    best = sorted(entries, key=lambda entry: -entry.accuracy[0])[:MOST_CURVES]
-    curves = [(e.name, workspace().runs.curve(run.id)) for e in best for run in e.runs[:3]]
-    detects = any(entry.run.task == "detection" for entry in best)
+    best = ranked(entries)[:MOST_CURVES]
+    curves = [
+        Curve(name, run.measure, workspace().runs.curve(run.id))
+        for entry, name in distinct_names(best).items()
+        for run in entry.runs[:3]
+    ]
+    curves = [curve for curve in curves if curve.points]  # a conversion has none
     left, right = st.columns(2)
     with left:
-        charts.show(curves_chart(curves, "loss"))
+        charts.show(loss_chart(curves))
     with right:
-        charts.show(curves_chart(curves, "accuracy", detects=detects))
+        charts.show(score_chart(curves))
     st.caption(
         f"Thin lines: training. Lines with dots: validation. At most the {MOST_CURVES} most "
         "accurate networks are drawn, with three seeds each."

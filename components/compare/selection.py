@@ -1,58 +1,97 @@
 """Which runs are compared, and against what."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from components.common.choices import RUN, following, remembered
-from components.common.messages import showing_errors
+from components.common.messages import message, showing_errors
 from components.common.server import queue, workspace
 from convscope.data.builtin.catalogue import DEFAULT
-from convscope.jobs.timing import known_latencies, measure_latency
-from convscope.studies.comparison import Entry, by_conditions, entries_of
+from convscope.jobs.timing import measure_latency
+from convscope.studies.comparison import (
+    Entry,
+    by_conditions,
+    data_warnings,
+    entries_of,
+    related_conditions,
+)
 from convscope.studies.costs import COSTS, Cost
+from convscope.workspace import Run
 from convscope.workspace.run import MEASURES
+
+CONDITIONS_HELP = "Only runs that agree in all three are averaged, or share a Pareto front."
+MEASURE_HELP = (
+    "Mean average precision. A box is right if it overlaps its object by 50 %, by 75 %, or on "
+    "average over ten thresholds from 50 to 95 %."
+)
 
 
 def pick_entries() -> list[Entry]:
-    """It opens on the runs that compare with the current one."""
+    """Lets the user choose conditions. It opens on those of the current run and its relatives."""
     groups = by_conditions(workspace().runs.all())
     homes = {run.id: label for label, runs in groups.items() for run in runs}
     own = (run.id for runs in groups.values() for run in runs if not run.shipped)
     current = homes.get(remembered(RUN)) or homes[next(own, f"tiny-plain@{DEFAULT}")]
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    chosen = row.multiselect(
-        "Data, budget and recipe", groups, [current],
-        help="Only runs that agree in all three are averaged, or share a Pareto front.",
-    )  # fmt: skip
-    kinds, kind = MEASURES["detection"], "map50"
-    if any(groups[label][0].task == "detection" for label in chosen):
-        kind = row.segmented_control(
-            "Measure", kinds, required=True, format_func=kinds.__getitem__,
-            help="Mean average precision. A box is right if it overlaps its object by 50 %, by "
-            "75 %, or on average over ten thresholds from 50 to 95 %.",
-            **following("map-kind", remembered("map-kind", kind)),
-        )  # fmt: skip
-    shown = {label: groups[label] for label in chosen}
-    return entries_of(shown, known_latencies(workspace()), kind)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        related = related_conditions(groups, current)
+        chosen = st.multiselect("Data, budget and recipe", groups, related, help=CONDITIONS_HELP)
+        choices = (MEASURES[groups[label][0].task] for label in chosen)
+        metric = _pick_metric(max(choices, key=len, default={}))
+    return entries_of({label: groups[label] for label in chosen}, workspace(), metric)
+
+
+def _pick_metric(metrics: dict[str, str]) -> str:
+    """Asks only if there are several."""
+    usual = next(iter(metrics), "")
+    if len(metrics) < 2:
+        return usual
+    return st.segmented_control(
+        "Measure",
+        metrics,
+        required=True,
+        format_func=metrics.__getitem__,
+        help=MEASURE_HELP,
+        **following("map-kind", remembered("map-kind", usual)),
+    )
+
+
+def cautions(entries: Sequence[Entry]) -> None:
+    """Says what limits the comparison: unlike conditions, and faults in the data."""
+    if len({entry.conditions for entry in entries}) > 1:
+        st.warning("These runs differ in data, budget or recipe. Compare only points of one shape.")
+    if warnings := data_warnings(entries):
+        st.warning("  \n".join(map(message, warnings)), icon=":material/database:")
 
 
 def pick_cost() -> Cost:
     key = st.segmented_control(
-        "Accuracy against", COSTS, required=True, format_func=lambda key: COSTS[key].name,
+        "Accuracy against",
+        COSTS,
+        required=True,
+        format_func=lambda key: COSTS[key].name,
         **following("cost", remembered("cost", "flops")),
-    )  # fmt: skip
+    )
     return COSTS[key]
 
 
-def offer_timing(entries: list[Entry], key: str) -> None:
-    """A button that times whatever has not been timed on this machine."""
-    untimed = {entry.run.structure: entry for entry in entries if not entry.is_timed}
-    label = (
-        f"Measure the latency and file size of {len(untimed)} network{'s' * (len(untimed) != 1)}"
-    )
-    if untimed and st.button(label, icon=":material/timer:", type="primary", key=key):
-        with showing_errors():
-            bar = st.progress(0.0)
-            for done, entry in enumerate(untimed.values()):
-                bar.progress(done / len(untimed), f"Timing network {done + 1} of {len(untimed)}…")
-                measure_latency(workspace(), queue().local, entry.run)
-            st.rerun()
+def offer_timing(entries: Sequence[Entry], key: str) -> None:
+    """Buttons that time whatever has not been timed on this machine, or everything again."""
+    everything = {entry.run.structure: entry.run for entry in entries}
+    untimed = {entry.run.structure: entry.run for entry in entries if not entry.is_timed}
+    count = f"{len(untimed)} network{'s' * (len(untimed) != 1)}"
+    row = st.container(horizontal=True)
+    label = f"Measure the latency and file size of {count}"
+    if untimed and row.button(label, icon=":material/timer:", type="primary", key=key):
+        _time(list(untimed.values()))
+    timed = everything.keys() - untimed.keys()
+    if timed and row.button("Measure again", icon=":material/refresh:", key=f"{key}-again"):
+        _time(list(everything.values()))
+
+
+def _time(runs: Sequence[Run]) -> None:
+    with st.empty(), showing_errors():
+        for done, run in enumerate(runs):
+            st.progress(done / len(runs), f"Timing network {done + 1} of {len(runs)}…")
+            measure_latency(workspace(), queue().local, run)
+        st.rerun()

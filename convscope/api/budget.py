@@ -14,12 +14,14 @@ def best_model(
     params: str | float | None = None,
     latency: str | float | None = None,
     runtime: str = "onnx",
+    remeasure: bool = False,
     workspace: Workspace | None = None,
 ) -> Choice:
     """The model with the best validation score among those within every limit.
 
     It is one of `runs` or of the models that their branches make; by default, of all that compare
     with the newest run. `latency` is in milliseconds, and whatever is untimed is timed first.
+    With `remeasure`, everything is.
     """
     workspace = workspace or Workspace()
     if runtime not in ("onnx", "pytorch"):
@@ -30,4 +32,5 @@ def best_model(
     found = [workspace.runs.get(run if isinstance(run, str) else run.id) for run in named]
     candidates = with_their_branches(found, workspace.runs.all())
     cost = "macs" if latency is None else runtime
-    return best_within(compare(candidates, cost=cost, workspace=workspace), limits)
+    entries = compare(candidates, cost=cost, remeasure=remeasure, workspace=workspace)
+    return best_within(entries, limits)

@@ -1,20 +1,27 @@
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import get_args
 
 from convscope.api.networks import load_architecture
 from convscope.architecture import Architecture
 from convscope.errors import InputError, suggestion
 from convscope.files import write_atomically
-from convscope.jobs.timing import known_latencies, measure_latency
+from convscope.jobs.timing import BusyMachine, known_latencies, measure_latency
 from convscope.jobs.workers.local import LocalWorkers
-from convscope.studies.comparison import Entry, by_conditions, entries_of
+from convscope.studies.comparison import (
+    Entry,
+    Groups,
+    by_conditions,
+    entries_of,
+    related_conditions,
+)
 from convscope.studies.costs import COSTS
-from convscope.studies.report import comparison_file
+from convscope.studies.report import comparison_file, require_suffix
 from convscope.studies.variants import apply_rules
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import Name
-from convscope.workspace.run import MEASURES
+from convscope.workspace.run import MapKind
 
 
 def make_variants(
@@ -32,33 +39,50 @@ def compare(
     cost: str = "flops",
     map_kind: str = "map50",
     out: str | Path | None = None,
+    remeasure: bool = False,
     workspace: Workspace | None = None,
 ) -> list[Entry]:
-    """Finished runs grouped over seeds: those given, or all that compare with the newest.
+    """Groups finished runs over seeds: those given, or all that compare with the newest.
 
-    Against a latency, whatever has not been timed on this machine is timed first. `out` is a
-    `.csv`, `.tex`, `.svg` or `.html` file to write. `map_kind` ranks detectors.
+    Against a latency, whatever has not been timed on this machine is timed first, and with
+    `remeasure` everything is. `out` is a `.csv`, `.tex`, `.svg` or `.html` file to write.
+    `map_kind` ranks detectors.
     """
     workspace = workspace or Workspace()
     if cost not in COSTS:
         raise InputError(f"There is no cost `{cost}`.{suggestion(cost, COSTS)}")
-    if map_kind not in (kinds := MEASURES["detection"]):
-        raise InputError(f"There is no measure `{map_kind}`. Use {', '.join(kinds)}.")
+    if map_kind not in get_args(MapKind):
+        raise InputError(f"There is no measure `{map_kind}`. Use {', '.join(get_args(MapKind))}.")
+    if out:
+        require_suffix(Path(out).suffix.lower())
+    groups = _groups(workspace, runs)
+    due = [e for e in entries_of(groups, workspace) if remeasure or COSTS[cost].is_due(e)]
+    _measure(workspace, due, needs_times=remeasure or bool(COSTS[cost].runtime))
+    entries = entries_of(groups, workspace, map_kind)
+    if out:
+        path = Path(out)
+        content = comparison_file(workspace, entries, COSTS[cost], path.suffix.lower())
+        write_atomically(path, content)
+    return entries
+
+
+def _groups(workspace: Workspace, runs: Sequence[str | Run]) -> Groups:
     chosen = [workspace.runs.get(run if isinstance(run, str) else run.id) for run in runs]
     groups = by_conditions(chosen or workspace.runs.all())
     if not groups:
         raise InputError("None of these runs has finished.")
-    if not chosen:
-        groups = dict([next(iter(groups.items()))])
-    if COSTS[cost].is_measured:
-        with closing(LocalWorkers()) as workers:
-            for entry in entries_of(groups, known_latencies(workspace)):
-                if not entry.is_timed:
-                    measure_latency(workspace, workers, entry.run)
-    entries = entries_of(groups, known_latencies(workspace), map_kind)
-    if out:
-        path = Path(out)
-        write_atomically(
-            path, comparison_file(workspace, entries, COSTS[cost], path.suffix.lower())
-        )
-    return entries
+    labels = groups if chosen else related_conditions(groups, next(iter(groups)))
+    return {label: groups[label] for label in labels}
+
+
+def _measure(workspace: Workspace, entries: Sequence[Entry], *, needs_times: bool) -> None:
+    """Times each structure once. A file's size is found even if the timing is disturbed."""
+    if not entries:
+        return
+    with closing(LocalWorkers()) as workers:
+        for run in {entry.run.structure: entry.run for entry in entries}.values():
+            try:
+                measure_latency(workspace, workers, run)
+            except BusyMachine:
+                if needs_times or run.structure not in known_latencies(workspace):
+                    raise

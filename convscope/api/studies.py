@@ -44,6 +44,7 @@ def study_results(
     study: str | Path | Sequence[Run], *, workspace: Workspace | None = None
 ) -> list[ArmResult]:
     """Each arm's score over seeds, beside the quoted one: of these runs, or a study's latest."""
+    workspace = workspace or Workspace()
     if isinstance(study, str | Path):
-        study = latest_runs((workspace or Workspace()).runs.all(), find_study(study))
-    return arm_results(study)
+        study = latest_runs(workspace.runs.all(), find_study(study))
+    return arm_results(study, workspace)

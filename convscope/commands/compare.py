@@ -1,9 +1,15 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import convscope
-from convscope.commands import Commands, Result, table
+from convscope.commands import Commands, Result, printable, table
 from convscope.units import count_text
+
+if TYPE_CHECKING:
+    from convscope.studies.comparison import Entry
+    from convscope.studies.costs import Cost
 
 
 def register(commands: Commands) -> None:
@@ -14,27 +20,50 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--map", default="map50", help="for detectors: map50, map75 or map50_95")
     parser.add_argument("--out", metavar="FILE", help="a .csv, .tex, .svg or .html file to write")
+    add_remeasure(parser)
+
+
+def add_remeasure(parser: ArgumentParser) -> None:
+    parser.add_argument("--remeasure", action="store_true", help="time every network again")
 
 
 def compare(options: Namespace) -> Result:
     """Set accuracy over seeds against cost, and say which differences are more than noise."""
-    from convscope.studies.comparison import measure_of, verdict
+    from convscope.studies.comparison import ranked
     from convscope.studies.costs import COSTS
     from convscope.studies.tables import rows_of
 
     entries = convscope.compare(
-        options.runs, cost=options.cost, map_kind=options.map, out=options.out
+        options.runs,
+        cost=options.cost,
+        map_kind=options.map,
+        out=options.out,
+        remeasure=options.remeasure,
     )
-    entries.sort(key=lambda entry: (entry.conditions, -entry.accuracy[0]))
+    entries = sorted(ranked(entries), key=lambda entry: entry.conditions)
     cost = COSTS[options.cost]
-    front = [entry for front in cost.fronts(entries) for entry in front]
+    lines = [_table(entries, cost), *map(printable, _remarks(entries))]
+    return Result(rows_of(entries, cost), "\n".join(lines))
+
+
+def _table(entries: Sequence["Entry"], cost: "Cost") -> str:
+    from convscope.studies.comparison import measure_of
+
+    front = cost.on_front(entries)
+    amounts = {entry: count_text(cost.of(entry) or 0) for entry in cost.known(entries)}
     rows = [
-        (e.name, e.accuracy_text, count_text(cost.of(e) or 0), "yes" * (e in front), e.conditions)
+        (e.name, e.score_text, amounts.get(e, "–"), "yes" * (e in front), e.conditions)
         for e in entries
     ]
-    text = table(
+    return table(
         ("network", f"test {measure_of(entries)}", cost.axis, "Pareto", "conditions"), rows
     )
+
+
+def _remarks(entries: Sequence["Entry"]) -> list[str]:
+    """The verdicts on neighbours in the table, and what is wrong with the data."""
+    from convscope.studies.comparison import data_warnings, verdict
+
     verdicts = (verdict(*pair) for pair in pairwise(entries))
-    lines = [found.text for found in verdicts if found.outcome != "unknown"]
-    return Result(rows_of(entries, cost), "\n".join([text, *lines]))
+    remarks = [found.text for found in verdicts if found.outcome != "unknown"]
+    return remarks + [f"Warning: {text}" for text in data_warnings(entries)]

@@ -8,10 +8,13 @@ from convscope.architecture import Architecture, Shape, fit
 from convscope.architecture.fitting import Fit, Step
 from convscope.architecture.layers import INPUT, split_link
 from convscope.palette import FAMILIES, GREY
-from convscope.units import count_text, shape_text
+from convscope.units import count_text, shape_text, without_controls
 
-PITCH, SLAB, MARGIN = 66, 32, 16
-TALLEST, SHORTEST, ARC_RISE = 190, 124, 12
+PITCH = 66
+SLAB = 32
+MARGIN = 16
+TALLEST, SHORTEST = 190, 124
+ARC_RISE = 12
 LETTER_WIDTH = 0.56  # of the font's size, on average
 INK, FAINT = "#1D2130", "#5C6070"
 
@@ -25,7 +28,8 @@ def architecture_svg(architecture: Architecture) -> str:
     links = sorted({(place[split_link(s)[0]], place[t.id]) for t in steps for s in t.sources})
     levels = _arc_levels([(start, end) for start, end in links if end - start > 1])
     top = 58 + ARC_RISE * max(levels.values(), default=0)
-    middle, bottom = top + TALLEST / 2, top + TALLEST
+    middle = top + TALLEST / 2
+    bottom = top + TALLEST
 
     svg = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-size": "12"})
     svg.set("font-family", "Helvetica, Arial, sans-serif")
@@ -111,14 +115,20 @@ def _arrow(svg: Element, way: str, head: str) -> None:
 
 
 def _text(
-    svg: Element, text: str, x: float, y: float, size: float = 12, anchor: str = "middle",
-    fill: str = INK, **attributes: object,
-) -> float:  # fmt: skip
-    """Returns about where a text that is anchored at its start ends."""
+    svg: Element,
+    text: str,
+    x: float,
+    y: float,
+    size: float = 12,
+    anchor: str = "middle",
+    fill: str = INK,
+    **attributes: object,
+) -> float:
+    """Adds a text. Returns about where it ends, if it is anchored at its start."""
     element = _add(
         svg, "text", x=x, y=y, font_size=size, text_anchor=anchor, fill=fill, **attributes
     )
-    element.text = "".join(filter(str.isprintable, text))  # XML has no control characters
+    element.text = without_controls(text)
     return round(x + LETTER_WIDTH * size * len(text))
 
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from convscope.errors import InputError
 from convscope.jobs.kinds.train.planning import Planned, plan_study
-from convscope.studies.comparison import Entry, by_conditions, measure_of, verdict
+from convscope.studies.comparison import Entry, by_conditions, data_warnings, measure_of, verdict
 from convscope.studies.ready_made import BUDGET, Study
 from convscope.training.recipe import Recipe, make_recipe
 from convscope.workspace import Run, Workspace
@@ -51,26 +51,34 @@ def plan_arms(
     local: bool = True,
 ) -> list[Planned]:
     """Every arm with every seed. `changes` are to the recipe of all arms."""
-    recipe, group = _shared_recipe(workspace, study, changes or {}), uuid4().hex[:8]
+    recipe = _shared_recipe(workspace, study, changes or {})
+    group = uuid4().hex[:8]
     networks = [study.network_of(arm) for arm in study.arms]
     seeds = range(study.seeds) if seeds is None else seeds
     plans: dict[str, list[Planned]] = {}
     arms = []
     for position, arm in enumerate(study.arms):
-        if (key := repr(arm.options)) not in plans:
+        key = repr(arm.options)
+        if key not in plans:
             # The networks are planned together, so that they get one size of image.
             own = make_recipe(recipe, **with_whole_policy(workspace, arm.options))
             plans[key] = plan_study(
                 workspace, networks, data or study.data, own, seeds, local=local
             )
         settings = Membership(
-            ready_made=study.title, arm=arm.name, position=position, varied=study.varied,
-            quoted=arm.quoted, quoted_branches=arm.quoted_branches, map=study.map,
-        ).model_dump()  # fmt: skip
-        arms.append([
+            ready_made=study.title,
+            arm=arm.name,
+            position=position,
+            varied=study.varied,
+            quoted=arm.quoted,
+            quoted_branches=arm.quoted_branches,
+            map=study.map,
+        ).model_dump()
+        seeded = [
             (run.model_copy(update={"study": group, "settings": run.settings | settings}), files)
             for run, files in plans[key][position :: len(networks)]
-        ])  # fmt: skip
+        ]
+        arms.append(seeded)
     return [planned for one_seed in zip(*arms, strict=True) for planned in one_seed]
 
 
@@ -94,18 +102,20 @@ class ArmResult:
 
     @property
     def caption(self) -> str:
-        return (
-            f"Measured: mean {self.measure} and its 95 % interval, on {self.entry.conditions}. "
-            "Quoted: the paper's own figure, from its own network, data and budget."
-        )
+        sentences = [
+            f"Measured: mean {self.measure} and its 95 % interval, on {self.entry.conditions}.",
+            "Quoted: the paper's own figure, from its own network, data and budget.",
+            *data_warnings([self.entry]),
+        ]
+        return " ".join(sentences).replace("`", "")
 
     def as_row(self) -> dict[str, Any]:
-        run, (mean, margin) = self.entry.run, self.entry.accuracy
+        run = self.entry.run
         return {
             "arm": self.entry.name,
             "measure": self.measure,
-            "mean_percent": mean,
-            "margin_95_percent": margin,
+            "mean_percent": self.entry.mean,
+            "margin_95_percent": self.entry.margin,
             "seeds": len(self.entry.runs),
             "quoted": self.quoted,
             "against_first": self.outcome,
@@ -117,25 +127,31 @@ class ArmResult:
 
 
 def latest_runs(runs: Iterable[Run], study: Study) -> list[Run]:
-    """Those of the last time that the study was started, from runs that are newest first."""
+    """The runs of the last time that the study was started. `runs` are newest first."""
     own = [run for run in runs if run.settings.get("ready_made") == study.title]
     return [run for run in own if run.study == own[0].study]
 
 
-def arm_results(runs: Iterable[Run]) -> list[ArmResult]:
-    """A result for each arm that has a finished run, and after it those of its branches."""
+def arm_results(runs: Iterable[Run], workspace: Workspace | None = None) -> list[ArmResult]:
+    """A result for each arm that has a finished run, and after it those of its branches.
+
+    With the `workspace`, the verdicts can pair the test images.
+    """
     members: dict[tuple[int, int, str, str, str, str], list[Run]] = defaultdict(list)
     for conditions, alike in by_conditions(runs).items():
         for run in sorted(alike, key=lambda run: run.seed):
-            if (place := Membership.of(run)) is None:
+            place = Membership.of(run)
+            if place is None:
                 continue
-            name, quoted = place.arm, place.quoted
+            name = place.arm
+            quoted = place.quoted
             if branches := "+".join(place.branches):
-                name, quoted = f"{name}: {branches}", place.quoted_branches.get(branches, "")
+                name = f"{name}: {branches}"
+                quoted = place.quoted_branches.get(branches, "")
             members[place.position, -run.macs, name, quoted, conditions, place.map].append(run)
     results: list[ArmResult] = []
     for (_, _, name, quoted, conditions, kind), own in sorted(members.items(), key=lambda m: m[0]):
-        entry = Entry(name, conditions, tuple(own), map_kind=kind)
+        entry = Entry(name, conditions, tuple(own), map_kind=kind, workspace=workspace)
         outcome = verdict(entry, results[0].entry).outcome if results else ""
         results.append(ArmResult(entry, quoted, "" if outcome == "unknown" else outcome))
     return results

@@ -36,7 +36,10 @@ def validation_percent(entry: Entry) -> float:
 
 
 def best_within(entries: Sequence[Entry], limits: Mapping[str, float]) -> Choice:
-    """`limits` are by the keys of `UNITS`, latencies in milliseconds. A tie goes to the cheaper."""
+    """Ranks the entries that are within every limit. A tie goes to the cheaper.
+
+    `limits` are by the keys of `UNITS`, with latencies in milliseconds.
+    """
     if not limits:
         raise InputError("Give a budget: MACs, parameters or latency.")
     if len({(entry.run.fingerprint, entry.run.task) for entry in entries}) != 1:
@@ -58,7 +61,8 @@ def read_limit(key: str, given: str | float) -> float:
     timed = bool(COSTS[key].runtime)
     number = r"(?:\d{1,3}(?:,\d{3})+|\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?"
     unit = "(?:ms)?()" if timed else "([kmgt]?)"
-    if not (match := re.fullmatch(rf"({number})\s*{unit}", str(given).strip().lower())):
+    match = re.fullmatch(rf"({number})\s*{unit}", str(given).strip().lower())
+    if not match:
         example = "a time such as 0.5 ms" if timed else "a number such as 250k or 1.5M"
         raise InputError(f"A budget must be {example}, not `{given}`.")
     limit = float(match[1].replace(",", "")) * PREFIXES[match[2]]
@@ -78,7 +82,8 @@ def amount_text(key: str, amount: float) -> str:
 
 def _require_possible(entries: Sequence[Entry], key: str, limit: float) -> None:
     cheapest = min(entries, key=lambda entry: _cost(entry, key))
-    if math.isinf(least := _cost(cheapest, key)):
+    least = _cost(cheapest, key)
+    if math.isinf(least):
         raise InputError(f"None of these models has been timed {UNITS[key]} on this machine.")
     if least > limit:
         needs = f"{least:.4g} ms" if COSTS[key].runtime else f"{least:,.0f}"

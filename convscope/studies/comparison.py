@@ -1,16 +1,21 @@
-"""Finished runs, grouped so that only like is averaged with like."""
+"""Finished runs, grouped so that only like is averaged with like, and verdicts between them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from convscope.jobs.timing import Latency
-from convscope.studies.compression import Outcome, origin
-from convscope.studies.statistics import difference, interval
-from convscope.workspace import Run, Status
+from pydantic import TypeAdapter, ValidationError
+
+from convscope.jobs.timing import Latency, known_latencies
+from convscope.studies.statistics import Sample, gap_text, interval, outcome_of, score_difference
+from convscope.workspace import Run, Status, Workspace
 from convscope.workspace.run import MEASURES, Kind
+
+HITS = "hits.json"
+Groups = Mapping[str, Sequence[Run]]  # by the label of their conditions
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,59 +26,114 @@ class Entry:
     conditions: str
     runs: tuple[Run, ...]
     latency: Latency | None = None
-    map_kind: str = "map50"  # by which detectors are ranked
+    map_kind: str = "map50"  # the metric to rank by, if the task has it
+    workspace: Workspace | None = None  # which holds the runs' hits
 
     @property
     def run(self) -> Run:
         return self.runs[0]
 
     @property
-    def measure(self) -> str:
-        """What `accuracy` holds: a key of `MEASURES`."""
-        return self.map_kind if self.run.task == "detection" else "accuracy"
-
-    def percentages(self, score: str) -> list[float]:
-        return [100 * (getattr(run, f"test_{score}") or 0) for run in self.runs]
-
-    @cached_property
-    def accuracies(self) -> list[float]:
-        return self.percentages(self.measure)
-
-    @cached_property
-    def accuracy(self) -> tuple[float, float | None]:
-        """The mean percentage, and half the width of its 95 % interval."""
-        return interval(self.accuracies)
+    def metrics(self) -> Mapping[str, str]:
+        """The names of the metrics that can rank these runs, by key. The first is the usual one."""
+        return MEASURES[self.run.task]
 
     @property
-    def reach(self) -> tuple[float, float]:
-        """The ends of that interval, as far as a score can go."""
-        mean, margin = self.accuracy
-        return max(0, mean - (margin or 0)), min(100, mean + (margin or 0))
+    def measure(self) -> str:
+        """The key of the metric that `score` holds."""
+        return self.map_kind if self.map_kind in self.metrics else next(iter(self.metrics))
+
+    def percentages(self, metric: str) -> list[float]:
+        return [100 * (getattr(run, f"test_{metric}") or 0) for run in self.runs]
+
+    @cached_property
+    def score(self) -> tuple[float, float | None]:
+        """The mean percentage, and half the width of its 95 % interval over seeds."""
+        return interval(self.percentages(self.measure))
+
+    @property
+    def mean(self) -> float:
+        return self.score[0]
+
+    @property
+    def margin(self) -> float | None:
+        return self.score[1]
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The ends of the interval, as far as a score can go."""
+        margin = self.margin or 0
+        return max(0, self.mean - margin), min(100, self.mean + margin)
+
+    @property
+    def score_text(self) -> str:
+        if self.margin is None:
+            return f"{self.mean:.1f} % (one seed)"
+        return f"{self.mean:.1f} ± {self.margin:.1f} % ({len(self.runs)} seeds)"
+
+    @property
+    def accuracy(self) -> tuple[float, float | None]:
+        """The public name of `score`. For a detector it is the mAP."""
+        return self.score
 
     @property
     def accuracy_text(self) -> str:
-        mean, margin = self.accuracy
-        if margin is None:
-            return f"{mean:.1f} % (one seed)"
-        return f"{mean:.1f} ± {margin:.1f} % ({len(self.runs)} seeds)"
+        """The public name of `score_text`."""
+        return self.score_text
+
+    @cached_property
+    def sample(self) -> Sample:
+        """What a verdict rests on."""
+        hits = [read_hits(self.workspace, run) for run in self.runs] if self.workspace else []
+        return Sample(self.percentages(self.measure), self.run.test_images or 1, hits)
 
     @property
     def file_bytes(self) -> int | None:
-        return Outcome(self.run, self.latency).file_bytes
+        return self.run.file_bytes or (self.latency.file_bytes if self.latency else None)
 
     @property
     def is_timed(self) -> bool:
-        return Outcome(self.run, self.latency).is_timed
+        return self.latency is not None and self.latency.is_timed
 
     @property
     def train_seconds(self) -> float:
         return fmean(run.train_seconds or 0 for run in self.runs)
 
 
+def read_hits(workspace: Workspace, run: Run) -> str:
+    """A `0` or `1` for each scored test image. Empty if the run has no readable record of them."""
+    with suppress(ValidationError):
+        return TypeAdapter(str).validate_json(workspace.runs.read(run.id, HITS) or b'""')
+    return ""
+
+
+def ranked(entries: Iterable[Entry]) -> list[Entry]:
+    """Best first."""
+    return sorted(entries, key=lambda entry: -entry.mean)
+
+
 def measure_of(entries: Iterable[Entry]) -> str:
-    """The name of what the entries' `accuracy` holds."""
-    names = sorted({MEASURES[entry.run.task][entry.measure] for entry in entries})
+    """The name of the metric that the entries' scores hold."""
+    names = sorted({entry.metrics[entry.measure] for entry in entries})
     return " or ".join(names or ["accuracy"])
+
+
+def distinct_names(entries: Sequence[Entry]) -> dict[Entry, str]:
+    """Each entry's name. Namesakes get the parts of their conditions that tell them apart."""
+    names = {}
+    for entry in entries:
+        namesakes = [other.conditions.split(" · ") for other in entries if other.name == entry.name]
+        own = entry.conditions.split(" · ")
+        parts = [part for part in own if not all(part in other for other in namesakes)]
+        names[entry] = ", ".join([entry.name, *parts])
+    return names
+
+
+def data_warnings(entries: Iterable[Entry]) -> list[str]:
+    """What was found wrong with the runs' data, each once and after the name of its data set."""
+    runs = (run for entry in entries for run in entry.runs)
+    texts = (f"`{run.data}`: {text}" for run in runs for text in getattr(run, "data_warnings", ()))
+    return list(dict.fromkeys(texts))
 
 
 def descents(entries: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
@@ -84,22 +144,29 @@ def descents(entries: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
 
 
 def by_conditions(runs: Iterable[Run]) -> dict[str, list[Run]]:
-    """Finished runs under a label that says their data, budget and recipe, in the order given.
-
-    A compressed run stays with the one that it was made from.
-    """
+    """Groups finished runs under a label of their data, budget and recipe, in the order given."""
     finished = {run.id: run for run in runs if run.status is Status.FINISHED}
-    versions = Counter(data for data, _ in {(r.data, r.fingerprint) for r in finished.values()})
+    versions = defaultdict(set)
+    test_sizes = defaultdict(set)
+    for run in finished.values():
+        versions[run.data].add(run.fingerprint)
+        test_sizes[run.data, run.fingerprint].add(run.test_images)
     groups = defaultdict(list)
     for run in finished.values():
-        first = origin(finished, run)
-        data = first.data + (f" ({first.fingerprint[:6]})" if versions[first.data] > 1 else "")
-        groups[f"{data} · {first.budget} · {_recipe_text(first)}"].append(run)
+        data = run.data
+        if len(versions[run.data]) > 1:
+            data += f" ({run.fingerprint[:6]})"
+        if len(test_sizes[run.data, run.fingerprint]) > 1:
+            data += f", {run.test_images or 0:,} test images"
+        groups[f"{data} · {run.budget} · {_recipe_text(run, finished)}"].append(run)
     return dict(groups)
 
 
-def _recipe_text(run: Run) -> str:
-    """The options in which a study's arms differ do not part them."""
+def _recipe_text(run: Run, runs: Mapping[str, Run]) -> str:
+    """The recipe's name and changes. Options in which a study's arms differ do not part them."""
+    parent = runs.get(run.parent or "")
+    if parent and parent.budget == run.budget and parent.recipe == run.recipe:
+        run = parent  # converted without training, so still one of its parent's arms
     varied = run.settings.get("varied")
     hidden = dict.fromkeys(map(str, varied), "varied") if isinstance(varied, list) else {}
     changes = {key: value for key, value in run.recipe.departures.items() if key not in hidden}
@@ -108,30 +175,50 @@ def _recipe_text(run: Run) -> str:
     )
 
 
+def related_conditions(groups: Groups, label: str) -> list[str]:
+    """A group's label, after those that its runs were compressed from, and before their results'.
+
+    Compressing often trains, which puts the result under another budget than its parent's.
+    """
+    homes = {run.id: home for home, runs in groups.items() for run in runs}
+    compressed = (run for runs in groups.values() for run in runs if run.kind is Kind.COMPRESS)
+    links = [(homes[run.parent], homes[run.id]) for run in compressed if run.parent in homes]
+    related = [label]
+    for _ in links:  # each pass reaches one generation further
+        parents = [parent for parent, child in links if child in related]
+        children = [child for parent, child in links if parent in related]
+        related = list(dict.fromkeys([*parents, *related, *children]))
+    return related
+
+
 def entries_of(
-    groups: Mapping[str, Sequence[Run]],
-    latencies: Mapping[str, Latency] | None = None,
-    map_kind: str = "map50",
+    groups: Groups, workspace: Workspace | None = None, map_kind: str = "map50"
 ) -> list[Entry]:
-    """A seed that was run twice counts once, or it would make the interval look narrower."""
+    """One entry for each network in each group, with the latencies that the workspace knows."""
+    latencies = known_latencies(workspace) if workspace else {}
     entries = []
     for conditions, runs in groups.items():
-        seeds: dict[str, dict[tuple[int, str | None], Run]] = defaultdict(dict)
-        for run in runs:
-            parent = None if run.kind is Kind.BRANCHES else run.parent
-            method = run.settings if run.kind is Kind.COMPRESS else None
-            alike = repr((run.structure, run.budget, run.recipe.departures, method))
-            seeds[alike].setdefault((run.seed, parent), run)
-        members = [tuple(by_seed.values()) for by_seed in seeds.values()]
+        members = _by_network(runs)
         namesakes = Counter(first.name for first, *_ in members)
         twins = Counter((first.name, first.structure) for first, *_ in members)
-        for group in members:
-            first = group[0]
+        for seeds in members:
+            first = seeds[0]
             mark = first.id if twins[first.name, first.structure] > 1 else first.structure[:4]
             name = first.name + (f" ({mark})" if namesakes[first.name] > 1 else "")
-            latency = (latencies or {}).get(first.structure)
-            entries.append(Entry(name, conditions, group, latency, map_kind))
+            latency = latencies.get(first.structure)
+            entries.append(Entry(name, conditions, seeds, latency, map_kind, workspace))
     return entries
+
+
+def _by_network(runs: Iterable[Run]) -> list[tuple[Run, ...]]:
+    """A seed that was run twice counts once, or it would make the interval look narrower."""
+    seeds: dict[str, dict[tuple[int, str | None], Run]] = defaultdict(dict)
+    for run in runs:
+        parent = None if run.kind is Kind.BRANCHES else run.parent
+        method = run.settings if run.kind is Kind.COMPRESS else None
+        network = repr((run.structure, run.recipe.departures, method))
+        seeds[network].setdefault((run.seed, parent), run)
+    return [tuple(by_seed.values()) for by_seed in seeds.values()]
 
 
 @dataclass(frozen=True)
@@ -139,22 +226,39 @@ class Verdict:
     outcome: str  # better, worse, within noise, unknown or not comparable
     text: str
 
+    @property
+    def is_given(self) -> bool:
+        return self.outcome not in ("unknown", "not comparable")
+
 
 def verdict(first: Entry, second: Entry) -> Verdict:
-    a, b = f"`{first.name}`", f"`{second.name}`"
-    if first.conditions != second.conditions:
-        return Verdict("not comparable", f"{a} and {b} differ in data, budget or recipe.")
-    gap, margin = difference(first.accuracies, second.accuracies)
+    """Whether the gap between two entries is more than the luck of seeds and of test images."""
+    a, b = (f"`{entry.name}`" for entry in (first, second))
+    if obstacle := _obstacle(first, second):
+        return Verdict("not comparable", f"No verdict on {a} against {b}: {obstacle}.")
+    gap, margin = score_difference(first.sample, second.sample)
     if margin is None:
         return Verdict(
             "unknown",
             f"{a} differs from {b} by {gap:+.1f} points, but one seed cannot tell that from "
             "noise. Train both with three seeds or more.",
         )
-    size = (
-        f"{gap:+.1f} points, with a 95 % interval from {gap - margin:+.1f} to {gap + margin:+.1f}"
-    )
-    if abs(gap) <= margin:
-        return Verdict("within noise", f"{a} and {b} are within noise: {size}.")
-    outcome = "better" if gap > 0 else "worse"
+    outcome = outcome_of(gap, margin)
+    size = f"{gap_text(gap, margin)} over seeds and {first.sample.images:,} test images"
+    if outcome == "within noise":
+        return Verdict(outcome, f"{a} and {b} are within noise: {size}.")
     return Verdict(outcome, f"{a} is {outcome} than {b}: {size}.")
+
+
+def _obstacle(first: Entry, second: Entry) -> str:
+    """Why the two cannot be judged against each other. Empty if they can."""
+    one, other = first.run, second.run
+    if (one.data, one.fingerprint, one.task) != (other.data, other.fingerprint, other.task):
+        return "they learned from different data"
+    if one.test_images != other.test_images:
+        return "they were scored on different test images"
+    if one.budget != other.budget:
+        return f"the first trained for {one.budget}, and the second for {other.budget}"
+    if first.conditions != second.conditions:
+        return "their recipes differ"
+    return ""

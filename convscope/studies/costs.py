@@ -1,10 +1,11 @@
-"""What accuracy can be set against."""
+"""What a score can be set against."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from convscope.analysis.latency import Timing
-from convscope.studies.comparison import Entry
+from convscope.studies.comparison import Entry, distinct_names, ranked
+from convscope.studies.scatter import Mark, Scatter
 from convscope.studies.statistics import pareto_front
 
 
@@ -20,6 +21,10 @@ class Cost:
         """Whether it is known only once the network has been timed on this machine."""
         return bool(self.runtime) or self is COSTS["file"]
 
+    def is_due(self, entry: Entry) -> bool:
+        """Whether the entry has yet to be measured for this cost."""
+        return not entry.is_timed if self.runtime else self.of(entry) is None
+
     def timing(self, entry: Entry) -> Timing | None:
         return getattr(entry.latency, self.runtime, None)
 
@@ -30,14 +35,27 @@ class Cost:
         timing = self.timing(entry)
         return timing.median_ms if timing else None
 
+    def known(self, entries: Sequence[Entry]) -> list[Entry]:
+        return [entry for entry in entries if self.of(entry) is not None]
+
     def fronts(self, entries: Sequence[Entry]) -> list[list[Entry]]:
         """A Pareto front for each set of conditions."""
         fronts = []
         for conditions in dict.fromkeys(entry.conditions for entry in entries):
-            own = [e for e in entries if e.conditions == conditions and self.of(e) is not None]
-            points = [(self.of(entry) or 0, entry.accuracy[0]) for entry in own]
+            own = [entry for entry in self.known(entries) if entry.conditions == conditions]
+            points = [(self.of(entry) or 0, entry.mean) for entry in own]
             fronts.append([own[index] for index in pareto_front(points)])
         return fronts
+
+    def on_front(self, entries: Sequence[Entry]) -> set[Entry]:
+        return {entry for front in self.fronts(entries) for entry in front}
+
+    def scatter(self, entries: Sequence[Entry]) -> Scatter:
+        """The entries whose cost is known. Those on a front are the first to be named."""
+        names = distinct_names(entries)
+        front = self.on_front(entries)
+        shown = sorted(ranked(self.known(entries)), key=lambda entry: entry not in front)
+        return Scatter([Mark(names[e], self.of(e) or 0, e.mean, e.margin or 0) for e in shown])
 
 
 COSTS = {
@@ -47,7 +65,7 @@ COSTS = {
     "memory": Cost("Peak memory", "Peak memory for one image (bytes)", lambda e: e.run.peak_bytes),
     "file": Cost("File size", "ONNX file (bytes)", lambda e: e.file_bytes),
     "pytorch": Cost(
-        "PyTorch latency", "PyTorch latency (ms, batch 1, one thread)", None, "pytorch"
+        "PyTorch latency", "PyTorch latency (ms, batch 1, one thread)", runtime="pytorch"
     ),
-    "onnx": Cost("ONNX latency", "ONNX Runtime latency (ms, batch 1, one thread)", None, "onnx"),
+    "onnx": Cost("ONNX latency", "ONNX Runtime latency (ms, batch 1, one thread)", runtime="onnx"),
 }

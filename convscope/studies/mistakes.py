@@ -1,8 +1,9 @@
 """A run's most confident mistakes, each with the heatmap of its wrong answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from convscope.data.images import encoded, enlarged
+from convscope.errors import InputError
 from convscope.explain.heatmaps.quick import heatmap_overlay
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import find_model
@@ -12,27 +13,32 @@ from convscope.workspace.reviews import review_of
 @dataclass(frozen=True)
 class Mistake:
     image: bytes  # PNG
-    heatmap: bytes  # PNG
     truth: str
     predicted: str
     probability: float
+    heatmap: bytes | None = None  # PNG
+    note: str = ""  # why there is no heatmap, as for an INT8 model
 
 
 def worst_mistakes(workspace: Workspace, run: Run, count: int) -> list[Mistake]:
-    """Empty if the run's data is not at hand, or it is no classifier."""
+    """Finds a classifier's worst mistakes. Empty if its data is not at hand, or for a detector."""
     review = review_of(workspace, run) if run.task == "classification" else None
     if review is None:
         return []
-    model, mistakes = find_model(workspace, run), []
+    model = find_model(workspace, run)
+    mistakes = []
     for index in review.mistakes()[:count]:
-        image, predicted = review.image(index), int(review.predicted[index])
-        mistakes.append(
-            Mistake(
-                image=encoded(enlarged(image)),
-                heatmap=encoded(heatmap_overlay(model, image, predicted)),
-                truth=review.classes[review.split.labels[index]],
-                predicted=review.classes[predicted],
-                probability=float(review.confidence[index]),
-            )
+        image = review.image(index)
+        predicted = int(review.predicted[index])
+        mistake = Mistake(
+            image=encoded(enlarged(image)),
+            truth=review.classes[review.split.labels[index]],
+            predicted=review.classes[predicted],
+            probability=float(review.confidence[index]),
         )
+        try:
+            mistake = replace(mistake, heatmap=encoded(heatmap_overlay(model, image, predicted)))
+        except InputError as error:
+            mistake = replace(mistake, note=str(error))
+        mistakes.append(mistake)
     return mistakes

@@ -38,7 +38,8 @@ class Edit(Frozen):
         ids = [net.layers[net.index(layer_id)].id for layer_id in self.layers]
         if self.block:
             name = find_entry(self.block, net.entries).name
-            if not (ids := [layer.id for layer in net.layers if layer.block == name]):
+            ids = [layer.id for layer in net.layers if layer.block == name]
+            if not ids:
                 raise InputError(f"`{net.name}` has no `{name}`.")
         if self.swap:
             return edits.swap(net, ids, self.swap, **self.options)
@@ -103,7 +104,8 @@ class Study(Frozen):
         return sorted({key for arm in self.arms for key in arm.options})
 
     def network_of(self, arm: Arm) -> Architecture:
-        if not (name := arm.network or self.network):
+        name = arm.network or self.network
+        if not name:
             raise InputError("`network` is missing. Give it for the arm or for the study.")
         net = gallery.load(name)
         for edit in arm.edits:
@@ -123,7 +125,7 @@ def shipped_study(name: str) -> Study:
 
 
 def find_study(name: str | Path) -> Study:
-    """One that ships, or a file."""
+    """Reads a study that ships, or one from a file."""
     path = Path(name).expanduser()
     if str(name) in study_names() or not (path.suffix or path.is_file()):
         return shipped_study(str(name))
@@ -133,7 +135,7 @@ def find_study(name: str | Path) -> Study:
 
 
 def _without_policy(options: dict[str, Any]) -> dict[str, Any]:
-    """A policy may be saved in a workspace, so its name is checked when the study is planned."""
+    """Drops the policy, which may be saved in a workspace, and so is checked when planning."""
     return {key: value for key, value in options.items() if key != "policy"}
 
 

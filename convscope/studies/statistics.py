@@ -87,7 +87,9 @@ def outcome_of(gap: float, margin: float) -> str:
 
 
 def gap_text(gap: float, margin: float) -> str:
-    return f"{gap:+.1f} points, with a 95 % interval from {gap - margin:+.1f} to {gap + margin:+.1f}"
+    return (
+        f"{gap:+.1f} points, with a 95 % interval from {gap - margin:+.1f} to {gap + margin:+.1f}"
+    )
 
 
 def fewest_images(percentages: Sequence[float]) -> int:

@@ -5,18 +5,19 @@ from html.entities import html5
 from statistics import fmean
 from typing import Any
 
-from convscope.studies.comparison import Entry, measure_of
+from convscope.studies.comparison import Entry, data_warnings, measure_of
 from convscope.studies.costs import COSTS, Cost
+from convscope.units import without_controls
 from convscope.workspace.run import MEASURES
 
 DETECTION_SCORES = MEASURES["detection"] | {"precision": "Precision", "recall": "Recall"}
 # Names often hold such a letter, at which pdfLaTeX would stop. HTML calls them as LaTeX does.
 GREEK = (
-    "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda",
-    "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma",
-    "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega",
-)  # fmt: skip
-SYMBOLS = {html5[f"{name};"]: name for name in GREEK} | {"≤": "leq", "≥": "geq", "≈": "approx"}
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+SYMBOLS = {html5[f"{name};"]: name for name in GREEK.split()}
+SYMBOLS |= {"≤": "leq", "≥": "geq", "≈": "approx"}
 LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -32,12 +33,12 @@ LATEX_ESCAPES = str.maketrans(
 
 
 def rows_of(entries: Sequence[Entry], cost: Cost) -> list[dict[str, Any]]:
-    front = {entry for front in cost.fronts(entries) for entry in front}
+    front = cost.on_front(entries)
     return [
         {
             "network": entry.name,
             **_scores(entry),
-            "margin_95_percent": entry.accuracy[1],
+            "margin_95_percent": entry.margin,
             "seeds": len(entry.runs),
             "on_pareto_front": entry in front,
             "flops": 2 * entry.run.macs,
@@ -51,8 +52,11 @@ def rows_of(entries: Sequence[Entry], cost: Cost) -> list[dict[str, Any]]:
             "conditions": entry.conditions,
             "runs": " ".join(run.id for run in entry.runs),
             "measure": entry.measure,
+            "budget": entry.run.budget,
+            "test_images": entry.run.test_images,
+            "data_warnings": " ".join(data_warnings([entry])).replace("`", ""),
         }
-        for entry in sorted(entries, key=lambda entry: (entry.conditions, -entry.accuracy[0]))
+        for entry in sorted(entries, key=lambda entry: (entry.conditions, -entry.mean))
     ]
 
 
@@ -67,7 +71,7 @@ def _scores(entry: Entry) -> dict[str, Any]:
 
 
 def latex_table(entries: Sequence[Entry], cost: Cost) -> str:
-    """It needs the `booktabs` package. Networks on the Pareto front are bold."""
+    """A table for the `booktabs` package. Networks on the Pareto front are bold."""
     rows = rows_of(entries, cost)
     runtimes = {"pytorch_ms": "PyTorch (ms)", "onnx_ms": "ONNX Runtime (ms)"}
     timed = [key for key in runtimes if any(row[key] for row in rows)]
@@ -81,7 +85,8 @@ def latex_table(entries: Sequence[Entry], cost: Cost) -> str:
             conditions = row["conditions"]
             title = rf"\multicolumn{{{len(header)}}}{{l}}{{\emph{{{_escaped(conditions)}}}}}"
             lines += [r"\midrule", _line([title])]
-        name, margin = _escaped(row["network"]), row["margin_95_percent"]
+        name = _escaped(row["network"])
+        margin = row["margin_95_percent"]
         cells = [
             rf"\textbf{{{name}}}" if row["on_pareto_front"] else name,
             f"{score_of(row):.1f}" + ("" if margin is None else rf" $\pm$ {margin:.1f}"),
@@ -91,11 +96,13 @@ def latex_table(entries: Sequence[Entry], cost: Cost) -> str:
             *(f"{row[key]:.2f}" if row[key] else "--" for key in timed),
         ]
         lines.append(_line(cells))
-    return "\n".join([r"% \usepackage{booktabs}", *lines, r"\bottomrule", r"\end{tabular}", ""])
+    comments = [r"% \usepackage{booktabs}"]
+    comments += [f"% {_escaped(text.replace('`', ''))}" for text in data_warnings(entries)]
+    return "\n".join([*comments, *lines, r"\bottomrule", r"\end{tabular}", ""])
 
 
 def _escaped(text: str) -> str:
-    return text.translate(LATEX_ESCAPES)
+    return without_controls(text).translate(LATEX_ESCAPES)
 
 
 def _line(cells: Sequence[str]) -> str:

@@ -47,6 +47,7 @@ class Record(Frozen):
     seed: int
     baseline: float | None = None  # the accuracy of a child without a policy
     children: tuple[Child, ...] = ()
+    validation_images: int | None = Field(default=None, ge=1)  # on which each child is scored
     seconds: float = 0
 
     @property
