@@ -18,9 +18,9 @@ prediction:
   of: groups and shuffle
   minus: groups
   choices:
-    - {text: It loses more than 2 points, below: -2}
-    - {text: It changes it by less than 2 points, below: 2}
-    - {text: It gains more than 2 points}
+    - {text: It loses more than 3 points, below: -3}
+    - {text: It changes it by less than 3 points, below: 3}
+    - {text: It gains more than 3 points}
 experiment:
   recipe: {name: sgd, epochs: 3, crop: 0}
   arms:

@@ -57,8 +57,9 @@ explanation: |
 
   So train each network with several seeds, and give the difference of the means with its interval.
   An interval that includes zero does not show that there is no gain, only that these runs cannot
-  tell. It narrows slowly: half the width takes about four times the seeds. And it covers only the
-  luck of training, since all runs are scored on the same test images.
+  tell. It narrows slowly: half the width takes at least four times the seeds. The test images are
+  luck too, since another 2,000 would rank the networks a little differently. The interval of the
+  difference allows for that, and only more test images shrink that part of it.
 further:
   - {page: compare, arm: baseline, text: Put the two networks side by side}
   - {page: build, arm: with SE, text: Try a change of your own}

@@ -51,7 +51,8 @@ def with_names(chart: go.Figure, scatter: Scatter, width: int) -> go.Figure:
         point = {"x": mark.log_cost, "y": mark.score}
         if label.leader:
             line = {"arrowhead": 0, "arrowwidth": 1, "arrowcolor": GREY, "standoff": 5}
-            annotations.append(point | line | {"text": "", "ax": label.dx, "ay": -label.dy})
+            across, up = label.leader
+            annotations.append(point | line | {"text": "", "ax": across, "ay": -up})
         place = {"xshift": label.dx, "yshift": label.dy, "xanchor": label.anchor}
         look = {"showarrow": False, "borderpad": 0, "font": {"size": FONT}, "yanchor": "middle"}
         annotations.append(point | place | look | {"text": chart_text(label.text)})

@@ -18,7 +18,6 @@ from convscope.validation import Frozen
 
 WARM_UP = 3
 FEWEST_PASSES = 10
-MOST_PASSES = 300  # in one round
 PATIENCE_SECONDS = 8  # for which further rounds are tried
 CLOCK_TOLERANCE = 0.1
 WIDEST_SPREAD = 2  # the upper quartile over the lower
@@ -78,7 +77,7 @@ def time_calls(
 def _round(call: Callable[[], object], seconds: float) -> list[Pass]:
     passes: list[Pass] = []
     end = time.perf_counter() + seconds
-    while len(passes) < FEWEST_PASSES or (len(passes) < MOST_PASSES and time.perf_counter() < end):
+    while len(passes) < FEWEST_PASSES or time.perf_counter() < end:
         cpu = time.thread_time()
         wall = time.perf_counter()
         call()
@@ -114,7 +113,7 @@ def time_layers(module: nn.Module, names: Sequence[str], image: Tensor) -> dict[
         layer = module.get_submodule(name)
         handles.append(layer.register_forward_pre_hook(partial(mark, name)))
         handles.append(layer.register_forward_hook(partial(mark, name)))
-    time_module(module, [image], seconds=0.5, patience=0)
+    time_module(module, [image], seconds=0.2, patience=0)
     for handle in handles:
         handle.remove()
     return {name: 1000 * float(np.median(np.diff(times[name])[::2])) for name in names}

@@ -24,7 +24,7 @@ from convscope.workspace.lookup import blueprint_of, require_finished
 from convscope.workspace.run import WEIGHTS
 
 THREADS = 1  # the same on every machine, and undisturbed by the app on another core
-ROUND_SECONDS = 0.5
+ROUND_SECONDS = 0.3
 LOCK_SECONDS = 30
 
 

@@ -11,6 +11,14 @@ from PIL import Image
 from pydantic import AwareDatetime, Field
 
 from convscope.errors import InputError, suggestion
+from convscope.studies.statistics import (
+    Sample,
+    difference,
+    fewest_images,
+    interval,
+    score_difference,
+    score_interval,
+)
 from convscope.validation import Frozen
 
 LARGEST_LOSSLESS_SIDE = 64
@@ -24,12 +32,32 @@ class Measure(Frozen):
     unit: str = ""
     repeat: Literal["seed", "timing"] | None = "seed"  # nothing, where the value is exact
     values: Mapping[str, tuple[float, ...]]
+    images: int | None = Field(default=None, ge=1)  # if the values are scores on so many images
+    hits: Mapping[str, tuple[str, ...]] = {}  # as in `Sample`, where they are known
 
     def entry(self, name: str) -> tuple[float, ...]:
         if name not in self.values:
             nearest = suggestion(name, self.values)
             raise InputError(f"The figure `{self.axis}` has no entry `{name}`.{nearest}")
         return self.values[name]
+
+    def mean(self, name: str) -> tuple[float, float | None]:
+        """An entry's mean, and half the width of its 95 % interval over repeats and images."""
+        sample = self._sample(name)
+        return score_interval(sample) if sample else interval(self.entry(name))
+
+    def gap(self, first: str, second: str) -> tuple[float, float | None]:
+        """The first entry's mean less the second's, with such a margin."""
+        one, other = self._sample(first), self._sample(second)
+        if one and other:
+            return score_difference(one, other)
+        return difference(self.entry(first), self.entry(second))
+
+    def _sample(self, name: str) -> Sample | None:
+        images = self.images
+        if not images and self.axis.endswith(" accuracy"):  # as release 0.2.0 stored it
+            images = fewest_images([value for values in self.values.values() for value in values])
+        return Sample(self.entry(name), images, self.hits.get(name, ())) if images else None
 
 
 class Line(Frozen):

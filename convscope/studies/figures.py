@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from textwrap import fill
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -118,12 +119,12 @@ def _name_points(axes: Axes, scatter: Scatter) -> None:
     figure.set_layout_engine("none")
     size = axes.get_position().size * figure.get_size_inches() * POINTS_AN_INCH
     for mark, label in scatter.labels([tuple(size)], FONT):
-        place = {"xy": (mark.cost, mark.score), "xytext": (label.dx, label.dy)}
+        point: dict[str, Any] = {"xy": (mark.cost, mark.score), "textcoords": "offset points"}
         if label.leader:
             line = {"arrowstyle": "-", "color": GREY, "lw": 0.6, "shrinkA": 1, "shrinkB": 3}
-            axes.annotate("", **place, textcoords="offset points", arrowprops=line)
+            axes.annotate("", xytext=label.leader, arrowprops=line, **point)
         look = {"ha": label.anchor, "va": "center", "fontsize": FONT, "parse_math": False}
-        axes.annotate(without_controls(label.text), **place, textcoords="offset points", **look)
+        axes.annotate(without_controls(label.text), xytext=(label.dx, label.dy), **(point | look))
 
 
 def _svg(axes: Axes) -> str:

@@ -7,7 +7,7 @@ and y grows upwards.
 import math
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Literal
 
@@ -16,7 +16,7 @@ import numpy as np
 Size = tuple[float, float]
 Anchor = Literal["left", "center", "right"]
 
-LONGEST_NAME = 40
+NAME_LENGTHS = (60, 28)  # a name is cut to the second if it finds no place at the first
 MOST_LABELS = 30
 # In units of the font's size.
 MARKER_RADIUS = 0.7
@@ -47,7 +47,11 @@ class Label:
     dx: float
     dy: float
     anchor: Anchor
-    leader: bool  # whether a line joins it to its point
+    leader: tuple[float, float] | None = None  # where a line from its point ends
+
+    def scaled(self, factor: float) -> "Label":
+        leader = self.leader and (factor * self.leader[0], factor * self.leader[1])
+        return replace(self, dx=factor * self.dx, dy=factor * self.dy, leader=leader)
 
 
 def place_labels(points: Sequence[Point], sizes: Sequence[Size], font: float) -> dict[int, Label]:
@@ -60,22 +64,22 @@ def place_labels(points: Sequence[Point], sizes: Sequence[Size], font: float) ->
     plot = _Plot(points, np.array(sizes) / font)
     labels = {}
     for index, point in enumerate(points[:MOST_LABELS]):
-        text = shortened(point.name)
-        for avoid_bars, candidate in product((True, False), _candidates(text)):
-            if plot.take(index, candidate, avoid_bars):
-                offset = (font * candidate.dx, font * candidate.dy)
-                labels[index] = Label(text, *offset, candidate.anchor, candidate.leader)
+        texts = dict.fromkeys(shortened(point.name, length) for length in NAME_LENGTHS)
+        for text, avoid_bars in product(texts, (True, False)):
+            label = next((c for c in _candidates(text) if plot.take(index, c, avoid_bars)), None)
+            if label:
+                labels[index] = label.scaled(font)
                 break
     return labels
 
 
-def shortened(name: str) -> str:
-    """One line of at most `LONGEST_NAME` letters. Variants differ at the end, so that is kept."""
+def shortened(name: str, length: int) -> str:
+    """One line of at most `length` letters. Variants differ at the end, so that is kept."""
     line = " ".join(name.split())
-    if len(line) <= LONGEST_NAME:
+    if len(line) <= length:
         return line
-    head = LONGEST_NAME // 3
-    return f"{line[:head]}…{line[head + 1 - LONGEST_NAME :]}"
+    head = length // 3
+    return f"{line[:head]}…{line[head + 1 - length :]}"
 
 
 def text_width(text: str) -> float:
@@ -98,7 +102,8 @@ def _candidates(text: str) -> Iterator[Label]:
         up = math.sin(math.radians(degrees))
         anchor: Anchor = "center" if abs(degrees) == 90 else "left" if across > 0 else "right"
         dy = (distance + LINE_HEIGHT / 2) * up
-        yield Label(text, distance * across, dy, anchor, leader=distance > BESIDE)
+        leader = (distance * across, distance * up) if distance > BESIDE else None
+        yield Label(text, distance * across, dy, anchor, leader)
 
 
 class _Plot:
@@ -131,7 +136,7 @@ class _Plot:
         if avoid_bars and _distance(self.bars, low, high) < 0.2:
             return False
         if label.leader:
-            leader = own + np.linspace((0, 0), (label.dx, label.dy), LEADER_STEPS)
+            leader = own + np.linspace((0, 0), label.leader, LEADER_STEPS)
             if not self._is_clear(leader, others):
                 return False
             self.leaders = np.hstack([self.leaders, leader])

@@ -14,7 +14,7 @@ def entry(name, macs, params, *scores, test=0.5, ms=None, fingerprint="same"):
         shipped_runs()["tiny-plain@cifar10"].model_copy(update=fields | {"val_accuracy": score})
         for score in scores
     )
-    timing = Timing(**dict.fromkeys(Timing.__annotations__, ms)) if ms else None
+    timing = Timing(median_ms=ms, low_ms=ms, high_ms=ms) if ms else None
     latency = Latency(pytorch=timing, onnx=timing, layers_ms={}) if ms else None
     return Entry(name, "", runs, latency)
 

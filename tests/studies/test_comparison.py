@@ -91,7 +91,7 @@ def test_a_repeated_seed_and_an_unfinished_run_do_not_count():
         runs("tiny-se", [0.8]),
         runs("tiny-se", [0, 0], status=Status.STOPPED),
     )
-    assert entry.accuracy_text == "80.0 % (one seed)"
+    assert entry.score_text == "80.0 % (one seed)"
 
 
 def test_different_networks_of_one_name_stay_apart():

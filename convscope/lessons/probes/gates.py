@@ -49,7 +49,9 @@ def probe(bench: Bench, progress: Progress) -> Figures:
     return {
         "gates": Grids(x_axis=channels, scale="Gate (%)", rows=classes, grids=grids),
         "gate-spread": Measure(axis="A gate's range over classes", unit="points", values=spreads),
-        "gated-accuracy": Measure(axis="Validation accuracy", unit="%", values=accuracies),
+        "gated-accuracy": Measure(
+            axis="Validation accuracy", unit="%", values=accuracies, images=len(split.labels)
+        ),
     }
 
 

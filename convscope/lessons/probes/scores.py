@@ -7,16 +7,21 @@ import numpy as np
 from convscope.lessons.bench import Bench
 from convscope.lessons.outcome import Figures, Line, Lines, Measure
 from convscope.progress import Progress
+from convscope.studies.comparison import read_hits
 from convscope.training.records import Point
 
 
 def probe(bench: Bench, _: Progress) -> Figures:
-    accuracies, losses = {}, {}
+    accuracies, hits, losses = {}, {}, {}
     for arm, runs in bench.runs.items():
-        accuracies[arm] = tuple(100 * (run.test_accuracy or 0) for run in runs)
+        accuracies[arm] = tuple(100 * (run.test_score or 0) for run in runs)
+        hits[arm] = tuple(read_hits(bench.workspace, run) for run in runs)
         losses[arm] = _loss_line([bench.workspace.runs.curve(run.id) for run in runs])
+    images = min(run.test_images or 1 for runs in bench.runs.values() for run in runs)
     return {
-        "accuracy": Measure(axis="Test accuracy", unit="%", values=accuracies),
+        "accuracy": Measure(
+            axis="Test accuracy", unit="%", values=accuracies, images=images, hits=hits
+        ),
         "training-loss": Lines(x_axis="Epoch", y_axis="Loss on training images", lines=losses),
     }
 

@@ -56,8 +56,12 @@ def probe(bench: Bench, progress: Progress) -> Figures:
         for name in ("with marks", "no marks"):
             rows[bench.entry(arm, f"Heatmaps, {name}")] = _heatmaps(model, splits[name], layer)
     return {
-        "marked-accuracy": Measure(axis="Validation accuracy", unit="%", values=right),
-        "peaks": Measure(axis="Heatmaps that peak there", unit="%", values=hits),
+        "marked-accuracy": Measure(
+            axis="Validation accuracy", unit="%", values=right, images=len(clean.labels)
+        ),
+        "peaks": Measure(
+            axis="Heatmaps that peak there", unit="%", values=hits, images=len(on_marks.labels)
+        ),
         "heatmaps": Pictures(rows=rows),
     }
 
