@@ -108,7 +108,7 @@ def measure_latency(workspace: Workspace, workers: LocalWorkers, what: Blueprint
     weights = None
     if isinstance(what, Run):
         require_finished(what)
-        weights = workspace.runs.read(what.id, WEIGHTS)
+        weights = workspace.runs.require(what.id, WEIGHTS)
         what = blueprint_of(workspace, what)
     latency = _run_alone(workspace, workers, LatencyJob(what, True, weights))
     key = _machine() + what.structure

@@ -1,4 +1,4 @@
-"""A sleeping thread stands for one whose core was taken: time passes, and its CPU clock does not."""
+"""A sleeping thread stands for one whose core was taken: its CPU clock stands still."""
 
 import time
 from itertools import cycle
