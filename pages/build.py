@@ -6,14 +6,15 @@ from components.build.canvas import canvas
 from components.build.editor import editor
 from components.build.findings import findings, totals
 from components.build.gallery import gallery_tab
-from components.build.toolbar import toolbar
-from components.build.yaml_editor import yaml_editor
+from components.build.toolbar import save_if_clicked, toolbar
+from components.build.yaml_editor import unapplied_typing_note, yaml_editor
 from components.common.draft import draft
 from components.common.frame import heading
 from components.common.messages import plain
 from components.inspect.graph import following_graph
 from convscope.architecture import fit
 
+save_if_clicked()
 network = draft().network
 fitted = fit(network)
 
@@ -37,6 +38,7 @@ if picture.open or text.open:
         totals(fitted)
         findings(fitted)
         if picture.open:
+            unapplied_typing_note()
             editor(fitted)
         st.toggle("Netron beside it", key="with-netron", persist_state="session")
     for column in netron:
@@ -44,7 +46,7 @@ if picture.open or text.open:
             following_graph(network)
 elif blocks.open:
     with blocks:
-        block_comparison(network)
+        block_comparison()
 else:
     with gallery:
         gallery_tab()

@@ -5,16 +5,17 @@ from components.common.messages import showing_errors
 from components.inspect.cost_chart import cost_chart, totals
 from components.inspect.graph import graph
 from components.inspect.layer_table import nested_table
+from components.inspect.onnx_file import onnx_totals
 from components.inspect.picker import compression_note, pick_blueprint
 from components.inspect.winograd import winograd_view
 from convscope.analysis.summary import summarise
 
 heading("Inspect", "What each layer gives and costs, and how the layers connect.")
-with st.container(horizontal=True, gap="medium"):
+top = st.container(horizontal=True, gap="medium")
+with top:
     blueprint = pick_blueprint()
     summary = summarise(blueprint)
-    totals(summary)
-compression_note(blueprint)
+note = st.container()
 
 layers, costs, fast, netron = st.tabs(
     ["Layers", "Costs", "Winograd", "Netron graph"],
@@ -22,6 +23,18 @@ layers, costs, fast, netron = st.tabs(
     key="view",
     bind="query-params",
 )
+file = None
+if netron.open:
+    with netron, showing_errors():
+        file = graph(blueprint)
+with top:
+    if file:
+        onnx_totals(file)
+    else:
+        totals(summary)
+        with note:
+            compression_note(blueprint)
+
 if layers.open:
     with layers:
         nested_table(blueprint, summary.macs)
@@ -31,6 +44,3 @@ elif costs.open:
 elif fast.open:
     with fast:
         winograd_view(blueprint)
-else:
-    with netron, showing_errors():
-        graph(blueprint)

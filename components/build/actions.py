@@ -5,11 +5,15 @@ from typing import Any
 
 import streamlit as st
 
-from components.common.choices import SAVED_AS, remember
 from components.common.draft import draft
 from components.common.messages import message, show_error
+from components.common.server import workspace
 from convscope.architecture import Architecture, edits
+from convscope.architecture.definitions import with_own
+from convscope.architecture.own_blocks import with_block
+from convscope.blocks import Entry
 from convscope.errors import InputError
+from convscope.workspace.networks import own_blocks
 
 TAB = "build-tab"
 
@@ -30,11 +34,12 @@ def apply(edit: Callable[..., Architecture], *arguments: Any, **options: Any) ->
     try:
         after = edit(before, *arguments, **options)
     except InputError as error:
-        st.session_state.refusal = str(error)
+        refuse(str(error))
         return
     draft().edit(after)
     known = {layer.id for layer in before.layers}
-    if len(added := [layer.id for layer in after.layers if layer.id not in known]) == 1:
+    added = [layer.id for layer in after.layers if layer.id not in known]
+    if len(added) == 1:
         select(*added)
 
 
@@ -42,14 +47,25 @@ def adopt(network: Architecture) -> None:
     apply(lambda _: network)
 
 
+def available_blocks() -> dict[str, Entry]:
+    """Returns the catalogue, and the user's own blocks from this and every saved network."""
+    return with_own(own_blocks(workspace(), draft().network))
+
+
+def with_definition(block: str) -> Architecture:
+    """Returns the network, with the definition of `block` if that is from another network."""
+    network = draft().network
+    return with_block(network, block, own_blocks(workspace(), network))
+
+
 def add_block(block: str, position: int | None = None) -> None:
-    """With no position it goes after the selected layer, but never after the classifier."""
+    """Adds a layer. With no position it goes after the selected one, and before the classifier."""
     network = draft().network
     if position is None:
         position = edits.default_position(network)
         if chosen := selection():
             position = min(position, network.index(chosen[-1]) + 1)
-    apply(edits.insert, position, block)
+    apply(lambda _: edits.insert(with_definition(block), position, block))
 
 
 def delete(*layer_ids: str) -> None:
@@ -65,13 +81,16 @@ def open_network(load: Callable[[], Architecture]) -> None:
     try:
         kept = draft().open(load())
     except InputError as error:
-        st.session_state.refusal = str(error)
+        refuse(str(error))
         return
     select()
-    remember(SAVED_AS, None)
     st.session_state[TAB] = "Canvas"
     if kept:
         notify(f"Your unsaved network was kept as `{kept}`.")
+
+
+def refuse(reason: str) -> None:
+    st.session_state.refusal = reason
 
 
 def notify(text: str) -> None:

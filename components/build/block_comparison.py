@@ -4,11 +4,12 @@ from typing import Any
 
 import streamlit as st
 
-from components.build.inside import diagram
+from components.build import actions
+from components.build.inside import citation, diagram
 from components.common.choices import following, remembered
 from components.common.messages import message, plain, showing_errors
 from components.common.server import queue, workspace
-from convscope.architecture import Architecture, Fit, fit
+from convscope.architecture import Fit, fit
 from convscope.architecture.swapping import alone
 from convscope.jobs.timing import time_quietly
 from convscope.model import Blueprint
@@ -17,8 +18,9 @@ from convscope.units import shape_text
 FIRST = ["conv", "separable", "inception", "residual", "shuffle", "ghost", "pdconv"]
 
 
-def block_comparison(network: Architecture) -> None:
-    titles = {name: entry.title for name, entry in network.entries.items() if not entry.joins}
+def block_comparison() -> None:
+    entries = actions.available_blocks()
+    titles = {name: entry.title for name, entry in entries.items() if not entry.joins}
     chosen = [name for name in remembered("blocks", FIRST) if name in titles]
     left, middle, right = st.columns([5, 1.2, 1.2], vertical_alignment="top")
     names = left.multiselect(
@@ -27,7 +29,7 @@ def block_comparison(network: Architecture) -> None:
     shape = middle.text_input("Input", "64×32×32", help="Channels × height × width.")
     channels = right.number_input("Output channels", 1, 4096, 64)
     with showing_errors():
-        fits = [fit(alone(network, name, shape, channels)) for name in names]
+        fits = [fit(alone(actions.with_definition(name), name, shape, channels)) for name in names]
         times = st.session_state.setdefault("block-times", {})
         table = st.container()
         if st.button("Measure time", icon=":material/timer:", help="One image, on one core."):
@@ -73,4 +75,4 @@ def _about(fitted: Fit) -> None:
         with box:
             if step.parts:
                 diagram(step.parts[0])
-            st.caption(message(step.cause) or plain(entry.paper))
+            st.caption(message(step.cause) or citation(entry))

@@ -7,6 +7,22 @@ function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
+// How well a block matches a search: 0 is best, and -1 is no match.
+function rank({ name, title, sentence }, wanted) {
+  const names = [name, title].map(plain);
+  return [
+    names.includes(wanted),
+    names.some((each) => each.startsWith(wanted)),
+    names.some((each) => each.includes(` ${wanted}`)),
+    names.some((each) => each.includes(wanted)),
+    plain(sentence).includes(wanted),
+  ].indexOf(true);
+}
+
+function plain(text) {
+  return text.toLowerCase().replace(/[\s(),_-]+/g, " ").trim();
+}
+
 class Canvas {
   constructor(root) {
     this.root = root;
@@ -17,7 +33,7 @@ class Canvas {
     const search = this.find("input");
     search.oninput = () => this.filter();
     search.onkeydown = (event) => {
-      const first = this.find(".blocks button:not([hidden])");
+      const first = this.find(".blocks button");
       if (event.key === "Enter") first?.click();
       if (event.key === "ArrowDown") first?.focus();
     };
@@ -61,34 +77,29 @@ class Canvas {
 
   drawPalette(palette) {
     if (this.paletteText === (this.paletteText = JSON.stringify(palette))) return;
-    const sections = new Map();
-    for (const [name, title, family, colour, sentence] of palette) {
-      if (!sections.has(family)) sections.set(family, element("section", ""));
-      const section = sections.get(family);
-      if (!section.firstChild) section.append(element("h4", "", family));
+    this.blocks = palette.map(([name, title, family, colour, sentence]) => {
       const button = Object.assign(element("button", "", title), { title: sentence, draggable: true });
       button.dataset.block = name;
       button.style.setProperty("--colour", colour);
       button.onclick = () => this.send("add", name, null);
       button.ondragstart = (event) => this.drag(event, "add", name);
-      section.append(button);
-    }
-    this.find(".blocks").replaceChildren(...sections.values());
+      return { name, title, family, sentence, button };
+    });
     this.filter();
   }
 
+  // Lists the blocks by family, or the matches of a search with the best one first.
   filter() {
-    const wanted = this.find("input").value.trim().toLowerCase();
-    const buttons = [...this.root.querySelectorAll(".blocks button")];
-    const words = (b) => `${b.dataset.block} ${b.textContent}`.toLowerCase();
-    // The first test that finds anything wins, so a block's own name beats a mention of it.
-    const test = [
-      (b) => words(b).split(/[ -]/).some((word) => word.startsWith(wanted)),
-      (b) => `${words(b)} ${b.title}`.toLowerCase().includes(wanted),
-    ].find((each) => buttons.some(each));
-    for (const button of buttons) button.hidden = !test?.(button);
-    for (const section of this.root.querySelectorAll("section")) {
-      section.hidden = !section.querySelector("button:not([hidden])");
+    const wanted = plain(this.find("input").value);
+    const list = this.find(".blocks");
+    if (wanted) {
+      const matches = this.blocks.filter((block) => rank(block, wanted) >= 0);
+      matches.sort((a, b) => rank(a, wanted) - rank(b, wanted) || a.title.length - b.title.length);
+      const heading = element("h4", "", matches.length ? "Best match first" : "No block matches");
+      list.replaceChildren(heading, ...matches.map((block) => block.button));
+    } else {
+      list.replaceChildren(...this.blocks.flatMap(({ family, button }, index) =>
+        (family === this.blocks[index - 1]?.family ? [button] : [element("h4", "", family), button])));
     }
   }
 
@@ -131,9 +142,9 @@ class Canvas {
     if (card.costs) {
       title.append(element("small", "", card.id));
       const share = element("div", "share");
-      share.style.width = `${100 * card.share}%`;
-      const percent = element("span", "percent", card.share ? `${Math.round(100 * card.share)} %` : "");
-      percent.title = "Share of the network's MACs";
+      share.style.width = `${100 * (card.share ?? 0)}%`;
+      const percent = element("span", "percent", card.share ? `${Math.round(100 * card.share)} %` : card.aside);
+      percent.title = "Share of the MACs that a prediction takes";
       parts.push(element("span", "costs", card.costs), percent, share);
     }
     if (card.opens) parts.push(element("span", "stage-name", `Stage ${card.stage}`));

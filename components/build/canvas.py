@@ -18,23 +18,32 @@ _component = component_beside(__file__)
 
 
 def canvas(fitted: Fit) -> None:
-    network, cells = fitted.architecture, grid(fitted)
-    image = {"id": INPUT, "title": "Input", "colour": GREY, "shape": shape_text(network.input)}
-    total = sum(step.macs for step in fitted.steps) or 1
-    cards = [image, *(_card(step, total, fitted.stages[step.id]) for step in fitted.steps)]
+    cells = grid(fitted)
+    shape = shape_text(fitted.architecture.input)
+    image = {"id": INPUT, "title": "Input", "colour": GREY, "shape": shape}
+    predicting = {step.id for step in fitted.inferring}
+    training = {step.id for step in fitted.training}
+    cards: list[dict[str, Any]] = [image]
+    for step in fitted.steps:
+        card = _card(step, fitted.stages[step.id])
+        if step.id in predicting:
+            card["share"] = round(step.macs / (fitted.macs or 1), 3)
+        else:
+            card["aside"] = "training only" if step.id in training else "unused"
+        cards.append(card)
     data = {
         "cards": [card | vars(cells[card["id"]]) for card in cards],
         "links": [[split_link(link)[0], step.id] for step in fitted.steps for link in step.sources],
         "selection": actions.selection(),
         "palette": [
             [entry.name, entry.title, entry.family, FAMILIES[entry.family], entry.sentence]
-            for entry in network.entries.values()
+            for entry in actions.available_blocks().values()
         ],
     }
     _component(key=KEY, data=data, on_gesture_change=_on_gesture)
 
 
-def _card(step: Step, total_macs: int, stage: int) -> dict[str, Any]:
+def _card(step: Step, stage: int) -> dict[str, Any]:
     repeat = f" ×{step.layer.repeat}" if step.layer.repeat > 1 else ""
     costs = f"{count_text(step.params)} params · {count_text(step.macs)} MACs"
     unfitted = "Does not fit" if step.cause else "Waits for an earlier layer"
@@ -46,7 +55,6 @@ def _card(step: Step, total_macs: int, stage: int) -> dict[str, Any]:
         "colour": FAMILIES[step.entry.family],
         "shape": " + ".join(map(shape_text, step.out_shapes)) or "?",
         "costs": costs if step.parts else unfitted,
-        "share": round(step.macs / total_macs, 3),
         "broken": bool(step.cause),
     }
 

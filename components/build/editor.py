@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 
 from components.build import actions
-from components.build.inside import look_inside
-from components.common.messages import plain
+from components.build.inside import citation, look_inside
+from components.common.messages import message, plain
 from components.common.options import option_widget
 from convscope.analysis.receptive import receptive_fields
 from convscope.analysis.summary import BYTES_A_VALUE
@@ -17,6 +17,7 @@ from convscope.architecture.definitions import settings
 from convscope.architecture.fitting import Step
 from convscope.architecture.layers import INPUT, MAX_REPEAT, PREVIOUS
 from convscope.architecture.schema import MAX_CLASSES
+from convscope.architecture.unused_options import unused_options
 from convscope.blocks.options import Help, Option
 from convscope.units import bytes_text, shape_text
 
@@ -60,9 +61,11 @@ def _several(network: Architecture, chosen: list[str]) -> None:
 
     st.session_state.members = chosen
     st.multiselect(
-        f"**{len(chosen)} layers**", [layer.id for layer in network.layers], key="members",
+        f"**{len(chosen)} layers**",
+        [layer.id for layer in network.layers],
+        key="members",
         on_change=lambda: actions.select(*st.session_state.members),
-    )  # fmt: skip
+    )
     with st.form("group", border=False):
         st.text_input("Name of the new block", "my-block", key="block-name")
         st.form_submit_button("Make a block", type="primary", on_click=make)
@@ -71,7 +74,7 @@ def _several(network: Architecture, chosen: list[str]) -> None:
 
 def _layer(fitted: Fit, step: Step) -> None:
     entry = step.entry
-    st.markdown(f"**{plain(entry.title)}** `{step.id}`", help=plain(entry.paper) or None)
+    st.markdown(f"**{plain(entry.title)}** `{step.id}`", help=citation(entry) or None)
     st.caption(plain(entry.sentence))
     options = list(entry.options.values())
     options.sort(key=lambda option: option.name not in ("channels", "stride"))
@@ -97,6 +100,10 @@ def _options(step: Step, options: list[Option]) -> None:
         actions.apply(edits.update, step.id, {key: value})
 
     values = settings(step.entry, step.layer) | {"repeat": step.layer.repeat}
+    unused = unused_options(step)
+    # One that is set stays editable, so that it can be cleared.
+    idle = [each for each in options if each.name in unused and values[each.name] == each.default]
+    options = [option for option in options if option not in idle]
     for start in range(0, len(options), 2):
         for column, option in zip(
             st.columns(2, vertical_alignment="bottom"), options[start:], strict=False
@@ -104,6 +111,8 @@ def _options(step: Step, options: list[Option]) -> None:
             with column:
                 key = f"option-{step.id}-{option.name}"
                 option_widget(option, values[option.name], key, partial(change, option.name))
+    for option in idle:
+        st.caption(message(f"`{option.name}` has no effect {unused[option.name]}."))
 
 
 def _links(fitted: Fit, step: Step) -> None:
@@ -121,7 +130,8 @@ def _links(fitted: Fit, step: Step) -> None:
 
 
 def _buttons(fitted: Fit, step: Step) -> None:
-    index, last = step.number - 1, len(fitted.steps) - 1
+    index = step.number - 1
+    last = len(fitted.steps) - 1
     with st.container(horizontal=True, gap="xsmall"):
         for label, possible, edit in (
             ("Up", index > 0, (edits.move, step.id, index - 1)),
@@ -133,8 +143,11 @@ def _buttons(fitted: Fit, step: Step) -> None:
         wanted = st.button("Inside", disabled=not step.parts)
         pair = tuple(neighbour.id for neighbour in fitted.steps[index : index + 2])
         st.button(
-            "Group", on_click=actions.select, args=pair, disabled=index == last,
+            "Group",
+            on_click=actions.select,
+            args=pair,
+            disabled=index == last,
             help="Make a block of this layer and the next ones.",
-        )  # fmt: skip
+        )
     if (st.session_state.pop("look_inside", False) or wanted) and step.parts:
         look_inside(step.parts[0])

@@ -15,15 +15,22 @@ from convscope.palette import FAMILIES
 from convscope.units import count_text, shape_text
 
 SECTIONS = {"classic": "Classics", "starters": "Starters", "papers": "From the five papers"}
-WIDTH, HEIGHT = 300, 64
+WIDTH = 300
+HEIGHT = 64
 
 
 def gallery_tab() -> None:
-    """One section at a time, since measuring every network takes seconds."""
+    """Shows one section at a time, since measuring every network takes seconds."""
     section = st.segmented_control(
-        "Section", SECTIONS, default="classic", required=True, format_func=SECTIONS.__getitem__,
-        label_visibility="collapsed", key="gallery-section", persist_state="session",
-    )  # fmt: skip
+        "Section",
+        SECTIONS,
+        default="classic",
+        required=True,
+        format_func=SECTIONS.__getitem__,
+        label_visibility="collapsed",
+        key="gallery-section",
+        persist_state="session",
+    )
     fits = [fit(gallery.load(name)) for name in gallery.names(section)]
     if section == "classic":
         _timeline(fits)
@@ -50,7 +57,9 @@ def _card(fitted: Fit) -> None:
 def _picture(fitted: Fit) -> str:
     parts = [part for step in fitted.inferring for part in step.parts]
     widths = [math.log2(1 + part.out_shapes[0][0]) ** 2 for part in parts]
-    unit, x, bars = WIDTH / sum(widths), 0.0, []
+    unit = WIDTH / sum(widths)
+    x = 0.0
+    bars = []
     for part, width in zip(parts, widths, strict=True):
         side = (*part.out_shapes[0], 1)[1] / fitted.architecture.input[1]
         height = HEIGHT * min(1, max(0.08, math.sqrt(side)))
@@ -73,7 +82,9 @@ def _family(fitted: Fit) -> Family:
 def _timeline(fits: list[Fit]) -> None:
     """A lane for each family, and a column for each year that has a network."""
     years = [str(year) for year in sorted({fitted.architecture.year or 0 for fitted in fits})]
-    chart, top, lanes = charts.figure(400, showlegend=False), 0, {}
+    chart = charts.figure(400, showlegend=False)
+    top = 0
+    lanes = {}
     for family in Family:
         members = [fitted for fitted in fits if _family(fitted) is family]
         if not members:
@@ -81,16 +92,21 @@ def _timeline(fits: list[Fit]) -> None:
         columns = [str(fitted.architecture.year) for fitted in members]
         rows = [top + columns[:index].count(year) for index, year in enumerate(columns)]
         chart.add_scatter(
-            x=columns, y=rows, text=[fitted.architecture.name for fitted in members],
+            x=columns,
+            y=rows,
+            text=[fitted.architecture.name for fitted in members],
             customdata=[count_text(fitted.macs) for fitted in members],
-            mode="markers+text", textposition="middle right", cliponaxis=False,
+            mode="markers+text",
+            textposition="middle right",
+            cliponaxis=False,
             marker={"size": 12, "color": FAMILIES[family]},
             hovertemplate="%{text}, %{x}: %{customdata} MACs<extra></extra>",
-        )  # fmt: skip
+        )
         chart.add_hrect(
             top - 0.6, max(rows) + 0.6, fillcolor=FAMILIES[family], opacity=0.08, line_width=0
         )
-        lanes[family.value], top = (top + max(rows)) / 2, max(rows) + 2
+        lanes[family.value] = (top + max(rows)) / 2
+        top = max(rows) + 2
     chart.update_xaxes(type="category", categoryarray=years, range=[-0.3, len(years) - 0.2])
     chart.update_yaxes(tickvals=list(lanes.values()), ticktext=list(lanes), autorange="reversed")
     charts.show(chart.update_yaxes(showgrid=False, zeroline=False))

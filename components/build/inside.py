@@ -10,6 +10,7 @@ from convscope.analysis.operations import Operation, trace_part
 from convscope.analysis.viewing import onnx_name
 from convscope.architecture.fitting import Assembly
 from convscope.architecture.parts import Part
+from convscope.blocks import Entry
 from convscope.palette import FAMILIES, GREY
 from convscope.units import shape_text
 
@@ -21,7 +22,12 @@ def look_inside(part: Part | Assembly) -> None:
     st.markdown(f"**{plain(part.entry.title)}**. {plain(part.entry.sentence)}")
     diagram(part)
     if part.entry.paper:
-        st.caption(plain(part.entry.paper))
+        st.caption(citation(part.entry))
+
+
+def citation(entry: Entry) -> str:
+    """Returns the block's paper as Markdown, with its link if it has one."""
+    return f"[{plain(entry.paper)}]({entry.url})" if entry.url else plain(entry.paper)
 
 
 def diagram(part: Part | Assembly) -> None:
@@ -29,7 +35,7 @@ def diagram(part: Part | Assembly) -> None:
 
 
 def _dot(part: Part | Assembly) -> str:
-    """A step that only reworks its predecessor's result, as a norm does, joins that one's box."""
+    """Writes the block for Graphviz. A norm or an activation joins the box before it."""
     trace = trace_part(part)
     readers = Counter(value for op in trace.operations for value in op.inputs) + Counter(
         trace.outputs
@@ -40,12 +46,13 @@ def _dot(part: Part | Assembly) -> str:
     edges = []
     for operation in trace.operations:
         inputs = [value for value in operation.inputs if not value.stored]
-        box, (result, *_) = box_of[inputs[0]], operation.outputs
-        reworks = (
+        box = box_of[inputs[0]]
+        result = operation.outputs[0]
+        elementwise = (
             len(inputs) == readers[inputs[0]] == 1
             and result.shape == inputs[0].shape == shapes[box]
         )
-        if reworks and box >= len(trace.inputs) and not operation.settings.get("stride"):
+        if elementwise and box >= len(trace.inputs) and not operation.settings.get("stride"):
             boxes[box].append(onnx_name(operation.kind).replace("Normalization", "Norm"))
         else:
             box = len(boxes)
@@ -70,7 +77,8 @@ def _dot(part: Part | Assembly) -> str:
 
 
 def _title(operation: Operation) -> str:
-    title, settings = onnx_name(operation.kind), operation.settings
+    title = onnx_name(operation.kind)
+    settings = operation.settings
     if operation.kind == "conv2d":
         _, inputs, *kernel = operation.inputs[1].shape
         groups = settings.get("groups", 1)

@@ -1,35 +1,59 @@
 """Opening, saving, undoing, and the tools that change the whole network."""
 
+import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
 from components.build import actions
 from components.build.tools import replace_tool, scale_tool
-from components.common.choices import SAVED_AS, remember, remembered
+from components.build.yaml_editor import typing_error
 from components.common.draft import draft
 from components.common.files import file_name
+from components.common.messages import collecting_errors, plain
 from components.common.server import workspace
 from convscope.architecture import Architecture, fit, from_yaml, gallery, to_yaml
 from convscope.errors import InputError
 from convscope.export.figure import architecture_svg
 from convscope.export.python import python_source
 from convscope.model import Blueprint
-from convscope.workspace import networks
+from convscope.workspace import drafts, networks
 
 EMPTY = "An empty network"
+SAVE = "save"
+
+
+def save_if_clicked() -> None:
+    """Runs after all callbacks, so that a value typed just before the click is saved too."""
+    if not st.session_state.get(SAVE):
+        return
+    if typing_error():
+        actions.refuse("The YAML tab has an error. Mend or discard the typing, and save again.")
+    elif networks.is_saved(workspace(), draft().network):
+        actions.notify(f"`{draft().network.name}` has no changes to save.")
+    else:
+        with collecting_errors(actions.refuse):
+            draft().save()
+            actions.notify(f"Saved as `{draft().network.name}`.")
 
 
 def toolbar() -> None:
-    current, saved = draft(), workspace().networks.all()
+    current = draft()
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
         st.selectbox(
-            "Open", [EMPTY, *saved, *gallery.names()], None, key="open", on_change=_open,
-            placeholder="Open a network…", label_visibility="collapsed", width=220,
-        )  # fmt: skip
-        is_saved = networks.is_saved(workspace(), current.network)
-        st.button("Save", icon=":material/save:", on_click=_save, disabled=is_saved)
+            "Open",
+            [EMPTY, *workspace().networks.all(), *gallery.names()],
+            None,
+            key="open",
+            on_change=_open,
+            placeholder="Open a network…",
+            label_visibility="collapsed",
+            width=220,
+        )
+        # Never disabled: the server does not know of a value that is still being typed.
+        st.button("Save", SAVE, icon=":material/save:")
         st.button(
             "Undo",
             icon=":material/undo:",
@@ -56,24 +80,18 @@ def toolbar() -> None:
             if popover.open:
                 with popover:
                     tool(current.network)
+        st.html(Path(__file__).with_suffix(".html"), unsafe_allow_javascript=True)
 
 
 def _open() -> None:
-    name, st.session_state.open = st.session_state.open, None
+    name = st.session_state.open
+    st.session_state.open = None
     if name == EMPTY:
         actions.open_network(lambda: Architecture.from_data({"layers": []}))
     elif name in gallery.names():
         actions.open_network(partial(gallery.load, name))
     elif text := workspace().networks.get(name):
         actions.open_network(partial(from_yaml, text))
-        remember(SAVED_AS, name)
-
-
-def _save() -> None:
-    saved = networks.save(workspace(), draft().network, replacing=remembered(SAVED_AS))
-    remember(SAVED_AS, saved.name)
-    actions.adopt(saved)
-    actions.notify(f"Saved as `{saved.name}`.")
 
 
 def _file_tool(network: Architecture) -> None:
@@ -85,15 +103,43 @@ def _file_tool(network: Architecture) -> None:
     }
     for label, (suffix, make, possible) in downloads.items():
         st.download_button(
-            f"Download {label}", make, file_name(network.name, suffix), on_click="ignore",
-            icon=":material/download:", disabled=not possible, width="stretch",
-        )  # fmt: skip
+            f"Download {label}",
+            make,
+            file_name(network.name, suffix),
+            on_click="ignore",
+            icon=":material/download:",
+            disabled=not possible,
+            width="stretch",
+        )
     st.file_uploader("Upload YAML", key="yaml-upload", on_change=_upload, max_upload_size=1)
     if network.name in workspace().networks.all():
-        forget = partial(workspace().networks.delete, network.name)
         st.button(
-            "Delete the saved copy", icon=":material/delete:", on_click=forget, type="tertiary"
+            "Delete the saved copy",
+            icon=":material/delete:",
+            on_click=draft().delete_saved,
+            type="tertiary",
         )
+    _other_drafts(network)
+
+
+def _other_drafts(network: Architecture) -> None:
+    """Offers the unsaved work of other tabs, which may have been closed."""
+    own = workspace()
+    snapshots = filter(None, (drafts.get(own, tab) for tab in drafts.tabs(own)))
+    unsaved = (each for each in snapshots if drafts.is_unsaved(own, each))
+    edited = {each.network: each.edited for each in unsaved if each.network != network}
+    if not edited:
+        return
+    with st.expander("Drafts of other tabs"):
+        for index, (other, seconds) in enumerate(edited.items()):
+            when = time.strftime(", %d %b %H:%M", time.localtime(seconds)) if seconds else ""
+            label = f"{plain(other.name)}: {len(other.layers)} layers{when}"
+            st.button(label, f"draft-{index}", on_click=_open_draft, args=(other,), type="tertiary")
+
+
+def _open_draft(network: Architecture) -> None:
+    actions.open_network(lambda: network)
+    st.session_state["tool-File"] = False
 
 
 def _upload() -> None:

@@ -5,13 +5,14 @@ from collections.abc import Callable
 import streamlit as st
 
 from components.build import actions
-from components.common.messages import showing_errors
+from components.common.messages import message, showing_errors
 from convscope.architecture import Architecture, Fit, edits, fit, psnc, scaling
+from convscope.architecture.swapping import refusals, swap
 from convscope.units import shape_text
 
 
 def replace_tool(network: Architecture) -> None:
-    titles = {name: entry.title for name, entry in network.entries.items()}
+    titles = {name: entry.title for name, entry in actions.available_blocks().items()}
     present = [layer.block for layer in network.layers]
     kinds = sorted(dict.fromkeys(present), key=present.count, reverse=True)
     old = st.selectbox("Replace every", kinds, format_func=titles.__getitem__, width=300)
@@ -19,11 +20,23 @@ def replace_tool(network: Architecture) -> None:
     stage_of = fit(network).stages
     stages = sorted({stage_of[layer.id] for layer in network.layers if layer.block == old})
     chosen = st.pills("In stages", stages, selection_mode="multi", default=stages)
-    ids = edits.in_stages(network, old, chosen) if old else []
-    st.button(
-        f"Replace {len(ids)} layer{'s' * (len(ids) != 1)}", type="primary", disabled=not ids,
-        on_click=_finish, args=("Replace", edits.swap, ids, new),
-    )  # fmt: skip
+    wanted = edits.in_stages(network, old, chosen) if old else []
+    with showing_errors():
+        defined = actions.with_definition(new)
+        refused = refusals(defined, wanted, new)
+        ids = [layer_id for layer_id in wanted if layer_id not in refused]
+        if refused:
+            names = ", ".join(f"`{layer_id}`" for layer_id in refused)
+            reason = next(iter(refused.values()))
+            st.warning(message(f"{names} will stay. {reason}"), width=300)
+        count = f"{len(ids)} of {len(wanted)}" if refused else len(ids)
+        st.button(
+            f"Replace {count} layer{'s' * (len(wanted) != 1)}",
+            type="primary",
+            disabled=not ids,
+            on_click=_finish,
+            args=("Replace", lambda _: swap(defined, ids, new)),
+        )
 
 
 def scale_tool(network: Architecture) -> None:
@@ -73,6 +86,6 @@ def _before_and_after(before: Fit, after: Fit) -> None:
     st.markdown("\n".join([f"| {size} | Before | After | Change |", "|-|-:|-:|-:|", *rows]))
 
 
-def _finish(tool: str, edit: Callable[..., Architecture], *arguments: object) -> None:
-    actions.apply(edit, *arguments)
+def _finish(tool: str, edit: Callable[[Architecture], Architecture]) -> None:
+    actions.apply(edit)
     st.session_state[f"tool-{tool}"] = False

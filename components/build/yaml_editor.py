@@ -1,26 +1,61 @@
-"""The same network as text."""
+"""The same network as text. Typing is applied as soon as the box is left."""
+
+from contextlib import suppress
 
 import streamlit as st
 
 from components.build import actions
 from components.common.draft import draft
+from components.common.messages import message, show_error
 from convscope.architecture import from_yaml, to_yaml
+from convscope.errors import InputError
 
 KEY = "yaml-text"
 
 
 def yaml_editor() -> None:
-    """Text that was refused stays in the box, so that it can be mended."""
-    network = draft().network
-    shown_for, typed = st.session_state.get("yaml-typed", (None, ""))
-    st.session_state[KEY] = typed if shown_for == network else to_yaml(network)
-    with st.form("yaml", border=False):
-        st.text_area("Architecture", key=KEY, height=460, label_visibility="collapsed")
-        st.form_submit_button("Apply", type="primary", on_click=_apply)
+    """Text with an error stays in the box, so that it can be mended."""
+    current = draft()
+    st.session_state[KEY] = current.typed.get(current.network, to_yaml(current.network))
+    st.text_area(
+        "Architecture", key=KEY, height=460, label_visibility="collapsed", on_change=_apply
+    )
+    error = typing_error()
+    with st.container(horizontal=True):
+        st.button("Apply", type="primary")  # leaving the box does the work
+        if error:
+            st.button("Discard the typing", on_click=_discard)
+    if error:
+        show_error(f"{error} Nothing was changed.")
+
+
+def unapplied_typing_note() -> None:
+    """Says on the canvas that the YAML tab holds more than is shown."""
+    if error := typing_error():
+        st.warning(message(f"What was typed on the YAML tab is not applied. {error}"))
+
+
+def typing_error() -> str | None:
+    current = draft()
+    if current.network in current.typed:
+        try:
+            from_yaml(current.typed[current.network])
+        except InputError as error:
+            return str(error)
+    return None
 
 
 def _apply() -> None:
+    current = draft()
     text = st.session_state[KEY]
-    actions.apply(lambda _: from_yaml(text))
-    refused = "refusal" in st.session_state
-    st.session_state["yaml-typed"] = (draft().network if refused else None, text)
+    with suppress(InputError):
+        network = from_yaml(text)
+        current.typed.pop(current.network, None)
+        actions.adopt(network)
+    current.typed[current.network] = text
+    current.store()
+
+
+def _discard() -> None:
+    draft().typed.pop(draft().network, None)
+    draft().store()

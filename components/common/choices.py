@@ -12,7 +12,6 @@ from components.common.server import workspace
 
 DATA, RUN, LIBRARY = "data", "run", "library"
 NETWORKS = "networks"  # those to train
-SAVED_AS = "saved-as"  # the saved network that Save may overwrite
 
 
 def remembered(name: str, default: Any = None) -> Any:

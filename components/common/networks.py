@@ -9,11 +9,16 @@ from convscope.model import Source
 from convscope.workspace import Run
 from convscope.workspace.lookup import find_source
 
-DRAFT, FROM_RUN = ":draft", ":run:"
+DRAFT = ":draft"
+FROM_RUN = ":run:"
 LIBRARY_EXAMPLES = (
-    "timm:resnet18", "timm:resnet50", "timm:mobilenetv3_large_100", "timm:vit_tiny_patch16_224",
-    "torchvision:convnext_tiny", "torchvision:inception_v3",
-)  # fmt: skip
+    "timm:resnet18",
+    "timm:resnet50",
+    "timm:mobilenetv3_large_100",
+    "timm:vit_tiny_patch16_224",
+    "torchvision:convnext_tiny",
+    "torchvision:inception_v3",
+)
 TYPING_HELP = "You can also type any timm:NAME or torchvision:NAME."
 
 

@@ -11,10 +11,14 @@ INDENT = "\u2003"
 
 def nested_table(blueprint: Blueprint, total_macs: int) -> None:
     depth = st.segmented_control(
-        "Depth", range(1, MAX_DEPTH + 1), default=2, required=True,
-        key="depth", persist_state="session",
+        "Depth",
+        range(1, MAX_DEPTH + 1),
+        default=2,
+        required=True,
+        key="depth",
+        persist_state="session",
         help="How many levels of nested modules to open. A row includes those nested in it.",
-    )  # fmt: skip
+    )
     rows = [
         {
             "Layer": INDENT * (row.depth - 1) + row.name,
@@ -30,9 +34,10 @@ def nested_table(blueprint: Blueprint, total_macs: int) -> None:
     whole = st.column_config.NumberColumn(format="localized")
     share = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)
     st.dataframe(
-        rows, height=min(560, 36 * (len(rows) + 1)),
+        rows,
+        height=min(560, 36 * (len(rows) + 1)),
         column_config={"Parameters": whole, "MACs": whole, "Share of MACs": share},
-    )  # fmt: skip
+    )
     st.caption(
         "The rows are torchinfo's. The MACs are counted by PyTorch's own formulas, without biases."
     )

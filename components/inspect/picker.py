@@ -20,15 +20,21 @@ def pick_blueprint() -> Blueprint:
         if run.kind in (Kind.BRANCHES, Kind.COMPRESS)
     }
     name = choose(
-        "Network", [*network_names(), *derived], LIBRARY, DRAFT,
+        "Network",
+        [*network_names(), *derived],
+        LIBRARY,
+        DRAFT,
         format_func=lambda name: derived.get(name) or network_label(name),
-        accept_new_options=True, help=TYPING_HELP, width=290,
-    )  # fmt: skip
+        accept_new_options=True,
+        help=TYPING_HELP,
+        width=290,
+    )
     run = workspace().runs.find(name.strip())
     own = blueprint_of(workspace(), run) if run else Blueprint.of(source_of(name))
-    shape = st.text_input(
-        "Input", shape_text(own.shape), help="Channels × height × width.", width=130
-    )
+    usual = shape_text(own.shape)
+    about = "Channels × height × width."
+    # The key makes it another box for each network, so that a typed size does not carry over.
+    shape = st.text_input("Input", usual, key=f"input-{name}-{usual}", help=about, width=130)
     return own.resized(read_input_shape(shape))
 
 

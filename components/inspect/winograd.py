@@ -12,11 +12,16 @@ ROWS_IN_VIEW = 12
 def winograd_view(blueprint: Blueprint) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         tile = st.segmented_control(
-            "Outputs a tile", TILES, default=TILES[0], required=True,
-            format_func=lambda side: f"{side}×{side}", key="tile", persist_state="session",
+            "Outputs a tile",
+            TILES,
+            default=TILES[0],
+            required=True,
+            format_func=lambda side: f"{side}×{side}",
+            key="tile",
+            persist_state="session",
             help="Larger tiles need fewer multiplications, but round worse and waste more at the "
             "edges. Kernels other than 3×3 are cut into pieces of 3×3.",
-        )  # fmt: skip
+        )
         with st.spinner("Following the layers…"):
             found = winograd(blueprint, tile)
         total = found.total
@@ -39,6 +44,7 @@ def winograd_view(blueprint: Blueprint) -> None:
     whole = st.column_config.NumberColumn(format="localized")
     fewer = st.column_config.NumberColumn(format="%.2f×")
     st.dataframe(
-        rows, height="content" if len(rows) <= ROWS_IN_VIEW else "auto",
+        rows,
+        height="content" if len(rows) <= ROWS_IN_VIEW else "auto",
         column_config={"Direct": whole, "Winograd (calculated)": whole, "Fewer": fewer},
-    )  # fmt: skip
+    )

@@ -5,12 +5,13 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from components.common.choices import LIBRARY, NETWORKS, RUN, SAVED_AS, remember, remembered
+from components.common.choices import LIBRARY, NETWORKS, RUN, remember, remembered
 from components.common.draft import draft
 from components.common.messages import message, showing_errors
 from components.common.model_picker import follow_run
 from components.common.networks import DRAFT, FROM_RUN, source_of
 from components.common.server import workspace
+from components.common.tab import FOLLOWED
 from components.sharing import mode
 from convscope.architecture import Architecture
 from convscope.architecture.links import LOCAL_SERVER, PARAMETER, Link, pack, read_link, unpack
@@ -20,19 +21,26 @@ from convscope.workspace.lookup import blueprint_of
 from convscope.workspace.run import Kind
 
 ABOUT_A_RUN = ("compare", "features", "explain", "compress")
-POPOVER, PASTED = "share", "pasted-link"
+POPOVER = "share"
+PASTED = "pasted-link"
 
 
 def follow_link(page: str) -> None:
-    """The link leaves the address bar, so that a refresh does not undo the visitor's edits."""
-    if PARAMETER in st.query_params:
-        payload = st.query_params.pop(PARAMETER)
-        st.session_state[POPOVER], st.session_state[PASTED] = False, ""
-        try:
-            st.toast(message(_open(unpack(payload), page)), icon=":material/link:", duration="long")
-        except InputError as error:
-            text = message(f"{error} Nothing was changed.")
-            st.toast(text, icon=":material/link_off:", duration="infinite")
+    """Opens the link in the address bar, once.
+
+    The browser then removes it, so that neither a refresh nor Back undoes the visitor's edits.
+    """
+    payload = st.query_params.pop(PARAMETER, None)
+    if payload is None:
+        return
+    st.session_state[FOLLOWED] = payload
+    st.session_state[POPOVER] = False
+    st.session_state[PASTED] = ""
+    try:
+        st.toast(message(_open(unpack(payload), page)), icon=":material/link:", duration="long")
+    except InputError as error:
+        text = message(f"{error} Nothing was changed.")
+        st.toast(text, icon=":material/link_off:", duration="infinite")
 
 
 def share(page: str) -> None:
@@ -48,9 +56,8 @@ def share(page: str) -> None:
             else "This server answers only you, so others paste it below in their own Convscope."
         )
         st.caption(f"It holds the architecture, and no weights, data or runs. {who}")
-    if pasted := st.text_input(
-        "Open a link from any Convscope", key=PASTED, placeholder="Paste it"
-    ):
+    pasted = st.text_input("Open a link from any Convscope", key=PASTED, placeholder="Paste it")
+    if pasted:
         with showing_errors():
             link = read_link(pasted)
             st.switch_page(f"pages/{link.page}.py", query_params={PARAMETER: pack(link.network)})
@@ -59,7 +66,6 @@ def share(page: str) -> None:
 def _open(network: Architecture, page: str) -> str:
     """Makes the network the one that every page shows, and says what happened."""
     kept = draft().open(network)
-    remember(SAVED_AS, None)
     remember(LIBRARY, None)
     remember(NETWORKS, [DRAFT])
     outcome = f"Opened your own copy of `{network.name}`."

@@ -1,8 +1,12 @@
 """The networks that the user has saved."""
 
 import itertools
+from functools import lru_cache
 
-from convscope.architecture import Architecture, gallery, to_yaml
+from convscope.architecture import Architecture, from_yaml, gallery, to_yaml
+from convscope.architecture.definitions import Definition
+from convscope.architecture.own_blocks import merged
+from convscope.errors import InputError
 from convscope.workspace.workspace import Workspace
 
 
@@ -33,9 +37,17 @@ def is_saved(workspace: Workspace, network: Architecture) -> bool:
     return workspace.networks.get(network.name) == to_yaml(network)
 
 
-def keep_if_unsaved(workspace: Workspace, network: Architecture) -> str | None:
-    return (
-        save(workspace, network).name
-        if network.layers and not is_saved(workspace, network)
-        else None
-    )
+def own_blocks(workspace: Workspace, network: Architecture) -> dict[str, Definition]:
+    """Returns the user's own blocks: those of `network`, and those of every saved network."""
+    blocks = network.blocks
+    for text in workspace.networks.all().values():
+        blocks = merged(blocks, _blocks_in(text))
+    return blocks
+
+
+@lru_cache(maxsize=256)
+def _blocks_in(text: str) -> dict[str, Definition]:
+    try:
+        return from_yaml(text).blocks if "\nblocks:" in text else {}
+    except InputError:  # it says why when it is opened
+        return {}

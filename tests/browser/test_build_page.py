@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from convscope.architecture import from_yaml, gallery
+from convscope.architecture import fit, from_yaml, gallery
 from convscope.export.onnx import onnx_bytes
 from convscope.model import Blueprint, Model
 from tests.browser.building import card, layer_ids, netron_nodes
@@ -113,3 +113,56 @@ def test_netron_follows_edits_and_opens_an_uploaded_file(builder, tmp_path):
     path.write_bytes(onnx_bytes(Model.untrained(Blueprint.of(gallery.load("lenet5")))))
     builder.upload(path)
     expect(netron_nodes(builder, "Conv")).to_have_count(2)
+    metrics = builder.sees("Showing lenet.onnx").page.get_by_test_id("stMetric")
+    expect(metrics).to_contain_text(["61.7 k", "Operators"])
+    expect(metrics).to_have_count(2)
+    builder.select("Network", "tiny-se").sees("MACs an image")
+
+
+def test_a_typed_input_stays_with_its_network(app):
+    app.open("inspect").select("Network", "tiny-plain").fill("Input", "3x64x64")
+    app.select("Network", "tiny-se")
+    expect(app.page.get_by_label("Input", exact=True)).to_have_value("3×32×32")
+
+
+def test_the_palette_puts_the_best_match_first(builder):
+    searches = {
+        "Convolution": "conv",
+        "residual": "residual",
+        "se": "se",
+        "squeeze": "se",
+        "incep": "inception",
+        "shufflenet v2": "shuffle",
+    }
+    search = builder.page.get_by_label("Search blocks")
+    for words, block in searches.items():
+        search.fill(words)
+        assert builder.page.locator("[data-block]").first.get_attribute("data-block") == block
+    search.fill("Convolution")
+    search.press("Enter")
+    expect(card(builder, "conv1")).to_be_visible()
+
+
+def test_replace_says_which_layers_a_block_cannot_take_over(builder):
+    builder.click("Replace").select("By", "C2f").sees("it has no stride option")
+    builder.click("Replace 2 of 5 layers")
+    expect(card(builder, "block4")).to_contain_text("C2f")
+    expect(card(builder, "block5")).to_contain_text("128×4×4")
+
+
+def test_googlenets_cards_and_form_show_what_is_used(app):
+    app.open().select("Open", "googlenet")
+    fitted = fit(gallery.load("googlenet"))
+    shares = app.page.locator(".share").evaluate_all(
+        "bars => bars.map(bar => parseFloat(bar.style.width))"
+    )
+    assert sum(shares) == pytest.approx(100, abs=0.3)
+    expect(app.page.get_by_text("training only")).to_have_count(
+        len(fitted.steps) - len(fitted.inferring)
+    )
+    card(app, "inception3a").click()
+    expect(app.page.get_by_label("Channels", exact=True)).to_have_value("256")
+    app.fill("Channels", 128)
+    expect(card(app, "inception3a")).to_contain_text("128×28×28")
+    paper = app.click("Inside").page.get_by_role("link", name="Going Deeper")
+    expect(paper).to_have_attribute("href", "https://arxiv.org/abs/1409.4842")

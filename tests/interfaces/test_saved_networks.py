@@ -18,11 +18,6 @@ def test_saving_never_overwrites_the_gallery_or_other_work(workspace):
     assert convscope.load_architecture("tiny-plain-2", workspace=Workspace()) == changed
 
 
-def test_only_unsaved_work_is_kept(workspace):
-    assert networks.keep_if_unsaved(workspace, PLAIN) is None
-    assert networks.keep_if_unsaved(workspace, edits.append(PLAIN, "se")) == "tiny-plain-2"
-
-
 def test_a_workspace_of_a_newer_format_is_refused(workspace):
     sqlite3.connect(workspace.folder / "workspace.sqlite").execute("PRAGMA user_version = 2")
     with pytest.raises(InputError, match="newer Convscope"):
