@@ -41,10 +41,12 @@ def heading(title: str, lead: str) -> None:
 
 def _sharing(page: str) -> None:
     """These import the engine, which the first drawing must not wait for."""
+    from components.common.tab import identify_tab
     from components.sharing.corner import corner
     from components.sharing.links import follow_link
 
     follow_link(page)
     with st.container(key="corner", gap=None):
         corner(page)
+        identify_tab()
         st.html(Path(__file__).with_suffix(".html"), unsafe_allow_javascript=True)
