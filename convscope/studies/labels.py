@@ -16,17 +16,18 @@ import numpy as np
 Size = tuple[float, float]
 Anchor = Literal["left", "center", "right"]
 
-NAME_LENGTHS = (60, 28)  # a name is cut to the second if it finds no place at the first
+NAME_LENGTHS = (60, 28, 16)  # a name that finds no place is cut to the next
 MOST_LABELS = 30
 # In units of the font's size.
 MARKER_RADIUS = 0.7
 LINE_HEIGHT = 1.25
 BESIDE = 1.0  # from a point to a name that needs no leader line
 CLEARANCE = 2.0  # from a name to every other point
+SAME_PLACE = 0.15  # the eye cannot part two points that are closer
 LEADER_LENGTHS = (2.2, 3.2, 4.5, 6, 8, 10.5)
 LEADER_STEPS = 48
-# In degrees. The sides come first, since an error bar stands upright.
-DIRECTIONS = (0, 180, 45, 135, -45, -135, 90, -90, 20, 160, -20, -160, 70, 110, -70, -110)
+# In degrees. Those come last in which the Pareto front leaves a point, or an error bar stands.
+DIRECTIONS = (180, 45, 135, -45, -135, 20, 160, -20, -160, 0, 65, 115, -65, -115, 90, -90)
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ class _Plot:
     def _is_clear(self, leader: np.ndarray, others: np.ndarray) -> bool:
         """Whether a leader crosses no name, and leads away from any other point that it touches."""
         distances = np.linalg.norm(leader[:, :, None] - others[:, None], axis=3)
-        if (distances < np.minimum(distances[:, :1], 1.3 * MARKER_RADIUS) - 1e-9).any():
+        if (distances < np.minimum(distances[:, :1], 1.3 * MARKER_RADIUS) - SAME_PLACE).any():
             return False
         return all(_distance(leader, *box) >= 0.3 for box in self.boxes)
 

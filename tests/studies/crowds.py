@@ -28,7 +28,7 @@ def crowd(kind, seed):
     return entries
 
 
-def assert_legible(points, boxes, leaders):
+def assert_legible(points, boxes, leaders, standoff=0.1):
     """`points` and `boxes` (left, low, right, high) are by name. A leader starts at its point."""
 
     def distance(point, box):
@@ -39,7 +39,8 @@ def assert_legible(points, boxes, leaders):
         others = [np.array(point) for other, point in points.items() if other != name]
         assert min(distance(point, box) for point in others) > 16, f"{name} is beside another"
         led = any(
-            np.allclose(start, own, atol=2) and distance(end, box) < 4 for start, end in leaders
+            np.linalg.norm(start - own) < standoff and distance(end, box) < 4
+            for start, end in leaders
         )
         assert led or distance(own, box) < 20, f"{name} is not joined to its point"
         for other, (left, low, right, high) in boxes.items():
