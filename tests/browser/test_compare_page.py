@@ -54,10 +54,8 @@ def test_each_name_on_the_chart_is_legible_and_its_own_points(browser, server, s
     points = {
         text.partition("<br>")[0]: np.mean([box[:2], box[2:]], 0) for text, box in drawn["points"]
     }
-    by_number = {entry.name.split()[-1]: entry.name for entry in entries}  # a name may be cut
-    boxes = {by_number[text.split()[-1]]: box for text, box in drawn["boxes"].items()}
-    assert len(boxes) == len(entries)
-    assert_legible(points, boxes, np.array(drawn["leaders"]), standoff=7)
+    assert len(drawn["boxes"]) == len(entries)
+    assert_legible(points, drawn["boxes"], np.array(drawn["leaders"]), standoff=7)
     assert drawn["legend"][3] <= drawn["plot"][1]
 
 

@@ -35,8 +35,10 @@ def assert_legible(points, boxes, leaders, standoff=0.1):
         return np.linalg.norm(point - np.clip(point, box[:2], box[2:]))
 
     for name, box in boxes.items():
-        own = np.array(points[name])
-        others = [np.array(point) for other, point in points.items() if other != name]
+        # A name may be cut short, but it keeps the number at its end.
+        by_number = {text.split()[-1]: np.array(point) for text, point in points.items()}
+        own = by_number.pop(name.split()[-1])
+        others = by_number.values()
         assert min(distance(point, box) for point in others) > 16, f"{name} is beside another"
         led = any(
             np.linalg.norm(start - own) < standoff and distance(end, box) < 4
