@@ -113,6 +113,10 @@ class Architecture(Frozen):
             raise InputError(f"There is no layer `{layer_id}`.{suggestion(layer_id, ids)}")
         return ids.index(layer_id)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles the description alone, without the catalogue that `entries` has cached."""
+        return type(self).from_data, (self.as_data(),)
+
     def __hash__(self) -> int:
         return hash(self.key)
 

@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 from convscope.architecture import Architecture, fit, from_yaml, gallery, to_yaml
@@ -171,3 +173,11 @@ def test_a_files_own_block_hides_the_catalogues_without_changing_others():
     separable, own = fit(network).steps
     assert separable.shape == (32, 32, 32)
     assert own.parts[0].steps[0].entry.name == "se"
+
+
+def test_a_network_goes_to_a_worker_without_the_catalogue():
+    network = gallery.load("googlenet")
+    assert network.entries
+    pickled = pickle.dumps(network)
+    assert pickle.loads(pickled) == network
+    assert b"convscope.blocks" not in pickled
