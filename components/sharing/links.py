@@ -30,8 +30,8 @@ def follow_link(page: str) -> None:
 
     The browser then removes it, so that neither a refresh nor Back undoes the visitor's edits.
     """
-    payload = st.query_params.pop(PARAMETER, None)
-    if payload is None:
+    payload = st.query_params.get(PARAMETER)
+    if payload is None or payload == st.session_state.get(FOLLOWED):
         return
     st.session_state[FOLLOWED] = payload
     st.session_state[POPOVER] = False
