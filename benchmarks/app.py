@@ -72,7 +72,7 @@ def training(app: Any, server: Any, workspace: Workspace, targets: Targets) -> N
         summed = max(summed, sum(memory.rss for memory in usage))
         time.sleep(2)
     run = workspace.runs.all()[0]
-    targets.at_least("tiny-residual on fashion-mini", 100 * (run.test_accuracy or 0), 90, "%")
+    targets.at_least("tiny-residual on fashion-mini", 100 * (run.test_score or 0), 90, "%")
     targets.at_most("its training, with the browser drawing", run.train_seconds or 0, 25, "s")
     targets.at_most("memory of the app and its worker", peak / 1e9, 2, "GB")
     targets.note("the same, with the libraries that they share counted twice", summed / 1e9, "GB")

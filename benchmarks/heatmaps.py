@@ -23,12 +23,12 @@ from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 from torch import Tensor, nn
 
 from benchmarks.targets import Targets, seconds_of
-from convscope import library
 from convscope.data.builtin.photos import sample_photos
 from convscope.data.images import read_image
 from convscope.explain.heatmaps.explainer import Explainer, default_layer
 from convscope.explain.heatmaps.methods import ABLATION_CAM, SCORE_CAM
 from convscope.model import Model
+from convscope.sources import library
 
 ROUNDS = 15
 STOCK_BATCH = 32

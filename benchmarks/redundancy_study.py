@@ -40,7 +40,7 @@ def redundancy(run: Run, workspace: Workspace) -> Figures:
 
     usual, strict = measure(THRESHOLD), measure(STRICT_THRESHOLD)
     return {
-        "test accuracy (%)": 100 * (run.test_accuracy or 0),
+        "test accuracy (%)": 100 * (run.test_score or 0),
         f"twins from {THRESHOLD} (%)": 100 * fmean(one.twin_share for one in usual),
         f"twins from {STRICT_THRESHOLD} (%)": 100 * fmean(one.twin_share for one in strict),
         "nearest correlation (%)": 100 * fmean(one.nearest_correlation for one in usual),

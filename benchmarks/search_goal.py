@@ -38,7 +38,7 @@ STARTING_SECONDS = 15  # of the budget, for starting the worker and reading the 
 def main(options: argparse.Namespace, workspace: Workspace) -> None:
     targets = Targets()
     shipped = (workspace.runs.get(f"{name}@cifar10") for name in gallery.names("starters"))
-    starter = max(shipped, key=lambda run: run.val_accuracy or 0)
+    starter = max(shipped, key=lambda run: run.val_score or 0)
     found = convscope.search_networks(
         "tiny-plain", options.data, marks=MARKS, max_macs=starter.macs // 2, fill=True,
         epochs=starter.recipe.epochs, seconds=options.seconds - STARTING_SECONDS,
@@ -56,7 +56,7 @@ def main(options: argparse.Namespace, workspace: Workspace) -> None:
     planned = plan_study(workspace, networks, options.data, found.settings.full_recipe, seeds)
     with Queue(workspace) as queue:
         runs = queue.wait(queue.submit(planned))
-    ours, theirs = ([100 * (run.test_accuracy or 0) for run in runs[i::2]] for i in range(2))
+    ours, theirs = ([100 * (run.test_score or 0) for run in runs[i::2]] for i in range(2))
     print(f"Test accuracy after {runs[0].budget}: found {ours}, {starter.name} {theirs}")
     targets.at_most("share of the starter's MACs", runs[0].macs / runs[1].macs, 0.5, "")
     targets.at_least("mean test accuracy", fmean(ours), round(fmean(theirs), 2), "%")

@@ -14,11 +14,11 @@ import tempfile
 from benchmarks.targets import Targets
 from convscope.architecture import Architecture, gallery
 from convscope.commands import table
-from convscope.jobs.kinds.search.planning import plan_search
+from convscope.jobs.kinds.search.planning import SearchRequest
 from convscope.jobs.scheduler.queue import Queue
+from convscope.recipe import make_recipe
 from convscope.search.networks.settings import MOST_TRIALS
-from convscope.studies.searches import find_search, plan_training, read_options
-from convscope.training.recipe import make_recipe
+from convscope.studies.searches import TrialRequest, find_search, read_options
 from convscope.units import count_text
 from convscope.workspace import Workspace
 
@@ -49,16 +49,18 @@ def main(options: argparse.Namespace, workspace: Workspace) -> None:
             chosen = read_options(
                 method=method, trials=budgets[method], epochs=options.epochs, early_stopping=False
             )
-            planned = plan_search(workspace, net, options.data, recipe, chosen, spaces, marks)
+            planned = SearchRequest(net, options.data, recipe, chosen, spaces, marks).plan(
+                workspace
+            )[0]
             (run,) = queue.wait(queue.submit([planned]))
             found = find_search(workspace, run.id)
-            (final,) = queue.wait(queue.submit(plan_training(workspace, found, None, 1)))
+            (final,) = queue.wait(queue.submit(TrialRequest(found, None, 1).plan(workspace)))
             seconds.append(found.record.seconds)
             print(run.name, found.values(found.trial()), flush=True)
             rows.append((
                 method, net.name, len(found.record.trained), f"{seconds[-1]:.1f} s",
-                count_text(final.macs), f"{100 * (run.val_accuracy or 0):.2f} %",
-                f"{100 * (final.test_accuracy or 0):.2f} %", "{} h, {} %".format(*QUOTED[method]),
+                count_text(final.macs), f"{100 * (run.val_score or 0):.2f} %",
+                f"{100 * (final.test_score or 0):.2f} %", "{} h, {} %".format(*QUOTED[method]),
             ))  # fmt: skip
     header = ("method", "network", "trials", "time", "MACs", "validation", "test", "the paper's")
     print(table(header, rows))

@@ -21,7 +21,7 @@ from benchmarks.targets import Targets
 from convscope.architecture import gallery
 from convscope.jobs.kinds.train.planning import plan_study
 from convscope.jobs.scheduler.queue import Queue
-from convscope.training.recipe import make_recipe
+from convscope.recipe import make_recipe
 from convscope.workspace import Workspace
 
 Figures = tuple[float, float]  # accuracy in percent, seconds
@@ -52,8 +52,8 @@ def main(options: argparse.Namespace, folder: Path) -> None:
             for seed in range(options.seeds):
                 planned = plan_study(workspace, [network], options.data, recipe, [seed])
                 (run,) = queue.wait(queue.submit(planned))
-                assert run.test_accuracy and run.train_seconds, run.note
-                ours.append((100 * run.test_accuracy, run.train_seconds))
+                assert run.test_score and run.train_seconds, run.note
+                ours.append((100 * run.test_score, run.train_seconds))
                 shaped = network.replace(input=run.input, classes=len(data.outline.classes))
                 convscope.export_model(shaped, "python", folder / "model.py", workspace=workspace)
                 tuned.append(baseline(options.baseline, folder, "tuned", seed, data.outline.flips))

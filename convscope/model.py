@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import safetensors.torch
 import torch
@@ -11,52 +11,46 @@ from PIL import Image
 from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 from torch import Tensor, nn
 
-from convscope import library
-from convscope.architecture import Architecture, build, fit
+from convscope.architecture import Architecture, fit
 from convscope.architecture.schema import MAX_SIDE
 from convscope.data.dataset import Outline
 from convscope.data.preprocessing import Preprocessing, detector_shape
 from convscope.errors import InputError
+from convscope.sources import Source, as_source
+from convscope.sources.protocol import numbered_labels
 from convscope.transforms import MAX_TRANSFORMS, Quantisation, Reshaping, Sparsity, Transform
 from convscope.transforms.runtime import KEY, OnnxDetector, OnnxNetwork
 from convscope.units import shape_text
 from convscope.validation import Frozen
 
-Source = Architecture | str  # a description of ours, or a library name
-Task = Literal["classification", "detection"]
 MAX_TRAINING_SIDE = 224
 
-
-def _read_source(value: Any) -> Source:
-    if isinstance(value, str):
-        return library.check(value)
-    return value if isinstance(value, Architecture) else Architecture.from_data(value)
-
-
-def _write_source(source: Source) -> Any:
-    return source if isinstance(source, str) else source.as_data()
+# Anything that `as_source` takes: a source, an architecture or a library name.
+SourceLike = Source | Architecture | str
+StoredSource = Annotated[
+    Source, PlainValidator(as_source), PlainSerializer(lambda source: source.as_data())
+]
 
 
 class Blueprint(Frozen):
     """All of a model but its weights."""
 
-    source: Annotated[Source, PlainValidator(_read_source), PlainSerializer(_write_source)]
+    source: StoredSource
     preprocessing: Preprocessing
     labels: tuple[str, ...]
-    task: Task = "classification"
+    task: str = "classification"
     transforms: tuple[Transform, ...] = Field(default=(), max_length=MAX_TRANSFORMS)
 
     @model_validator(mode="after")
     def _check_parts_agree(self) -> Self:
-        source, (mean, std) = self.source, (self.preprocessing.mean, self.preprocessing.std)
+        mean, std = self.preprocessing.mean, self.preprocessing.std
         if not 1 <= min(self.shape) <= max(self.shape) <= MAX_SIDE:
             raise InputError(f"Each of the input's three sizes must be from 1 to {MAX_SIDE}.")
         if not {len(mean), len(std)} <= {1, self.shape[0]} or min(std) <= 0:
             raise InputError("The preprocessing does not suit the network's input.")
-        if (self.task == "detection") != (isinstance(source, Architecture) and source.detects):
+        if self.task != self.source.task:
             raise InputError("The task is not that of the network.")
-        stated = self.shape, len(self.labels)
-        if isinstance(source, Architecture) and stated != (source.input, source.classes):
+        if self.source.fitted(self.shape, len(self.labels)) != self.source:
             raise InputError("The input and the labels are not those of the network.")
         if any(isinstance(transform, Quantisation) for transform in self.transforms[:-1]):
             raise InputError("Nothing can follow INT8.")
@@ -65,36 +59,38 @@ class Blueprint(Frozen):
     @classmethod
     def of(
         cls,
-        source: Source,
+        source: SourceLike,
         shape: tuple[int, int, int] | None = None,
         labels: tuple[str, ...] | int | None = None,
     ) -> "Blueprint":
         """The source at its own input shape and classes, unless others are given."""
+        source = as_source(source)
         if isinstance(labels, int):
-            labels = tuple(f"class {index}" for index in range(labels))
-        if isinstance(source, str):
-            own = library.preprocessing(source)
-            preprocessing = own.model_copy(update={"shape": shape or own.shape})
-            return cls(
-                source=source, preprocessing=preprocessing, labels=labels or library.labels(source)
-            )
-        if labels is None:
-            return cls.of(source, shape, source.classes)
-        source = source.replace(input=shape or source.input, classes=len(labels))
-        preprocessing = Preprocessing(shape=source.input, letterbox=source.detects)
-        task: Task = "detection" if source.detects else "classification"
-        return cls(source=source, preprocessing=preprocessing, labels=labels, task=task)
+            labels = numbered_labels(labels)
+        labels = labels or source.labels
+        shape = shape or source.preprocessing.shape
+        return cls(
+            source=source.fitted(shape, len(labels)),
+            preprocessing=source.preprocessing.model_copy(update={"shape": shape}),
+            labels=labels,
+            task=source.task,
+        )
 
     @classmethod
-    def for_data(cls, source: Source, outline: Outline, size: int | None = None) -> "Blueprint":
+    def for_data(cls, source: SourceLike, outline: Outline, size: int | None = None) -> "Blueprint":
         """The source fitted to a data set, at the data's own size unless `size` gives a side."""
+        source = as_source(source)
         channels, height, width = outline.shape
-        if isinstance(source, Architecture) and source.detects:
-            shape = detector_shape(outline.shape, size or max(source.input[1:]))
-            return cls.of(source, shape, outline.classes)
-        shrink = min(1, MAX_TRAINING_SIDE / max(height, width))
-        sides = (size, size) if size else (round(height * shrink), round(width * shrink))
-        return cls.of(source, (3 if isinstance(source, str) else channels, *sides), outline.classes)
+        if source.preprocessing.letterbox:
+            side = size or max(source.preprocessing.shape[1:])
+            _, height, width = detector_shape(outline.shape, side)
+        elif size:
+            height = width = size
+        else:
+            shrink = min(1, MAX_TRAINING_SIDE / max(height, width))
+            height, width = round(height * shrink), round(width * shrink)
+        fitted = cls.of(source, (source.input_channels(channels), height, width), outline.classes)
+        return fitted._with_value_range(outline.value_range)
 
     def refitted(self, outline: Outline, size: int | None = None) -> "Blueprint":
         """The same model, fitted to a data set."""
@@ -104,7 +100,12 @@ class Blueprint(Frozen):
         self, shape: tuple[int, int, int], labels: tuple[str, ...] | int | None = None
     ) -> "Blueprint":
         """The same model for another input, or other classes."""
-        return self.of(self.source, shape, labels or self.labels).transformed(*self.transforms)
+        resized = self.of(self.source, shape, labels or self.labels).transformed(*self.transforms)
+        return resized._with_value_range(self.preprocessing.value_range)
+
+    def _with_value_range(self, value_range: tuple[float, float] | None) -> "Blueprint":
+        preprocessing = self.preprocessing.model_copy(update={"value_range": value_range})
+        return self.replace(preprocessing=preprocessing)
 
     def transformed(self, *transforms: Transform) -> "Blueprint":
         if len(self.transforms) + len(transforms) > MAX_TRANSFORMS:
@@ -138,7 +139,12 @@ class Blueprint(Frozen):
 
     @property
     def name(self) -> str:
-        return self.source if isinstance(self.source, str) else self.source.name
+        return self.source.name
+
+    @property
+    def architecture(self) -> Architecture | None:
+        """The description in blocks that it was built from, before any compression."""
+        return self.source.architecture
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -147,12 +153,8 @@ class Blueprint(Frozen):
     @cached_property
     def structure(self) -> str:
         """A digest that is equal for two blueprints if they compute alike, whatever their names."""
-        source = self.source
-        plain = (
-            source if isinstance(source, str) else source.replace(name="-", about="", year=None).key
-        )
         steps = (transform.model_dump_json() for transform in self.transforms)
-        facts = (plain, self.shape, len(self.labels), *steps)
+        facts = (self.source.identity, self.shape, len(self.labels), *steps)
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
 
     def build(self, *, training: bool = False, pretrained: bool = False) -> nn.Module:
@@ -165,10 +167,7 @@ class Blueprint(Frozen):
             return self._build(training, pretrained=False).to("meta").eval()
 
     def _build(self, training: bool, pretrained: bool) -> nn.Module:
-        if isinstance(self.source, str):
-            network = library.create(self.source, len(self.labels), pretrained=pretrained)
-        else:
-            network = build(self.source, training=training)
+        network = self.source.build(len(self.labels), training=training, pretrained=pretrained)
         for reshaping in self.reshapings:
             reshaping.replay(network)
         return network
@@ -200,12 +199,12 @@ class Blueprint(Frozen):
         return self.source
 
     def require_classifier(self) -> None:
-        if isinstance(self.source, str):
+        if self.architecture is None:
             return
-        fitted = fit(self.source).require()
+        fitted = fit(self.architecture).require()
         if self.task == "detection":
             raise InputError(f"`{self.name}` is a detector, and this needs a classifier.")
-        for step in (fitted.step(head.layer) for head in self.source.heads):
+        for step in (fitted.step(head.layer) for head in self.architecture.heads):
             if step.out_shapes != ((len(self.labels),),):
                 raise InputError(
                     f"`{self.name}` ends in {shape_text(step.shape)} at `{step.id}`, not in one "
@@ -245,10 +244,10 @@ class Model:
             return cls(blueprint, blueprint.build(), trained=False)
 
     @classmethod
-    def pretrained(cls, source: str) -> "Model":
+    def pretrained(cls, source: SourceLike) -> "Model":
         blueprint = Blueprint.of(source)
         if not blueprint.labels:
-            raise InputError(f"`{source}` was published without a classifier.")
+            raise InputError(f"`{blueprint.name}` was published without a classifier.")
         return cls(blueprint, blueprint.build(pretrained=True))
 
     @property

@@ -15,7 +15,7 @@ from convscope.lessons.bench import Bench
 from convscope.lessons.catalogue import find_lesson, lesson_files, result_file
 from convscope.lessons.checking import answer_text, find
 from convscope.lessons.lesson import Lesson
-from convscope.lessons.running import measure, plan
+from convscope.lessons.running import ExperimentRequest, measure
 from convscope.workspace import Run, Workspace
 
 
@@ -25,11 +25,12 @@ def likeness(run: Run) -> object:
 
 def trained(workspace: Workspace, queue: Queue, lesson: Lesson) -> dict[str, list[Run]]:
     at_hand = sorted(workspace.runs.finished(), key=lambda run: not run.shipped)
-    runs: dict[str, list[Run]] = {}
-    for arm, planned in plan(workspace, lesson.experiment, range(lesson.experiment.seeds)):
-        twin = next((run for run in at_hand if likeness(run) == likeness(planned[0])), None)
-        runs.setdefault(arm, []).append(twin or queue.submit([planned])[0])
-    return {arm: queue.wait(of_arm) for arm, of_arm in runs.items()}
+    request = ExperimentRequest(lesson.experiment, range(lesson.experiment.seeds))
+    runs = []
+    for planned in request.plan(workspace):
+        twin = next((run for run in at_hand if likeness(run) == likeness(planned.run)), None)
+        runs.append(twin or queue.submit([planned])[0])
+    return {arm: queue.wait(of_arm) for arm, of_arm in request.by_arm(runs).items()}
 
 
 def remake(workspace: Workspace, queue: Queue, lesson: Lesson) -> None:

@@ -1,4 +1,5 @@
 import json
+import random
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,24 @@ def home(tmp_path, monkeypatch):
     """No test touches the user's own workspace."""
     monkeypatch.setenv("CONVSCOPE_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """Every test starts from the same random numbers, whatever ran before it."""
+    _seed(0)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def seeded_module():
+    """The same for fixtures that a module's tests share."""
+    _seed(0)
+
+
+def _seed(value):
+    random.seed(value)
+    np.random.seed(value)
+    torch.manual_seed(value)
 
 
 @pytest.fixture

@@ -8,10 +8,9 @@ from components.build import actions
 from components.build.inside import citation, diagram
 from components.common.choices import following, remembered
 from components.common.messages import message, plain, showing_errors
-from components.common.server import queue, workspace
+from components.common.server import session
 from convscope.architecture import Fit, fit
 from convscope.architecture.swapping import alone
-from convscope.jobs.timing import time_quietly
 from convscope.model import Blueprint
 from convscope.units import shape_text
 
@@ -36,7 +35,7 @@ def block_comparison() -> None:
             with showing_errors(), st.spinner("Timing…"):
                 for fitted in (fitted for fitted in fits if not fitted.problems):
                     blueprint = Blueprint.of(fitted.architecture)
-                    latency = time_quietly(workspace(), queue().local, blueprint, with_onnx=False)
+                    latency = session().time_in_pytorch(blueprint)
                     times[fitted.architecture] = latency.pytorch and latency.pytorch.median_ms
         whole = st.column_config.NumberColumn(format="localized")
         table.dataframe(

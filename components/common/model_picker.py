@@ -17,9 +17,9 @@ from components.common.networks import (
     source_of,
 )
 from components.common.server import workspace
-from convscope import library
 from convscope.api.explaining import own_data
-from convscope.model import Model, Task
+from convscope.model import Model
+from convscope.sources import library
 from convscope.workspace import Run
 from convscope.workspace.lookup import blueprint_of, find_model
 from convscope.workspace.run import Kind
@@ -52,7 +52,7 @@ class Chosen:
         return own_data(workspace(), self.run) if self.run else None
 
 
-def model_labels(untrained: bool = False, task: Task | None = None) -> dict[str, str]:
+def model_labels(untrained: bool = False, task: str | None = None) -> dict[str, str]:
     """What can be chosen, by name. `task` narrows the trained networks to one kind."""
     runs = (run for run in workspace().runs.finished() if task in (None, run.task))
     labels = {run.id: run.label for run in runs if not _is_int8(run)}
@@ -73,8 +73,8 @@ def load(name: str) -> Chosen:
     if run := workspace().runs.find(name):
         return Chosen(name, run.label, find_model(workspace(), run), run, workspace().folder)
     source = source_of(name)
-    if isinstance(source, str):
-        library_weights.require(source)
+    if library.is_library_name(name):
+        library_weights.require(source.name)
     model = find_model(workspace(), source, allow_untrained=True)
     return Chosen(name, name if model.trained else f"{network_label(name)} · untrained", model)
 

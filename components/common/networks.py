@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from components.common.draft import draft
 from components.common.server import workspace
 from convscope.architecture import Architecture, gallery
-from convscope.model import Source
+from convscope.sources import Source
 from convscope.workspace import Run
-from convscope.workspace.lookup import find_source
+from convscope.workspace.lookup import Start, Weights, find_source
 
 DRAFT = ":draft"
 FROM_RUN = ":run:"
@@ -31,7 +31,7 @@ def network_label(name: str) -> str:
 
 
 def source_of(name: str) -> Source:
-    return _from_build() if name == DRAFT else find_source(workspace(), name.strip())
+    return find_source(workspace(), _from_build() if name == DRAFT else name.strip())
 
 
 def _from_build() -> Architecture:
@@ -48,7 +48,7 @@ def start_labels(runs: Iterable[Run]) -> dict[str, str]:
     return networks | {FROM_RUN + run.id: f"weights of {run.label}" for run in runs}
 
 
-def start_of(name: str) -> Source | Run:
+def start_of(name: str) -> Start:
     if name.startswith(FROM_RUN):
-        return workspace().runs.get(name.removeprefix(FROM_RUN))
+        return Weights(name.removeprefix(FROM_RUN))
     return source_of(name)

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from components.common.messages import message, plain, reporting_errors, showing_errors
-from components.common.server import queue, workspace
+from components.common.server import session, workspace
 from convscope.units import seconds_text
 from convscope.workspace import Run, Status
 
@@ -52,7 +52,7 @@ def stop(runs: Sequence[Run]) -> None:
 
 def resume(runs: Sequence[Run]) -> None:
     for run in runs:
-        queue().resume(run.id)
+        session().resume(run.id)
 
 
 def stop_or_resume(run: Run) -> None:

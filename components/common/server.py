@@ -1,4 +1,4 @@
-"""What lives as long as the server: the engine's imports, the queues and their workers."""
+"""What lives as long as the server: the engine's imports, the sessions and their workers."""
 
 import gc
 import os
@@ -14,12 +14,11 @@ from convscope.sharing.visitor import Visitor, without_folders
 from convscope.workspace.workspace import Workspace, default_folder
 
 if TYPE_CHECKING:
-    from convscope.jobs.scheduler.dispatcher import Dispatcher
-    from convscope.jobs.scheduler.queue import Queue
+    from convscope.api.session import Dispatcher, Session
 
 SETTLING_SECONDS = 1.5
 
-_queues: "dict[str | None, Queue]" = {}  # by visitor, and under None the local user's
+_sessions: "dict[str | None, Session]" = {}  # by visitor, and under None the local user's
 _opening = threading.Lock()
 
 
@@ -29,25 +28,25 @@ def starting() -> "Future[Dispatcher]":
     return ThreadPoolExecutor(1).submit(_start)
 
 
-def queue() -> "Queue":
+def session() -> "Session":
     """The visitor's own. A shared server knows the visitor only on a page's thread."""
     quota = mode.quota()
     visitor = mode.visitor_id() if quota else None
-    if visitor not in _queues:
+    if visitor not in _sessions:
         dispatcher = starting().result()
-        from convscope.jobs.scheduler.queue import Queue
+        from convscope.api.session import Session
 
         with _opening:
-            if visitor not in _queues:
+            if visitor not in _sessions:
                 own = (
                     Visitor(default_folder(), visitor, quota) if visitor and quota else Workspace()
                 )
-                _queues[visitor] = Queue(own, sharing=dispatcher)
-    return _queues[visitor]
+                _sessions[visitor] = Session(own, sharing=dispatcher)
+    return _sessions[visitor]
 
 
 def workspace() -> Workspace:
-    return queue().workspace
+    return session().workspace
 
 
 def public(text: str) -> str:
@@ -58,7 +57,7 @@ def public(text: str) -> str:
 def _start() -> "Dispatcher":
     import torch
 
-    from convscope.jobs.scheduler.dispatcher import Dispatcher
+    from convscope.api.session import Dispatcher
 
     started = Dispatcher(os.environ.get("CONVSCOPE_RAY"), mode.quota())
     if mode.quota():  # threads that wait for each other on busy cores are slower than one

@@ -6,9 +6,8 @@ import streamlit as st
 
 from components.common.choices import RUN, following, remembered
 from components.common.messages import message, showing_errors
-from components.common.server import queue, workspace
+from components.common.server import session, workspace
 from convscope.data.builtin.catalogue import DEFAULT
-from convscope.jobs.timing import measure_latency
 from convscope.studies.comparison import (
     Entry,
     by_conditions,
@@ -18,7 +17,6 @@ from convscope.studies.comparison import (
 )
 from convscope.studies.costs import COSTS, Cost
 from convscope.workspace import Run
-from convscope.workspace.run import MEASURES
 
 CONDITIONS_HELP = "Only runs that agree in all three are averaged, or share a Pareto front."
 MEASURE_HELP = (
@@ -36,7 +34,7 @@ def pick_entries() -> list[Entry]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         related = related_conditions(groups, current)
         chosen = st.multiselect("Data, budget and recipe", groups, related, help=CONDITIONS_HELP)
-        choices = (MEASURES[groups[label][0].task] for label in chosen)
+        choices = (groups[label][0].task_info.rankings for label in chosen)
         metric = _pick_metric(max(choices, key=len, default={}))
     return entries_of({label: groups[label] for label in chosen}, workspace(), metric)
 
@@ -93,5 +91,5 @@ def _time(runs: Sequence[Run]) -> None:
     with st.empty(), showing_errors():
         for done, run in enumerate(runs):
             st.progress(done / len(runs), f"Timing network {done + 1} of {len(runs)}…")
-            measure_latency(workspace(), queue().local, run)
+            session().measure_latency(run)
         st.rerun()

@@ -13,20 +13,19 @@ from components.common.networks import (
     start_labels,
     start_of,
 )
-from components.common.server import queue, workspace
-from components.common.suiting import STARTERS
+from components.common.server import session, workspace
 from convscope.analysis.summary import Summary, summarise
+from convscope.api.requests import CompressRequest
 from convscope.compress.method import SHARE, BeforeTraining, DuringTraining, Method, Option
 from convscope.compress.methods import METHODS
 from convscope.compress.options import OPTIONS, make_compression
 from convscope.compress.plan import remarks
 from convscope.data.builtin.catalogue import DEFAULT
 from convscope.errors import InputError
-from convscope.jobs.kinds.compress.planning import propose
-from convscope.model import Blueprint, Source
+from convscope.model import Blueprint
 from convscope.units import count_text
 from convscope.workspace import Run
-from convscope.workspace.lookup import blueprint_of
+from convscope.workspace.lookup import Start, blueprint_of
 
 EXAMPLE = f"tiny-residual@{DEFAULT}"
 BY_TITLE = {method.title: method for method in METHODS}
@@ -71,14 +70,14 @@ def compression_form(parent: Run) -> Blueprint | None:
         if changes_weights or teaches:
             chosen["epochs"] = _widget(OPTIONS["epochs"], summary)
         with st.spinner("Planning…"):
-            asked, local = make_compression(**chosen), queue().workers.local
-            proposal = propose(workspace(), parent, asked, student, local=local)
-        budget = proposal.recipe.budget if asked.trains else None
-        preview = _preview(summary, summarise(proposal.result), budget)
-        st.caption(f"{preview} {remarks(asked, proposal.result)}")
+            request = CompressRequest(parent, make_compression(**chosen), student)
+            (planned,) = session().plan(request)
+        budget = planned.run.recipe.budget if request.options.trains else None
+        preview = _preview(summary, summarise(planned.blueprint), budget)
+        st.caption(f"{preview} {remarks(request.options, planned.blueprint)}")
         if st.button("Compress", type="primary", icon=":material/compress:", width="stretch"):
-            queue().submit([proposal.planned(workspace())])
-        return proposal.result
+            session().submit(request)
+        return planned.blueprint
     return None
 
 
@@ -133,11 +132,11 @@ def _widget(option: Option, parent: Summary) -> Any:
     return start if value is None else value
 
 
-def _student(parent: Run) -> Source | Run:
+def _student(parent: Run) -> Start:
     peers = (run for run in workspace().runs.finished() if run.fingerprint == parent.fingerprint)
     labels = start_labels(peers)
     key = f"compress-student-{parent.task}"
-    name = remembered(key, STARTERS[parent.task])
+    name = remembered(key, parent.task_info.starter)
     name = st.selectbox(
         "Student",
         list(labels | {name: ""}),

@@ -7,12 +7,11 @@ import streamlit as st
 from components.common import charts
 from components.common.messages import message, plain
 from components.common.run_controls import redrawn, run_row
-from components.common.server import queue, workspace
+from components.common.server import session, workspace
 from components.compress.figures import COSTS, family_chart, layer_chart
 from components.exporting.panel import export_run
 from convscope.analysis.summary import summarise
 from convscope.errors import InputError
-from convscope.jobs.timing import measure_latency
 from convscope.model import Blueprint
 from convscope.studies.compression import Outcome, descendants, origin, outcomes, parent_among
 from convscope.units import bytes_text, count_text
@@ -158,7 +157,7 @@ def _time(untimed: Sequence[Run]) -> None:
         for run in due.values():
             try:
                 with st.spinner(f"Timing {plain(run.name)}…"):
-                    measure_latency(workspace(), queue().local, run)
+                    session().measure_latency(run)
             except InputError as error:
                 failures[run.id] = str(error)
         st.rerun()

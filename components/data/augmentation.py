@@ -13,8 +13,9 @@ from components.data.strips import A_ROW, strip
 from components.train.recipe_form import CHANGES, current_recipe, policy_input
 from convscope.data.augmentation.batch import Augmentation
 from convscope.data.dataset import DataSet
+from convscope.tasks import task_named
 from convscope.tasks.classification.preview import augmented_examples
-from convscope.training.adaptation import Amount, for_detection, for_scratch
+from convscope.tasks.recipe_defaults import DataSize, Setting
 
 EPOCHS = 3
 # Each slider's label, its end and its format.
@@ -33,8 +34,7 @@ IN_THE_RECIPE = "These settings are part of the recipe on the Train page, where 
 
 
 def augmentation_preview(data: DataSet) -> None:
-    recipe = for_scratch(current_recipe(), Amount.of(data.counts, data.outline), own_side=0)
-    options = Augmentation.of(recipe, data.outline)
+    options = _options(data)
     *columns, policy = st.columns([1, *[1.3] * len(FOR_CLASSES), 1.6], vertical_alignment="center")
     _controls(columns, FOR_CLASSES, options)
     with policy:
@@ -47,13 +47,21 @@ def augmentation_preview(data: DataSet) -> None:
 
 def box_augmentation_preview(data: DataSet) -> None:
     with showing_errors():  # the recipe may hold an option that detectors refuse
-        amount = Amount.of(data.counts, data.outline)
-        recipe = for_detection(current_recipe(), amount, amount.side)
-        options = Augmentation.of(recipe, data.outline)
+        options = _options(data)
         columns = st.columns([1, *[2] * len(FOR_BOXES)], vertical_alignment="center")
         _controls(columns, FOR_BOXES, options)
         augmented_samples(data, options)
     st.caption(IN_THE_RECIPE)
+
+
+def _options(data: DataSet) -> Augmentation:
+    """The augmentation of a network that learns from scratch on this data."""
+    task = data.outline.task
+    size = DataSize.of(data.counts, data.outline)
+    recipe = task_named(task).adapt_recipe(
+        current_recipe(task), Setting(data.outline, size, size.side)
+    )
+    return Augmentation.of(recipe, data.outline)
 
 
 def _controls(

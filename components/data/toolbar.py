@@ -6,7 +6,7 @@ from components.common.choices import DATA, remember
 from components.common.data_picker import pick_data
 from components.common.messages import plain
 from components.common.server import workspace
-from components.common.suiting import suit_networks_to
+from components.common.task_defaults import match_networks_to_data
 from components.data.importer import ADDING, importer
 from convscope.data.builtin.catalogue import BUILT_IN, DEFAULT
 from convscope.data.dataset import DataSet
@@ -26,7 +26,7 @@ def data_toolbar() -> str:
             _delete_button(reference)
         st.space("stretch")
         if not adding and st.button("Train on it", type="primary", icon=":material/play_arrow:"):
-            suit_networks_to(reference)
+            match_networks_to_data(reference)
             st.switch_page("pages/train.py")
     if adding:
         with st.container(border=True):

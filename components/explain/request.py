@@ -18,7 +18,6 @@ from components.common.model_picker import (
 )
 from components.common.pictures import Picture
 from components.common.working import work_out
-from convscope import library
 from convscope.explain.heatmaps.box_explainer import BoxExplainer
 from convscope.explain.heatmaps.explainer import Explainer, default_layer
 from convscope.explain.heatmaps.explanation import Explanation
@@ -26,6 +25,7 @@ from convscope.explain.heatmaps.faithfulness import Faithfulness, check
 from convscope.explain.heatmaps.methods import METHODS, Method
 from convscope.explain.probing.layers import MapLayer, survey_of
 from convscope.progress import Progress
+from convscope.sources import library
 from convscope.units import shape_text
 
 PAGE, SENT = "explain", "explain-image"

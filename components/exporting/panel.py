@@ -7,12 +7,11 @@ import streamlit as st
 
 from components.common.choices import RUN, remember
 from components.common.messages import plain, show_error, showing_errors
-from components.common.server import queue, workspace
-from convscope.architecture import Architecture, to_yaml
+from components.common.server import session, workspace
+from convscope.architecture import to_yaml
 from convscope.errors import InputError
 from convscope.export.bundle import file_stem, python_bundle
 from convscope.export.figure import architecture_svg
-from convscope.jobs.exporting import export_onnx
 from convscope.model import Model
 from convscope.workspace import Run, Status
 from convscope.workspace.lookup import find_model
@@ -40,7 +39,7 @@ def export_run(run: Run) -> None:
         _offer("Run file", f"{file_stem(run.name)}{SUFFIX}", partial(run_bytes, workspace(), run))
     if blueprint.reshapings or blueprint.quantised:
         st.caption(f"YAML and the figure cannot express its compression: {blueprint.history}.")
-    elif isinstance(source := blueprint.source, Architecture):
+    elif source := blueprint.architecture:
         with st.container(border=True):
             words, picture = st.columns([1, 2])
             figure = architecture_svg(source)
@@ -97,7 +96,7 @@ def _python(model: Model, stem: str) -> None:
 def _onnx(run: Run, model: Model, name: str) -> None:
     """It takes seconds and may fail, so it is made on request, where a message can be shown."""
     if model.blueprint.quantised:
-        _offer("ONNX file", name, partial(export_onnx, queue().local, model))
+        _offer("ONNX file", name, partial(session().export_onnx, model))
         return
     made_for, content = st.session_state.get("onnx", (None, b""))
     place = st.empty()
@@ -106,7 +105,7 @@ def _onnx(run: Run, model: Model, name: str) -> None:
             return
         content = b""
         with showing_errors(), st.spinner("Converting…"):
-            content = export_onnx(queue().local, model)
+            content = session().export_onnx(model)
             st.session_state.onnx = run.id, content
     if content:
         with place:

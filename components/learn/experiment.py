@@ -6,7 +6,7 @@ import streamlit as st
 
 from components.common.messages import message, plain, showing_errors
 from components.common.run_controls import action, redrawn, resume, stop
-from components.common.server import queue, workspace
+from components.common.server import session, workspace
 from convscope.lessons.attempts import Attempt, attempt_at, note
 from convscope.lessons.lesson import Lesson
 from convscope.lessons.running import conclude, pending_runs, start
@@ -58,7 +58,7 @@ def _offer(lesson: Lesson, attempt: Attempt) -> None:
         _measure(lesson)
     elif pressed or adding:
         with showing_errors(), st.spinner("Planning the runs…"):
-            start(workspace(), queue(), lesson, adding=adding)
+            start(workspace(), session().submit, lesson, adding=adding)
             st.rerun()
 
 
@@ -81,6 +81,6 @@ def _measure(lesson: Lesson) -> None:
         bar.progress(min(1.0, done), f"Measuring: {100 * done:.0f} %")
 
     with showing_errors():
-        conclude(workspace(), queue().local, lesson, progress=report)
+        conclude(workspace(), session().workers, lesson, progress=report)
         st.rerun()
     bar.empty()

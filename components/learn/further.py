@@ -7,7 +7,6 @@ from components.common.draft import draft
 from components.common.messages import message, plain
 from components.common.model_picker import follow_run
 from components.common.server import workspace
-from convscope.architecture import Architecture
 from convscope.lessons.bench import blueprints_of
 from convscope.lessons.lesson import Lesson, Step
 from convscope.lessons.outcome import Outcome
@@ -37,8 +36,9 @@ def _run_of(step: Step, outcome: Outcome) -> Run | None:
 def _carry(lesson: Lesson, step: Step, run: Run | None) -> None:
     if step.page == "build" and step.arm:
         remember(DATA, lesson.experiment.data)
-        network = blueprints_of(workspace(), lesson.experiment)[step.arm].source
-        assert isinstance(network, Architecture)
+        network = blueprints_of(workspace(), lesson.experiment)[
+            step.arm
+        ].source.require_architecture()
         if kept := draft().open(network):
             st.toast(f"Your earlier network was saved as {plain(kept)}.")
     elif run:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from components.common.image_picker import DEFAULT_SAMPLE, pick_image
 from components.common.messages import showing_errors
-from components.common.server import queue, workspace
+from components.common.server import session, workspace
 from convscope.lessons.attempts import attempt_at, note
 from convscope.lessons.lesson import LARGEST_WEIGHT, Kernel, Lesson
 from convscope.lessons.running import conclude
@@ -33,7 +33,7 @@ def kernel_form(lesson: Lesson) -> None:
     shown, key = (kernel, picture.key), f"filtered-{lesson.id}"
     if st.session_state.setdefault(key, (kernel, DEFAULT_SAMPLE)) != shown:
         with showing_errors():
-            conclude(workspace(), queue().local, lesson, image=picture.image)
+            conclude(workspace(), session().workers, lesson, image=picture.image)
             st.session_state[key] = shown
 
 

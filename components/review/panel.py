@@ -22,14 +22,14 @@ def review_run(run: Run) -> None:
     if run.task == "detection":
         _review_detector(run)
         return
-    if run.test_accuracy is None:
+    if run.test_score is None:
         st.info("A run can be reviewed once it has finished.")
         return
     top = st.container(
         horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
     )
     with top:
-        _accuracy(run.test_accuracy, run.test_images)
+        _accuracy(run.test_score, run.test_images)
     with st.spinner("Classifying the test images…"):
         review = review_of(workspace(), run)
     if review is None:

@@ -8,14 +8,14 @@ from components.common.choices import DATA, choose, following, remember, remembe
 from components.common.data_picker import pick_data
 from components.common.messages import showing_errors
 from components.common.networks import DRAFT, network_label, network_names, source_of
-from components.common.server import queue, workspace
-from components.common.suiting import suit_data_to
+from components.common.server import session
+from components.common.task_defaults import match_data_to_networks
 from components.search.marking import marks_form, own_marks, pick_spaces
 from components.train.recipe_form import current_recipe, recipe_form, recipe_summary
-from convscope.jobs.kinds.search.planning import plan_search, searchable
-from convscope.library import is_library_name
+from convscope.api.requests import SearchRequest, searchable
 from convscope.search.networks.settings import DEFAULT_TRIALS, MOST_TRIALS, Options
 from convscope.search.networks.space import Space
+from convscope.sources.library import is_library_name
 from convscope.studies.searches import read_options
 from convscope.units import count_text
 
@@ -38,7 +38,7 @@ def search_form() -> None:
     with first:
         names = [name for name in network_names() if not is_library_name(name)]
         name = choose("Network", names, "search-network", DRAFT, format_func=network_label)
-        suit_data_to([name])
+        match_data_to_networks([name])
     with second:
         data = pick_data()
     with third:
@@ -59,21 +59,19 @@ def search_form() -> None:
         if more:
             with st.container(border=True):
                 _limits_and_budget()
+        net = searchable(source_of(name))
         if recipe:
             with st.container(border=True):
-                recipe_form()
-        net = searchable(source_of(name))
+                recipe_form([net], data)
         if marking:
             with st.container(border=True):
                 marks_form(net, spaces)
         row.caption(_summary(Space.of(net, spaces, own_marks(net))), width="content")
         if pressed:
+            marks = own_marks(net)
+            request = SearchRequest(net, data, current_recipe(), _options(), spaces, marks)
             with st.spinner("Checking the candidates against the limits…"):
-                planned = plan_search(
-                    workspace(), net, data, current_recipe(), _options(), spaces, own_marks(net),
-                    workers=queue().local if queue().workers.local else None,
-                )  # fmt: skip
-            remember(SEARCH, queue().submit([planned])[0].id)
+                remember(SEARCH, session().submit(request)[0].id)
             remember(DATA, data)
 
 

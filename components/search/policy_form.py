@@ -6,8 +6,8 @@ from components.common.choices import choose, following, remember, remembered
 from components.common.data_picker import pick_data
 from components.common.messages import showing_errors
 from components.common.networks import network_label, network_names, source_of
-from components.common.server import queue, workspace
-from convscope.jobs.kinds.policy.planning import CHILD, plan_policy_search
+from components.common.server import session
+from convscope.api.requests import CHILD, PolicyRequest
 from convscope.search.augmentation.record import Settings
 
 SEARCH, POLICY = "policy-search", "policy"
@@ -39,9 +39,6 @@ def policy_search_form() -> None:
     )
     with st.container(), showing_errors():
         if pressed:
-            planned = plan_policy_search(
-                workspace(), source_of(child), data, Settings(**budget), seed,
-                local=queue().workers.local,
-            )  # fmt: skip
-            remember(SEARCH, queue().submit([planned])[0].id)
+            request = PolicyRequest(source_of(child), data, Settings(**budget), seed)
+            remember(SEARCH, session().submit(request)[0].id)
             remember(POLICY, None)

@@ -7,11 +7,11 @@ import streamlit as st
 from components.build.actions import open_network
 from components.common.files import file_name
 from components.common.messages import message, showing_errors
-from components.common.server import queue, workspace
+from components.common.server import session
 from components.train.study_form import watch
 from convscope.search.networks.record import State, Trial
 from convscope.spreadsheet import csv_text
-from convscope.studies.searches import Search, plan_training
+from convscope.studies.searches import Search, TrialRequest
 from convscope.units import count_text
 
 BEST = 0  # stands for whichever trial leads
@@ -83,8 +83,6 @@ def _actions(search: Search, trial: Trial) -> None:
             original = st.checkbox("Train the original network too", True)
             pressed = st.button("Start training", type="primary")
     if pressed:
-        planned = plan_training(
-            workspace(), search, trial.number, seeds, None, original, local=queue().workers.local
-        )
-        watch(queue().submit(planned)[0])
+        request = TrialRequest(search, trial.number, seeds, with_original=original)
+        watch(session().submit(request)[0])
         st.switch_page("pages/train.py")

@@ -85,7 +85,7 @@ def _run_of(network: Architecture) -> str | None:
     own = workspace()
     namesakes = (run for run in own.runs.finished() if run.model == network.name)
     plain = (run for run in namesakes if run.kind is Kind.TRAIN)
-    return next((run.id for run in plain if blueprint_of(own, run).source == network), None)
+    return next((run.id for run in plain if blueprint_of(own, run).architecture == network), None)
 
 
 def _on_screen(page: str) -> Architecture:
@@ -95,8 +95,8 @@ def _on_screen(page: str) -> Architecture:
         "train": next(iter(remembered(NETWORKS, [])), "").removeprefix(FROM_RUN),
     } | dict.fromkeys(ABOUT_A_RUN, st.session_state.get(f"{page}-model") or remembered(RUN))
     with suppress(InputError):
-        if isinstance(source := source_of(names.get(page) or DRAFT), Architecture):
-            return source
+        if network := source_of(names.get(page) or DRAFT).architecture:
+            return network
     return draft().network
 
 

@@ -8,8 +8,9 @@ from components.common.choices import choose
 from components.common.data_picker import pick_data
 from components.common.messages import plain, showing_errors
 from components.common.run_controls import redrawn
-from components.common.server import queue, workspace
-from convscope.studies.arms import arm_results, latest_runs, plan_arms
+from components.common.server import session, workspace
+from convscope.api.requests import StudyRequest
+from convscope.studies.arms import arm_results, latest_runs
 from convscope.studies.ready_made import Study, shipped_study, study_names
 from convscope.units import count_text
 from convscope.workspace import Run
@@ -30,19 +31,25 @@ def ready_made_row(watch: Callable[[Run], None]) -> Study:
         data = pick_data(remember_as=f"data-{name}", default=study.data)
     own = study.options.get("epochs")
     epochs = short.number_input(
-        "Epochs", 0.01, 10_000.0, own and float(own), 1.0, "%g", key=f"epochs-{name}",
-        placeholder="auto", persist_state="session",
-    )  # fmt: skip
+        "Epochs",
+        0.01,
+        10_000.0,
+        own and float(own),
+        1.0,
+        "%g",
+        key=f"epochs-{name}",
+        placeholder="auto",
+        persist_state="session",
+    )
     seeds = shorter.number_input(
         "Seeds", 1, 20, study.seeds, key=f"seeds-{name}", persist_state="session"
     )
     pressed = last.button("Train", type="primary", icon=":material/play_arrow:", width="stretch")
     with st.container(), showing_errors():
         if pressed:
-            changes, local = {"epochs": epochs} if epochs else {}, queue().workers.local
+            request = StudyRequest(study, data, range(seeds), {"epochs": epochs} if epochs else {})
             with st.spinner("Checking the arms…"):
-                planned = plan_arms(workspace(), study, data, range(seeds), changes, local=local)
-            watch(queue().submit(planned)[0])
+                watch(session().submit(request)[0])
     return study
 
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import streamlit as st
 
 from components.common.choices import RUN, choose
-from components.common.messages import message
+from components.common.messages import message, plain
 from components.common.run_controls import action
-from components.common.server import queue, workspace
+from components.common.server import session, workspace
 from components.train.connections import connection_matrix
 from components.train.study_form import watch
-from convscope.jobs.kinds.train.planning import plan_extension
+from convscope.api.requests import ExtendRequest
 from convscope.workspace import Run, Status
+from convscope.workspace.lookup import recipe_used
 
 
 def pick_run(runs: Sequence[Run]) -> Run:
@@ -30,6 +31,9 @@ def run_list() -> None:
         _actions(run)
     if run.note:
         st.caption(message(run.note))
+    st.caption(plain(f"Recipe: {recipe_used(workspace(), run).summary}."))
+    for warning in run.data_warnings:
+        st.caption(f":material/warning: {message(warning)}")
     one_decimal = st.column_config.NumberColumn(format="%.1f")
     st.dataframe(
         [
@@ -54,11 +58,12 @@ def run_list() -> None:
 
 
 def _actions(run: Run) -> None:
-    store, finished = workspace().runs, run.status is Status.FINISHED
+    store = workspace().runs
+    finished = run.status is Status.FINISHED
     if run.status.active:
         action("Stop", lambda: store.stop(run.id))
     elif not finished:
-        action("Resume", lambda: watch(queue().resume(run.id)))
+        action("Resume", lambda: watch(session().resume(run.id)))
     with st.popover("Extend", disabled=not finished):
         st.number_input("More epochs", 0.01, 10_000.0, 2.0, 1.0, "%g", key="more-epochs")
         action("Train on as a new run", lambda: _extend(run, st.session_state["more-epochs"]))
@@ -71,4 +76,4 @@ def _actions(run: Run) -> None:
 
 
 def _extend(run: Run, epochs: float) -> None:
-    watch(queue().submit([plan_extension(workspace(), run, epochs)])[0])
+    watch(session().submit(ExtendRequest(run, epochs))[0])

@@ -8,28 +8,35 @@ from components.common.data_picker import pick_data
 from components.common.messages import showing_errors
 from components.common.networks import (
     DRAFT,
+    FROM_RUN,
     TYPING_HELP,
     start_labels,
     start_of,
 )
-from components.common.server import queue, workspace
-from components.common.suiting import suit_data_to
+from components.common.server import session, workspace
+from components.common.task_defaults import match_data_to_networks
 from components.train.ready_made import COLUMNS, ready_made_results, ready_made_row
 from components.train.recipe_form import current_recipe, epochs_input, recipe_form, recipe_summary
 from components.train.variants_form import variants_form
-from convscope.jobs.kinds.train.planning import plan_study
+from convscope.api.requests import TrainRequest
+from convscope.sources import Source
 from convscope.workspace import Run
+from convscope.workspace.lookup import Start
 
 TAB, STUDY = "train-tab", "study"
 MOST_RUNS_OFFERED = 50
 
 
 def study_form() -> None:
-    row, switches, below = st.container(), st.container(horizontal=True), st.container()
+    row = st.container()
+    switches = st.container(horizontal=True)
+    below = st.container()
     ready_made = switches.toggle(
-        "Ready-made studies", key="show-ready-made", persist_state="session",
+        "Ready-made studies",
+        key="show-ready-made",
+        persist_state="session",
         help="A paper's table, repeated over several seeds beside the paper's own figures.",
-    )  # fmt: skip
+    )
     if ready_made:
         with row:
             study = ready_made_row(watch)
@@ -42,7 +49,8 @@ def study_form() -> None:
 def _own_study(row: DeltaGenerator, switches: DeltaGenerator, below: DeltaGenerator) -> None:
     wide, middle, short, shorter, last = row.columns(COLUMNS, vertical_alignment="bottom")
     with wide:
-        suit_data_to(names := _pick_networks())
+        names = _pick_networks()
+        match_data_to_networks(names)
     with middle:
         data = pick_data()
     with short:
@@ -58,18 +66,17 @@ def _own_study(row: DeltaGenerator, switches: DeltaGenerator, below: DeltaGenera
         with switches:
             recipe = st.toggle(recipe_summary(), key="show-recipe")
             varied = st.toggle("Variants", key="show-variants")
-        if recipe:
-            with st.container(border=True):
-                recipe_form()
-        sources = [start_of(name) for name in names]
+        recipe_panel = st.container(border=True) if recipe else None
+        starts: list[Start] = [start_of(name) for name in names]
         if varied:
             with st.container(border=True):
-                sources += variants_form(next((s for s in sources if not isinstance(s, Run)), None))
+                blocks = (start.architecture for start in starts if isinstance(start, Source))
+                starts += variants_form(next(blocks, None))
+        if recipe_panel:
+            with recipe_panel:
+                recipe_form(starts, data)
         if pressed:
-            local = queue().workers.local
-            runs = queue().submit(
-                plan_study(workspace(), sources, data, current_recipe(), range(seeds), local=local)
-            )
+            runs = session().submit(TrainRequest(starts, data, current_recipe(), range(seeds)))
             remember(DATA, data)
             watch(runs[0])
 
@@ -82,11 +89,16 @@ def watch(run: Run) -> None:
 
 
 def _pick_networks() -> list[str]:
-    labels = start_labels(workspace().runs.finished()[:MOST_RUNS_OFFERED])
-    chosen = remembered(NETWORKS, [DRAFT])
+    runs = {FROM_RUN + run.id: run for run in workspace().runs.finished()}
+    remembered_names = remembered(NETWORKS, [DRAFT])
+    chosen = [name for name in remembered_names if name in runs or not name.startswith(FROM_RUN)]
+    offered = [*runs][:MOST_RUNS_OFFERED] + [name for name in chosen if name in runs]
+    labels = start_labels(runs[name] for name in offered)
     return st.multiselect(
-        "Networks", dict.fromkeys([*labels, *chosen]),
+        "Networks",
+        dict.fromkeys([*labels, *chosen]),
         format_func=lambda name: labels.get(name, name),
-        accept_new_options=True, **following(NETWORKS, chosen),
+        accept_new_options=True,
         help=f"Library networks and runs start from their trained weights. {TYPING_HELP}",
-    )  # fmt: skip
+        **following(NETWORKS, chosen),
+    )

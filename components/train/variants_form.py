@@ -4,15 +4,14 @@ import streamlit as st
 
 from components.common.messages import plain, showing_errors
 from convscope.architecture import Architecture, fit
-from convscope.model import Source
 from convscope.studies import variants
 from convscope.units import count_text
 
 KINDS = ("None", "Swap a block", "Sweep an option", "Remove one part at a time")
 
 
-def variants_form(first: Source | None) -> list[Architecture]:
-    if not isinstance(first, Architecture):
+def variants_form(first: Architecture | None) -> list[Architecture]:
+    if first is None:
         st.caption(
             "Variants are made from the first network chosen above, if it is made of blocks."
         )

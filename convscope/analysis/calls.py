@@ -64,3 +64,14 @@ def module_calls(blueprint: Blueprint) -> dict[str, list[Call]]:
     with taking_input(blueprint), torch.enable_grad(), counter:
         network(*inputs)
     return dict(calls)
+
+
+def takes_size(network: nn.Module, blueprint: Blueprint, sides: tuple[int, int]) -> bool:
+    """Whether the same weights work on another size, as they do after global pooling."""
+    device = next(network.parameters()).device
+    try:
+        with torch.no_grad():
+            network.eval()(torch.zeros(1, blueprint.shape[0], *sides, device=device))
+    except (RuntimeError, AssertionError, ValueError):
+        return False
+    return True

@@ -5,12 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 import torch
-from torch import Tensor
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 
 from convscope.analysis.summary import BYTES_A_VALUE, summarise
 from convscope.architecture.counting import meta_inputs
+from convscope.internals.torch import TorchDispatchMode, allocates, tensors_in
 from convscope.model import Blueprint
 
 # A weight is joined by its gradient, two optimiser states and a checkpoint's copies.
@@ -54,11 +52,10 @@ class _Tracker(TorchDispatchMode):
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))
-        if not func.is_view and not func._schema.is_mutable:
-            for tensor in tree_leaves(result):
-                if isinstance(tensor, Tensor):
-                    self._change(tensor.nbytes)
-                    weakref.finalize(tensor.untyped_storage(), self._change, -tensor.nbytes)
+        if allocates(func):
+            for tensor in tensors_in(result):
+                self._change(tensor.nbytes)
+                weakref.finalize(tensor.untyped_storage(), self._change, -tensor.nbytes)
         return result
 
     def _change(self, size: int) -> None:

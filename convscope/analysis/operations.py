@@ -8,13 +8,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves
 
 from convscope.architecture import Shape
 from convscope.architecture.build import build_part
 from convscope.architecture.counting import meta_inputs
 from convscope.architecture.fitting import Assembly
 from convscope.architecture.parts import Part
+from convscope.internals.torch import tensors_in
 
 WINDOW = ("kernel_size", "stride", "padding")
 # The names of arguments that are usually passed by position, after the tensors.
@@ -64,12 +64,8 @@ def trace(module: nn.Module, shapes: Sequence[Shape]) -> Trace:
     named = tuple(recorder.name(tensor, f"input{i}") for i, tensor in enumerate(inputs))
     with torch.no_grad(), recorder:
         result = module(*inputs)
-    outputs = tuple(recorder.values[id(tensor)] for tensor in _tensors(result))
+    outputs = tuple(recorder.values[id(tensor)] for tensor in tensors_in(result))
     return Trace(named, tuple(recorder.operations), outputs)
-
-
-def _tensors(nested: Any) -> list[Tensor]:
-    return [leaf for leaf in tree_leaves(nested) if isinstance(leaf, Tensor)]
 
 
 class _Recorder(TorchFunctionMode):
@@ -98,13 +94,13 @@ class _Recorder(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))
-        made = _tensors(result)
+        made = tensors_in(result)
         if not made or func.__name__ == "contiguous":
             for tensor in made:
                 self._alive.append(tensor)
                 self.values[id(tensor)] = self.values.get(id(args[0]), Value("constant", (), True))
             return result
-        known = (self.values.get(id(tensor)) for tensor in _tensors((args, kwargs)))
+        known = (self.values.get(id(tensor)) for tensor in tensors_in((args, kwargs)))
         inputs = tuple(filter(None, known))
         stored = all(value.stored for value in inputs)
         kind = func.__name__.strip("_")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from convscope import library
 from convscope.analysis.calls import module_calls
 from convscope.architecture import Architecture, Shape, fit
 from convscope.blocks import Family
@@ -38,8 +37,8 @@ class Summary:
 
 def summarise(blueprint: Blueprint) -> Summary:
     """Zeroed weights count like any others, since they are still stored and multiplied."""
-    if isinstance(blueprint.source, Architecture) and not blueprint.reshapings:
-        return summarise_architecture(blueprint.source)
+    if blueprint.architecture and not blueprint.reshapings:
+        return summarise_architecture(blueprint.architecture)
     return _summarise_calls(blueprint)
 
 
@@ -58,11 +57,13 @@ def summarise_architecture(architecture: Architecture) -> Summary:
 def _summarise_calls(blueprint: Blueprint) -> Summary:
     """For library networks, and for ours once their layers differ from their description."""
     calls = module_calls(blueprint)
-    if isinstance(blueprint.source, Architecture):
-        kinds = {s.id: (s.entry.name, s.entry.family) for s in fit(blueprint.source).inferring}
+    if blueprint.architecture:
+        kinds = {
+            s.id: (s.entry.name, s.entry.family) for s in fit(blueprint.architecture).inferring
+        }
     else:
-        names = (name for name in library.block_names(blueprint.skeleton()) if name in calls)
-        kinds = {name: (calls[name][-1].kind, Family.BASIC) for name in names}
+        names = blueprint.source.layer_names(blueprint.skeleton())
+        kinds = {name: (calls[name][-1].kind, Family.BASIC) for name in names if name in calls}
     layers = []
     for name in sorted(kinds, key=lambda name: calls[name][-1].order):
         last = calls[name][-1]

@@ -30,8 +30,8 @@ ONNX_NAMES = {
 
 @lru_cache(maxsize=16)
 def viewing_graph(blueprint: Blueprint) -> bytes:
-    if isinstance(blueprint.source, Architecture) and not blueprint.reshapings:
-        whole = _joined(blueprint.source)
+    if blueprint.architecture and not blueprint.reshapings:
+        whole = _joined(blueprint.architecture)
     else:
         with taking_input(blueprint):
             whole = trace(blueprint.skeleton(), [blueprint.shape])

@@ -17,11 +17,11 @@ from convscope.studies.comparison import (
     related_conditions,
 )
 from convscope.studies.costs import COSTS
+from convscope.studies.ready_made import MapKind
 from convscope.studies.report import comparison_file, require_suffix
 from convscope.studies.variants import apply_rules
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import Name
-from convscope.workspace.run import MapKind
 
 
 def make_variants(

@@ -2,15 +2,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from convscope.api.training import Watch
+from convscope.api.session import Session, Watch
 from convscope.compress.options import make_compression
 from convscope.errors import InputError
-from convscope.jobs.kinds.compress.planning import propose
-from convscope.jobs.scheduler.queue import Queue
-from convscope.jobs.timing import measure_latency
+from convscope.jobs.kinds.compress.planning import CompressRequest
 from convscope.studies.compression import Outcome, descendants, outcomes
 from convscope.workspace import Run, Status, Workspace
-from convscope.workspace.lookup import Name, find_source, require_run
+from convscope.workspace.lookup import Name, require_run
 
 
 def compress_run(
@@ -32,17 +30,12 @@ def compress_run(
     workspace = workspace or Workspace()
     asked = make_compression(**options | ({} if student is None else {"distil": True}))
     parent = require_run(workspace, run)
-    pupil = None
-    if student is not None:
-        trained = student if isinstance(student, Run) else workspace.runs.find(str(student))
-        pupil = trained or find_source(workspace, student)
-    proposal = propose(workspace, parent, asked, pupil, data=data, seed=seed, local=ray is None)
-    with Queue(workspace, ray) as queue:
-        (child,) = queue.wait(queue.submit([proposal.planned(workspace)]), watch)
+    with Session(workspace, ray) as session:
+        (child,) = session.run(CompressRequest(parent, asked, student, data, seed), watch)
         if child.status is Status.FINISHED:
             for each in (parent, child):  # both now, so that the machine is in one state
                 with suppress(InputError):  # the run is made; its figures can be measured later
-                    measure_latency(workspace, queue.local, each)
+                    session.measure_latency(each)
         return child
 
 

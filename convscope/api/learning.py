@@ -2,9 +2,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from convscope.api.explaining import ImageSource, upright_image
-from convscope.api.training import Watch
+from convscope.api.session import Session, Watch
 from convscope.errors import InputError
-from convscope.jobs.scheduler.queue import Queue
 from convscope.lessons.attempts import attempt_at, note
 from convscope.lessons.catalogue import find_lesson, lesson_files, shipped_outcome
 from convscope.lessons.checking import Finding, Verdict, find
@@ -83,8 +82,8 @@ def run_lesson(
     open_lesson(name, predict=predict, workspace=workspace)
     if kernel is not None:
         note(workspace, lesson, kernel=kernel)
-    with Queue(workspace) as queue:
+    with Session(workspace) as session:
         if lesson.trains:
-            queue.wait(start(workspace, queue, lesson, experiment), watch)
-        conclude(workspace, queue.local, lesson, experiment, photo, progress)
+            session.wait(start(workspace, session.submit, lesson, experiment), watch)
+        conclude(workspace, session.workers, lesson, experiment, photo, progress)
     return open_lesson(name, workspace=workspace)

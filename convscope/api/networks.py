@@ -5,18 +5,12 @@ from convscope.architecture import Architecture
 from convscope.architecture.schema import MAX_CLASSES, read_input_shape
 from convscope.errors import InputError
 from convscope.model import Model
-from convscope.workspace import Run, Workspace
+from convscope.workspace import Workspace
 from convscope.workspace.lookup import Name, find_blueprint, find_model, find_source
 
 
 def load_architecture(model: Name, *, workspace: Workspace | None = None) -> Architecture:
-    workspace = workspace or Workspace()
-    if isinstance(model, Run) or (isinstance(model, str) and workspace.runs.find(model)):
-        find_blueprint(workspace, model).require_described()
-    source = find_source(workspace, model)
-    if isinstance(source, str):
-        raise InputError(f"`{source}` is a library network, which is not made of our blocks.")
-    return source
+    return find_source(workspace or Workspace(), model).require_architecture()
 
 
 def load_model(model: Name, *, workspace: Workspace | None = None) -> Model:

@@ -1,14 +1,13 @@
 from pathlib import Path
 
-from convscope.api.training import Watch
+from convscope.api.session import Session, Watch
 from convscope.data.augmentation.policy import Policy
 from convscope.data.builtin.catalogue import DEFAULT
-from convscope.jobs.kinds.policy.planning import CHILD, plan_policy_search
-from convscope.jobs.scheduler.queue import Queue
+from convscope.jobs.kinds.policy.planning import CHILD, PolicyRequest
 from convscope.search.augmentation.record import Record, Settings
 from convscope.validation import located
 from convscope.workspace import Run, Workspace, policies
-from convscope.workspace.lookup import Name, find_source
+from convscope.workspace.lookup import Name
 from convscope.workspace.policies import PolicyName
 
 
@@ -26,13 +25,10 @@ def search_policy(
 
     `budget` may set `children` (for each strategy), and the `images` and `epochs` of a child.
     """
-    workspace = workspace or Workspace()
     with located():
         settings = Settings.model_validate(budget)
-    source, reference = find_source(workspace, child), workspace.data.resolve(data)
-    planned = plan_policy_search(workspace, source, reference, settings, seed, local=ray is None)
-    with Queue(workspace, ray) as queue:
-        return queue.wait(queue.submit([planned]), watch)[0]
+    with Session(workspace, ray) as session:
+        return session.run(PolicyRequest(child, data, settings, seed), watch)[0]
 
 
 def policy_search_record(run: str | Run, *, workspace: Workspace | None = None) -> Record:

@@ -2,15 +2,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from convscope.api.training import Watch
+from convscope.api.session import Session, Watch
 from convscope.data.builtin.catalogue import DEFAULT
-from convscope.jobs.kinds.search.planning import plan_search
-from convscope.jobs.scheduler.queue import Queue
+from convscope.jobs.kinds.search.planning import SearchRequest
+from convscope.recipe import Recipe, make_recipe
 from convscope.search.networks.ready_made import DEFAULT_SPACES
-from convscope.studies.searches import Search, find_search, plan_training, read_options, search_runs
-from convscope.training.recipe import Recipe, make_recipe
+from convscope.studies.searches import Search, TrialRequest, find_search, read_options, search_runs
 from convscope.workspace import Run, Workspace
-from convscope.workspace.lookup import Name, find_source
+from convscope.workspace.lookup import Name
 
 
 def search_networks(
@@ -32,14 +31,12 @@ def search_networks(
     """
     workspace = workspace or Workspace()
     spaces, marks = ([given] if isinstance(given, str) else given for given in (spaces, marks))
-    source, chosen = find_source(workspace, model), read_options(**options)
-    with Queue(workspace, ray) as queue:
-        planned = plan_search(
-            workspace, source, workspace.data.resolve(data), make_recipe(recipe), chosen,
-            spaces if spaces or marks else DEFAULT_SPACES, marks,
-            workers=queue.local if ray is None else None,
-        )  # fmt: skip
-        (run,) = queue.wait(queue.submit([planned]), watch)
+    spaces = spaces if spaces or marks else DEFAULT_SPACES
+    request = SearchRequest(
+        model, data, make_recipe(recipe), read_options(**options), spaces, marks
+    )
+    with Session(workspace, ray) as session:
+        (run,) = session.run(request, watch)
     return find_search(workspace, run.id)
 
 
@@ -67,8 +64,5 @@ def train_trial(
     """Trains a trial, by default the best, with the full budget and new seeds."""
     workspace = workspace or Workspace()
     found = find_search(workspace, search) if isinstance(search, str) else search
-    planned = plan_training(
-        workspace, found, number, seeds, epochs, with_original, local=ray is None
-    )
-    with Queue(workspace, ray) as queue:
-        return queue.wait(queue.submit(planned), watch)
+    with Session(workspace, ray) as session:
+        return session.run(TrialRequest(found, number, seeds, epochs, with_original), watch)

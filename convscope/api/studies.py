@@ -2,10 +2,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from convscope.api.training import Watch
-from convscope.jobs.kinds.train.branches import with_their_branches
-from convscope.jobs.scheduler.queue import Queue
-from convscope.studies.arms import ArmResult, arm_results, latest_runs, plan_arms
+from convscope.api.session import Session, Watch
+from convscope.studies.arms import ArmResult, StudyRequest, arm_results, latest_runs
 from convscope.studies.ready_made import Study, find_study, shipped_study, study_names
 from convscope.workspace import Run, Workspace
 
@@ -29,15 +27,9 @@ def run_study(
 
     Data and seeds are the study's own unless given. `options` change the recipe of all arms.
     """
-    workspace = workspace or Workspace()
     numbers = range(seeds) if isinstance(seeds, int) else seeds
-    reference = None if data is None else workspace.data.resolve(data)
-    planned = plan_arms(
-        workspace, find_study(study), reference, numbers, options, local=ray is None
-    )
-    with Queue(workspace, ray) as queue:
-        runs = queue.wait(queue.submit(planned), watch)
-    return with_their_branches(runs, workspace.runs.all())
+    with Session(workspace, ray) as session:
+        return session.run(StudyRequest(find_study(study), data, numbers, options), watch)
 
 
 def study_results(

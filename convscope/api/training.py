@@ -1,18 +1,14 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from convscope.api.session import Session, Watch
 from convscope.data.builtin.catalogue import DEFAULT
-from convscope.jobs.kinds.train.branches import with_their_branches
-from convscope.jobs.kinds.train.planning import plan_extension, plan_study
-from convscope.jobs.scheduler.queue import Queue
-from convscope.model import Source
-from convscope.training.recipe import Recipe, make_recipe
+from convscope.jobs.kinds.train.planning import ExtendRequest, TrainRequest
+from convscope.recipe import Recipe, make_recipe
 from convscope.workspace import Run, Workspace
-from convscope.workspace.lookup import Name, find_run, find_source
+from convscope.workspace.lookup import Name
 from convscope.workspace.policies import with_whole_policy
-
-Watch = Callable[[list[Run]], object] | None
 
 
 def train(
@@ -34,20 +30,9 @@ def train(
     workspace = workspace or Workspace()
     names = [models] if isinstance(models, Name) else models
     chosen = make_recipe(recipe, **with_whole_policy(workspace, options))
-    starts = [_start_of(workspace, name, chosen) for name in names]
-    reference = workspace.data.resolve(data)
     numbers = range(seeds) if isinstance(seeds, int) else seeds
-    with Queue(workspace, ray) as queue:
-        if ray is None:
-            queue.local.warm_up()  # it imports PyTorch while the study is planned
-        planned = plan_study(workspace, starts, reference, chosen, numbers, local=ray is None)
-        ended = queue.wait(queue.submit(planned), watch)
-    return with_their_branches(ended, workspace.runs.all())
-
-
-def _start_of(workspace: Workspace, name: Name, recipe: Recipe) -> Source | Run:
-    run = find_run(workspace, name) if recipe.transfer != "auto" else None
-    return run or find_source(workspace, name)
+    with Session(workspace, ray) as session:
+        return session.run(TrainRequest(names, data, chosen, numbers), watch)
 
 
 def resume(
@@ -59,9 +44,8 @@ def resume(
 ) -> list[Run]:
     """Goes on with stopped, interrupted or failed runs from their checkpoints."""
     ids = [run_ids] if isinstance(run_ids, str) else run_ids
-    with Queue(workspace or Workspace(), ray) as queue:
-        ended = queue.wait([queue.resume(run_id) for run_id in ids], watch)
-    return with_their_branches(ended, queue.workspace.runs.all())
+    with Session(workspace, ray) as session:
+        return session.wait([session.resume(run_id) for run_id in ids], watch)
 
 
 def extend(
@@ -73,7 +57,5 @@ def extend(
     workspace: Workspace | None = None,
 ) -> Run:
     """Trains a finished run further, and returns the new run."""
-    workspace = workspace or Workspace()
-    planned = plan_extension(workspace, workspace.runs.get(run_id), epochs)
-    with Queue(workspace, ray) as queue:
-        return queue.wait(queue.submit([planned]), watch)[0]
+    with Session(workspace, ray) as session:
+        return session.run(ExtendRequest(run_id, epochs), watch)[0]

@@ -6,8 +6,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import flop_registry
+
+from convscope.internals.torch import TorchDispatchMode, allocates
 
 
 def _deformable_flops(x: Tensor, weight: Tensor, *_: Any, out_val: Tensor, **__: Any) -> int:
@@ -55,7 +56,7 @@ class CostCounter(TorchDispatchMode):
         if formula := FORMULAS.get(str(func.overloadpacket)):
             self.macs += formula(*args, **(kwargs or {}), out_val=result) // 2
         first = result[0] if isinstance(result, tuple | list) and result else result
-        if isinstance(first, Tensor) and not func.is_view and not func._schema.is_mutable:
+        if isinstance(first, Tensor) and allocates(func):
             self.values += first.numel()
         return result
 

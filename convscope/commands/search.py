@@ -56,8 +56,8 @@ def register(commands: Commands) -> None:
 
 def search(options: Namespace) -> Result:
     """Search for a network among the options and blocks that are marked in one."""
+    from convscope.recipe import make_recipe
     from convscope.search.networks.settings import Options
-    from convscope.training.recipe import make_recipe
 
     changes = recipe_changes(Namespace(set=options.set, epochs=None, seconds=None))
     found = convscope.search_networks(

@@ -1,9 +1,10 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import convscope
-from convscope.commands import MODEL_HELP, Commands, Result
+from convscope.commands import MODEL_HELP, Commands, Result, printable
 from convscope.commands.data import DATA_HELP
 from convscope.commands.runs import listing
 from convscope.errors import InputError
@@ -32,10 +33,13 @@ def register(commands: Commands) -> None:
         "--set", action="append", default=[], metavar="KEY=VALUE", help="an option of the recipe"
     )
     parser.add_argument(
-        "--vary", action="append", default=[], metavar="RULE",
+        "--vary",
+        action="append",
+        default=[],
+        metavar="RULE",
         help="also train variants: swap:OLD=NEW[@STAGES], "
         "sweep:BLOCK.OPTION=A,B, ablate or control",
-    )  # fmt: skip
+    )
     add_ray(parser)
     parser = commands.add("resume", resume)
     parser.add_argument("runs", nargs="+", metavar="RUN")
@@ -70,7 +74,7 @@ def recipe_changes(options: Namespace) -> dict[str, Any]:
 
 def train(options: Namespace) -> Result:
     """Train networks, each with every seed, under one recipe."""
-    from convscope.training.recipe import make_recipe
+    from convscope.recipe import make_recipe
 
     recipe = make_recipe(options.recipe, **recipe_changes(options))
     models = (
@@ -96,4 +100,9 @@ def extend(options: Namespace) -> Result:
 
 def outcome(runs: Sequence["Run"]) -> Result:
     bad = next((run for run in runs if run.status in ("failed", "interrupted")), None)
-    return listing(runs, f"Run `{bad.id}` {bad.status}: {bad.note}" if bad else "")
+    result = listing(runs, f"Run `{bad.id}` {bad.status}: {bad.note}" if bad else "")
+    recipes = (f"{run.name}: {run.recipe.summary}" for run in runs if run.kind != "branches")
+    notes = [*map(printable, dict.fromkeys(recipes))]
+    for warning in dict.fromkeys(warning for run in runs for warning in run.data_warnings):
+        print(f"Warning: {printable(warning)}")  # to standard error, so also with --json
+    return replace(result, text="\n".join([result.text, "", *notes]))

@@ -13,6 +13,7 @@ from convscope.data.dataset import DataSet
 from convscope.errors import InputError
 from convscope.model import Blueprint, Model
 from convscope.training.callbacks import Callback
+from convscope.training.factory import ObjectiveWrapper
 from convscope.transforms import Record
 from convscope.validation import Frozen
 
@@ -123,7 +124,7 @@ class DuringTraining(Method):
     """Changes what is minimised. It can train a student in place of the parent."""
 
     @abstractmethod
-    def objective(self, *arguments: Any, **options: Any) -> Any: ...
+    def objective(self, student: Blueprint, teacher: Model) -> ObjectiveWrapper: ...
 
 
 class AfterTraining(Method):

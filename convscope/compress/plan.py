@@ -3,11 +3,11 @@
 from convscope.compress.options import Compression
 from convscope.errors import InputError
 from convscope.model import Blueprint
+from convscope.tasks import task_of
 
 
 def require_compressible(parent: Blueprint) -> None:
-    if parent.task == "classification":
-        parent.require_classifier()
+    task_of(parent).require_outputs(parent)
     parent.require_float("compressed again")
 
 

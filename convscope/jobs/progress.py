@@ -21,9 +21,9 @@ STOPPED = Update({"status": Status.STOPPED, "note": ""})
 
 
 def load_data(
-    store: DataStore | DataSet, run: Run, orders: Callable[[], Orders], resumed: bool
+    store: DataStore | DataSet, run: Run, orders: Callable[[], Orders]
 ) -> Generator[Event, None, DataSet | None]:
-    """Nothing, if the run is stopped during a download."""
+    """Loads the run's data. Returns None if the run is stopped during a download."""
     name = run.data_reference
     if isinstance(store, DataSet):
         data = store
@@ -39,9 +39,12 @@ def load_data(
         data = loading.result()
     else:
         data = store.load(name)
-    if resumed and run.fingerprint != data.fingerprint:
-        raise InputError(f"`{run.data}` has changed since this run began. Start a new run.")
-    yield Update({"fingerprint": data.fingerprint, "note": ""})
+    if run.fingerprint and run.fingerprint != data.fingerprint:
+        raise InputError(
+            f"`{run.data}` has changed since this run was planned. Import its images as they "
+            "were and resume the run, or start a new one."
+        )
+    yield Update({"fingerprint": data.fingerprint, "data_warnings": data.warnings, "note": ""})
     return data
 
 
@@ -50,10 +53,12 @@ def follow(training: Training, orders: Callable[[], Orders]) -> Generator[Event,
     yield Update(
         {"setup": training.setup, "progress": training.progress, "note": ""}, tuple(training.curve)
     )
-    report_at, save_at = 0.0, time.monotonic() + CHECKPOINT_SECONDS
+    report_at = 0.0
+    save_at = time.monotonic() + CHECKPOINT_SECONDS
     written: dict[str, object] = {}
     for _ in training.steps():
-        now, told = time.monotonic(), orders()
+        now = time.monotonic()
+        told = orders()
         training.spare_core = told.spare_core
         if now >= save_at or told.stop:
             yield File(CHECKPOINT, training.checkpoint())

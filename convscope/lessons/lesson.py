@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from convscope.errors import InputError, suggestion
-from convscope.training.recipe import Recipe, make_recipe
+from convscope.recipe import Recipe, make_recipe
 from convscope.validation import FormatError, Frozen, at_format, located
 
 if TYPE_CHECKING:

@@ -2,14 +2,14 @@
 
 import platform
 import random
-from collections.abc import Mapping, Sequence
-from uuid import uuid4
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 from PIL import Image
 
 from convscope.errors import InputError
-from convscope.jobs.kinds.train.planning import Planned, plan_study
-from convscope.jobs.scheduler.queue import Queue
+from convscope.jobs.kinds.train.planning import draft_runs
+from convscope.jobs.planning import Planned, Request, new_study
 from convscope.jobs.workers.local import LocalWorkers
 from convscope.lessons.attempts import attempt_at, note
 from convscope.lessons.bench import Bench
@@ -24,21 +24,32 @@ from convscope.workspace.lookup import require_finished
 OWN_SEEDS = range(100, 100_000)  # drawn at random, so that no two students get one result
 
 
-def plan(
-    workspace: Workspace, experiment: Experiment, seeds: Sequence[int], local: bool = True
-) -> list[tuple[str, Planned]]:
-    """One study, each run with its arm's name. All arms get one seed before any gets a second."""
-    study, recipe, by_arm = {"study": uuid4().hex[:8]}, experiment.training_recipe(), []
-    for arm in experiment.arms:
-        data = keep_marked(workspace.data, experiment.data) if arm.marked else experiment.data
-        planned = plan_study(workspace, [arm.architecture()], data, recipe, seeds, local=local)
-        by_arm.append([(arm.name, (run.model_copy(update=study), files)) for run, files in planned])
-    return [one for of_seed in zip(*by_arm, strict=True) for one in of_seed]
+@dataclass(frozen=True)
+class ExperimentRequest:
+    """Trains every arm of an experiment. All arms get one seed before any gets a second."""
+
+    experiment: Experiment
+    seeds: Sequence[int]
+
+    def plan(self, workspace: Workspace, workers: LocalWorkers | None = None) -> list[Planned]:
+        usual = self.experiment.data
+        recipe = self.experiment.training_recipe()
+        drafts = []
+        for arm in self.experiment.arms:
+            data = keep_marked(workspace.data, usual) if arm.marked else usual
+            drafts += draft_runs(workspace, [arm.architecture()], data, recipe)
+        study = new_study()
+        return [draft.planned(seed, study=study) for seed in self.seeds for draft in drafts]
+
+    def by_arm(self, runs: Sequence[Run]) -> dict[str, Sequence[Run]]:
+        """Sorts its runs, given in the order of the plan, by their arms' names."""
+        arms = self.experiment.arms
+        return {arm.name: runs[position :: len(arms)] for position, arm in enumerate(arms)}
 
 
 def start(
     workspace: Workspace,
-    queue: Queue,
+    submit: Callable[[Request], list[Run]],
     lesson: Lesson,
     experiment: Experiment | None = None,
     *,
@@ -52,10 +63,10 @@ def start(
     kept = {arm: list(filter(None, map(workspace.runs.find, ids))) for arm, ids in earlier.items()}
     used = {run.seed for runs in kept.values() for run in runs}
     seeds = random.sample([seed for seed in OWN_SEEDS if seed not in used], experiment.seeds)
-    planned = plan(workspace, experiment, seeds, queue.workers.local)
-    queued = queue.submit([one for _, one in planned])
-    for arm, (run, _) in planned:
-        kept.setdefault(arm, []).append(run)
+    request = ExperimentRequest(experiment, seeds)
+    queued = submit(request)
+    for arm, runs in request.by_arm(queued).items():
+        kept.setdefault(arm, []).extend(runs)
     note(workspace, lesson, pending={arm: [run.id for run in runs] for arm, runs in kept.items()})
     return queued
 

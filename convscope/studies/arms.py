@@ -5,20 +5,21 @@ Each run's `settings` say which arm it is, so the table needs no file and outliv
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
-from uuid import uuid4
 
 from pydantic import BaseModel, Field, ValidationError
 
 from convscope.errors import InputError
-from convscope.jobs.kinds.train.planning import Planned, plan_study
+from convscope.jobs.kinds.train.planning import Draft, draft_runs, require_run_count
+from convscope.jobs.planning import Planned, new_study
+from convscope.jobs.workers.local import LocalWorkers
+from convscope.recipe import Recipe, make_recipe
 from convscope.studies.comparison import Entry, by_conditions, data_warnings, measure_of, verdict
-from convscope.studies.ready_made import BUDGET, Study
-from convscope.training.recipe import Recipe, make_recipe
+from convscope.studies.ready_made import BUDGET, MapKind, Study
 from convscope.workspace import Run, Workspace
 from convscope.workspace.policies import with_whole_policy
-from convscope.workspace.run import MapKind
 
 
 class Membership(BaseModel):
@@ -36,50 +37,48 @@ class Membership(BaseModel):
     @classmethod
     def of(cls, run: Run) -> Self | None:
         try:
-            return cls.model_validate(run.settings)
+            return run.settings_as(cls)
         except ValidationError:
             return None
 
 
-def plan_arms(
-    workspace: Workspace,
-    study: Study,
-    data: str | None = None,
-    seeds: Sequence[int] | None = None,
-    changes: Mapping[str, Any] | None = None,
-    *,
-    local: bool = True,
-) -> list[Planned]:
-    """Every arm with every seed. `changes` are to the recipe of all arms."""
-    recipe = _shared_recipe(workspace, study, changes or {})
-    group = uuid4().hex[:8]
-    networks = [study.network_of(arm) for arm in study.arms]
-    seeds = range(study.seeds) if seeds is None else seeds
-    plans: dict[str, list[Planned]] = {}
-    arms = []
-    for position, arm in enumerate(study.arms):
-        key = repr(arm.options)
-        if key not in plans:
-            # The networks are planned together, so that they get one size of image.
-            own = make_recipe(recipe, **with_whole_policy(workspace, arm.options))
-            plans[key] = plan_study(
-                workspace, networks, data or study.data, own, seeds, local=local
+@dataclass(frozen=True)
+class StudyRequest:
+    """Trains every arm with every seed. Data and seeds are the study's own unless given."""
+
+    study: Study
+    data: str | Path | None = None
+    seeds: Sequence[int] | None = None
+    changes: Mapping[str, Any] = field(default_factory=dict)  # to the recipe of all arms
+
+    def plan(self, workspace: Workspace, workers: LocalWorkers | None = None) -> list[Planned]:
+        study = self.study
+        seeds = range(study.seeds) if self.seeds is None else self.seeds
+        require_run_count(len(study.arms) * len(seeds))
+        recipe = _shared_recipe(workspace, study, self.changes)
+        networks = [study.network_of(arm) for arm in study.arms]
+        drafts: dict[str, list[Draft]] = {}
+        arms = []
+        for position, arm in enumerate(study.arms):
+            key = repr(arm.options)
+            if key not in drafts:
+                # The networks are planned together, so that they get one size of image.
+                own = make_recipe(recipe, **with_whole_policy(workspace, arm.options))
+                drafts[key] = draft_runs(workspace, networks, self.data or study.data, own)
+            membership = Membership(
+                ready_made=study.title,
+                arm=arm.name,
+                position=position,
+                varied=study.varied,
+                quoted=arm.quoted,
+                quoted_branches=arm.quoted_branches,
+                map=study.map,
             )
-        settings = Membership(
-            ready_made=study.title,
-            arm=arm.name,
-            position=position,
-            varied=study.varied,
-            quoted=arm.quoted,
-            quoted_branches=arm.quoted_branches,
-            map=study.map,
-        ).model_dump()
-        seeded = [
-            (run.model_copy(update={"study": group, "settings": run.settings | settings}), files)
-            for run, files in plans[key][position :: len(networks)]
+            arms.append((drafts[key][position], membership))
+        group = new_study()
+        return [
+            draft.planned(seed, member, study=group) for seed in seeds for draft, member in arms
         ]
-        arms.append(seeded)
-    return [planned for one_seed in zip(*arms, strict=True) for planned in one_seed]
 
 
 def _shared_recipe(workspace: Workspace, study: Study, changes: Mapping[str, Any]) -> Recipe:

@@ -12,9 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from convscope.jobs.timing import Latency, known_latencies
 from convscope.studies.statistics import Sample, gap_text, interval, outcome_of, score_difference
 from convscope.workspace import Run, Status, Workspace
-from convscope.workspace.run import MEASURES, Kind
+from convscope.workspace.run import HITS, Kind
 
-HITS = "hits.json"
 Groups = Mapping[str, Sequence[Run]]  # by the label of their conditions
 
 
@@ -36,7 +35,7 @@ class Entry:
     @property
     def metrics(self) -> Mapping[str, str]:
         """The names of the metrics that can rank these runs, by key. The first is the usual one."""
-        return MEASURES[self.run.task]
+        return self.run.task_info.rankings
 
     @property
     def measure(self) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from convscope.compress.options import Compression
 from convscope.jobs.timing import Latency, known_latencies
 from convscope.workspace import Run, Status, Workspace
-from convscope.workspace.run import MEASURES, Kind
+from convscope.workspace.run import Kind
 
 ZIP_GAIN = 1.1
 
@@ -29,7 +29,7 @@ class Outcome:
     @property
     def scores(self) -> dict[str, float]:
         """Test percentages by name. A detector's mAP50 alone would hide boxes that grow vaguer."""
-        names = MEASURES[self.run.task].items()
+        names = self.run.task_info.rankings.items()
         return {name: 100 * (getattr(self.run, f"test_{key}") or 0) for key, name in names}
 
     @property

@@ -2,7 +2,7 @@
 
 from difflib import ndiff
 
-from convscope.architecture import Architecture, to_yaml
+from convscope.architecture import to_yaml
 from convscope.model import Blueprint
 
 
@@ -12,8 +12,8 @@ def difference_text(first: Blueprint, second: Blueprint) -> str:
 
 
 def description(blueprint: Blueprint) -> str:
-    source = blueprint.source
-    text = to_yaml(source).rstrip() if isinstance(source, Architecture) else source
+    architecture = blueprint.architecture
+    text = to_yaml(architecture).rstrip() if architecture else blueprint.name
     return f"{text}\n# compressed: {blueprint.history}" if blueprint.history else text
 
 

@@ -11,10 +11,9 @@ from convscope.architecture.layers import find_entry
 from convscope.architecture.yaml_reader import MAX_BYTES, read_yaml
 from convscope.data.builtin.catalogue import DEFAULT
 from convscope.errors import InputError, suggestion
+from convscope.recipe import make_recipe
 from convscope.resources import ASSETS
-from convscope.training.recipe import make_recipe
 from convscope.validation import Frozen, at_format, located
-from convscope.workspace.run import MapKind
 
 FOLDER = ASSETS / "studies"
 BUDGET = ("epochs", "seconds")
@@ -46,6 +45,9 @@ class Edit(Frozen):
         for layer_id in ids:
             net = edits.update(net, layer_id, self.options)
         return net
+
+
+MapKind = Literal["map50", "map75", "map50_95"]
 
 
 class Arm(Frozen):

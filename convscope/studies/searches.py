@@ -9,16 +9,19 @@ from typing import Any
 
 from convscope.architecture import Architecture
 from convscope.errors import InputError, suggestion
-from convscope.jobs.kinds.train.planning import Planned, plan_study
+from convscope.jobs.kinds.train.planning import plan_study
+from convscope.jobs.planning import Planned
+from convscope.jobs.workers.local import LocalWorkers
+from convscope.recipe import make_recipe
 from convscope.resources import ASSETS
 from convscope.search.networks.marks import value_text
 from convscope.search.networks.record import RECORD, Record, State, Trial
 from convscope.search.networks.settings import Options, Settings
 from convscope.studies.budget import read_limit
 from convscope.studies.statistics import pareto_front
-from convscope.training.recipe import make_recipe
 from convscope.validation import located
 from convscope.workspace import Run, Workspace
+from convscope.workspace.lookup import require_data
 from convscope.workspace.run import Kind
 
 EXAMPLE, EXAMPLE_FILE = "example", ASSETS / "example-search.json"
@@ -32,7 +35,7 @@ class Search:
 
     @cached_property
     def settings(self) -> Settings:
-        return Settings.model_validate(self.run.settings)
+        return self.run.settings_as(Settings)
 
     @property
     def trials(self) -> tuple[Trial, ...]:
@@ -151,21 +154,27 @@ def find_search(workspace: Workspace, search_id: str) -> Search:
     return Search(run, Record.read(workspace.runs.read(run.id, RECORD)))
 
 
-def plan_training(
-    workspace: Workspace,
-    search: Search,
-    number: int | None,
-    seeds: int,
-    epochs: float | None = None,
-    with_original: bool = False,
-    *,
-    local: bool = True,
-) -> list[Planned]:
-    """Ordinary runs of a trial, on seeds that the search did not see. Its own score is flattered
-    by having been picked."""
-    recipe, first = search.settings.full_recipe, search.run.seed + 1
-    if epochs is not None:
-        recipe = make_recipe(recipe, epochs=epochs, seconds=None)
-    networks = [search.network(number), *[search.settings.space.network] * with_original]
-    numbers = range(first, first + seeds)
-    return plan_study(workspace, networks, search.run.data_reference, recipe, numbers, local=local)
+@dataclass(frozen=True)
+class TrialRequest:
+    """Trains a trial as ordinary runs, on seeds that the search did not see.
+
+    Its own score is flattered by having been picked.
+    """
+
+    search: Search
+    number: int | None = None  # by default the best
+    seeds: int = 3
+    epochs: float | None = None
+    with_original: bool = False
+
+    def plan(self, workspace: Workspace, workers: LocalWorkers | None = None) -> list[Planned]:
+        run, settings = self.search.run, self.search.settings
+        recipe = settings.full_recipe
+        if self.epochs is not None:
+            recipe = make_recipe(recipe, epochs=self.epochs, seconds=None)
+        networks = [self.search.network(self.number)]
+        if self.with_original:
+            networks.append(settings.space.network)
+        data = run.data_reference if run.id == EXAMPLE else require_data(workspace, run)
+        seeds = range(run.seed + 1, run.seed + 1 + self.seeds)
+        return plan_study(workspace, networks, data, recipe, seeds)

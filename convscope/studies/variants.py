@@ -8,6 +8,7 @@ from convscope.architecture import Architecture, edits, fit
 from convscope.architecture.fitting import Step
 from convscope.architecture.layers import find_entry
 from convscope.architecture.scaling import to_budget
+from convscope.architecture.unused_options import require_effect
 from convscope.blocks import Family
 from convscope.errors import InputError
 
@@ -26,7 +27,9 @@ def swapped(net: Architecture, old: str, new: str, stages: Collection[int] = ())
 
 def swept(net: Architecture, block: str, option: str, values: Sequence[Any]) -> list[Architecture]:
     """One network for each value of an option, set on every such block but the stem."""
-    steps, variants = _of_kind(net, block), []
+    steps = _of_kind(net, block)
+    require_effect(net, [step.id for step in steps], option)
+    variants = []
     for value in values:
         variant = net
         for step in steps:

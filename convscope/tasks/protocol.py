@@ -1,16 +1,23 @@
-"""What the training loop asks of a task."""
+"""What the engine asks of a task."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from convscope.architecture import Shape
 from convscope.data.dataset import Split
 from convscope.data.preprocessing import Preprocessing
 from convscope.model import Blueprint
-from convscope.tasks.order import Order
+from convscope.recipe import Recipe
+from convscope.tasks.recipe_defaults import DataSize, Setting
+from convscope.tasks.sampler import Sampler
+
+if TYPE_CHECKING:
+    from onnx import GraphProto
 
 
 class Batch(Protocol):
@@ -28,28 +35,48 @@ Objective = Callable[[Any, Any], tuple[Tensor, Tensor]]
 
 @dataclass(frozen=True)
 class Score:
-    accuracy: float  # for a detector, mAP50
     loss: float
-    more: Mapping[str, float] = field(default_factory=dict)
-
-
-class LossOptions(Protocol):
-    @property
-    def smoothing(self) -> float: ...
+    metrics: Mapping[str, float]  # by key, in the order of the task's `INFO`
+    hits: np.ndarray | None = None  # whether each image is right, where a task can say
 
     @property
-    def loss(self) -> str: ...
+    def value(self) -> float:
+        """The task's main metric."""
+        return next(iter(self.metrics.values()))
 
-    @property
-    def branch_loss(self) -> bool: ...
+
+@dataclass(frozen=True)
+class OnnxForm:
+    """How a task's networks are written as ONNX."""
+
+    outputs: tuple[str, ...]
+    steps: tuple[str, ...]  # how to read the outputs, for the file's metadata
+    wrap: Callable[[nn.Module], nn.Module] = lambda network: network
+    finish: Callable[["GraphProto"], None] = lambda graph: None
+    # From the shape of the network's first output and its classes, to those of the file's.
+    shapes: Callable[[Shape, int], list[Shape]] = lambda first, classes: [first]
+    float_decoding: bool = False  # whether INT8 must spare what follows the last convolutions
 
 
 class Task(Protocol):
-    batches: type[Order[Any]]
+    sampler: type[Sampler[Any]]
+    onnx: OnnxForm
     quick_validation: int  # images for a point of the validation curve
     smallest_shard: int  # images that are worth a core of their own
 
-    def objective(self, blueprint: Blueprint, split: Split, options: LossOptions) -> Objective: ...
+    def require_outputs(self, blueprint: Blueprint) -> None:
+        """Refuses a network whose outputs are not those that the task reads."""
+
+    def adapt_recipe(self, recipe: Recipe, setting: Setting) -> Recipe:
+        """Fills in the options that the user left alone."""
+
+    def recovery_epochs(self, size: DataSize, macs: int) -> int:
+        """How long a network of this cost trains after it has been compressed."""
+
+    def objective(self, blueprint: Blueprint, split: Split, recipe: Recipe) -> Objective: ...
+
+    def distillation_loss(self, student: Any, teacher: Any, temperature: float) -> Tensor:
+        """How far one network's outputs are from another's."""
 
     def evaluate(
         self,
@@ -58,6 +85,3 @@ class Task(Protocol):
         preprocessing: Preprocessing,
         device: torch.device | str = "cpu",
     ) -> Score: ...
-
-    def results(self, val: Score, test: Score) -> dict[str, float]:
-        """The scores as fields of a run."""

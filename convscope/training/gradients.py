@@ -4,10 +4,11 @@ import copy
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
-from timm.utils import adaptive_clip_grad
 from torch import Tensor, nn
 
+from convscope.internals.torch import add_each
 from convscope.tasks.protocol import Batch, Objective
+from convscope.training.backends import Backend
 from convscope.training.structure import statistics_kept
 
 
@@ -18,7 +19,10 @@ class Gradients:
     whether the shards run side by side or in turn, so a run can take a core that comes free.
     """
 
-    def __init__(self, network: nn.Module, objective: Objective, shards: int) -> None:
+    def __init__(
+        self, network: nn.Module, objective: Objective, backend: Backend, shards: int = 1
+    ) -> None:
+        self.backend = backend
         self.objective = objective
         self.parameters = list(network.parameters())
         shared = {id(parameter): parameter for parameter in self.parameters}
@@ -30,19 +34,17 @@ class Gradients:
             1, initializer=_use_threads, initargs=(torch.get_num_threads(),)
         )
 
-    def compute(
-        self, batch: Batch, precision: str, parallel: bool = False
-    ) -> tuple[Tensor, Tensor]:
-        """Sets `grad` on the parameters that learn, and returns the mean loss and accuracy."""
+    def compute(self, batch: Batch, parallel: bool = False) -> tuple[Tensor, Tensor]:
+        """Sets `grad` on the parameters that learn, and returns the mean loss and merit."""
         learning = [parameter for parameter in self.parameters if parameter.requires_grad]
         first, *rest = (
-            (network, shard, len(shard) / len(batch), learning, precision)
+            (network, shard, len(shard) / len(batch), learning)
             for network, shard in zip(self.networks, batch.shards(len(self.networks)), strict=True)
         )
         pending = [self._helper.submit(self._shard, *work) for work in rest if parallel]
         totals = self._shard(*first)
         for other in [job.result() for job in pending] or [self._shard(*work) for work in rest]:
-            totals = list(torch._foreach_add(totals, other))
+            totals = add_each(totals, other)
         for parameter in self.parameters:
             parameter.grad = None
         for parameter, gradient in zip(learning, totals[2:], strict=True):
@@ -57,18 +59,17 @@ class Gradients:
         shard: Batch,
         share: float,
         learning: list[nn.Parameter],
-        precision: str,
     ) -> list[Tensor]:
-        with torch.autocast(shard.images.device.type, torch.bfloat16, precision == "bfloat16"):
+        with self.backend.autocast():
             result = network(shard.images)
-        loss, accuracy = (share * figure for figure in self.objective(result, shard))
+        loss, merit = (share * figure for figure in self.objective(result, shard))
         return [
             loss.detach(),
-            accuracy.detach(),
+            merit.detach(),
             *torch.autograd.grad(loss, learning, materialize_grads=True),
         ]
 
-    def sharpen(self, batch: Batch, precision: str, parallel: bool, radius: float) -> None:
+    def sharpen(self, batch: Batch, parallel: bool, radius: float) -> None:
         """Replaces the gradients by those at the worst nearby weights.
 
         Foret et al., "Sharpness-Aware Minimization", 2021.
@@ -79,12 +80,14 @@ class Gradients:
         for parameter, gradient in learning.items():
             parameter.data.add_(gradient * scale)
         with statistics_kept(self.networks[0]):
-            self.compute(batch, precision, parallel)
+            self.compute(batch, parallel)
         for parameter, value in zip(learning, before, strict=True):
             parameter.data.copy_(value)
 
     def clip(self, ratio: float) -> None:
         """Brock et al., "High-Performance Large-Scale Image Recognition Without Normalization"."""
+        from timm.utils import adaptive_clip_grad  # slow to import, and seldom needed
+
         adaptive_clip_grad(self.parameters, ratio)
 
     def close(self) -> None:

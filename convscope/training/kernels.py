@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from convscope.internals.torch import is_view
+
 NARROW = 16
 FOLDS = (15, 7, 5, 3)
 
@@ -58,7 +60,7 @@ class PackedReLU(nn.ReLU):
     pass is not vectorised. Packing it first is several times cheaper."""
 
     def forward(self, x: Tensor) -> Tensor:
-        y = F.relu(x, inplace=self.inplace and not x._is_view())  # autograd copies for a view
+        y = F.relu(x, inplace=self.inplace and not is_view(x))  # autograd copies for a view
         if y.requires_grad and y.dim() == 4:
             y.register_hook(_packed)
         return y

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
 
@@ -10,79 +11,60 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from convscope.data.augmentation.batch import Augmentation
-from convscope.data.dataset import DataSet, Split
+from convscope.data.dataset import Split
 from convscope.errors import InputError
 from convscope.model import Blueprint, weights_of
+from convscope.recipe import Recipe
 from convscope.tasks import task_of
-from convscope.tasks.order import Order
-from convscope.tasks.protocol import Objective, Score
-from convscope.training import hardware, progression
+from convscope.tasks.protocol import Score
+from convscope.tasks.sampler import Sampler
+from convscope.training.backends import Backend
 from convscope.training.callbacks import Callback
-from convscope.training.checkpoint import Position, Sections, pack, unpack
-from convscope.training.gradients import Gradients
-from convscope.training.kernels import use_fast_kernels
-from convscope.training.optimisers import RATES, Optimisers
-from convscope.training.recipe import Recipe
+from convscope.training.checkpoint import Position, Sections, pack
+from convscope.training.progression import Progression
 from convscope.training.records import Point, Setup
 from convscope.training.schedules import plateau_factor
-from convscope.training.start import head_start
-from convscope.training.structure import probe, statistics_kept
+from convscope.training.step import Step
+from convscope.training.structure import set_training_mode
 
 POINTS = 60
 VALIDATIONS = 8
 LONGEST_SILENCE_SECONDS = 5
-FEWEST_STEPS_AN_EPOCH = 16
-NORM_MOMENTUM = 0.2  # short runs change fast, and the running statistics must keep up
 DIVERGED = 1000  # times the loss of guessing
 
 
+@dataclass(eq=False)
 class Training:
-    """A run in progress. `steps` advances it, and `checkpoint` may be called between steps."""
+    """A run in progress, as `make_training` sets it up.
 
-    batches_class: type[Order[Any]] | None = None  # in place of the task's
+    `steps` advances it, and `checkpoint` may be called between steps.
+    """
 
-    def __init__(
-        self,
-        network: nn.Module,
-        blueprint: Blueprint,
-        data: DataSet,
-        recipe: Recipe,
-        seed: int,
-        *,
-        fresh: bool = True,
-        threads: int = 1,
-        callbacks: Sequence[Callback] = (),
-        resume: bytes | None = None,
-        spent: float = 0,  # seconds that went into preparing the network
-    ) -> None:
-        self._started = time.perf_counter() - spent
-        saved = unpack(resume) if resume else None
-        self.blueprint, self.data, self.recipe, self.seed = blueprint, data, recipe, seed
-        self.callbacks, self.task = callbacks, task_of(blueprint)
-        self.step = 0
-        self.curve: list[Point] = []
-        self.spare_core = False
-        self.threads = saved[0].setup.threads if saved else recipe.threads or threads
-        self.device = hardware.pick_device(recipe.device)
-        self.network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        train = data.splits["train"]
-        augmentation = Augmentation.of(recipe, data.outline)
-        size = batch_size(recipe, len(train))
-        self.batches = (self.batches_class or self.task.batches)(
-            train, blueprint.preprocessing, augmentation, size, seed, self.device
-        )
-        self.total_steps = max(1, round(recipe.epochs * self.batches.per_epoch))
-        self._quick_validation = data.splits["val"].sample(self.task.quick_validation)
-        self._prepare(fresh, saved[0].setup.precision if saved else recipe.precision)
+    network: nn.Module
+    blueprint: Blueprint
+    recipe: Recipe
+    seed: int
+    threads: int
+    backend: Backend
+    batches: Sampler[Any]
+    learn: Step
+    validate: Callable[[tuple[int, int]], Score]  # a quick score, on images of these sides
+    progression: Progression
+    started: float  # by `time.perf_counter`
+    callbacks: Sequence[Callback] = ()
+    finish: Callable[[], None] = lambda: None  # after the last step
+    step: int = 0
+    curve: list[Point] = field(default_factory=list)
+    spare_core: bool = False
+
+    def __post_init__(self) -> None:
+        self.total_steps = max(1, round(self.recipe.epochs * self.batches.per_epoch))
         self._prepared_at = self.seconds
-        if saved:
-            self._restore(*saved)
 
     @property
     def seconds(self) -> float:
         """Preparation, trials, validation and checkpoints all count."""
-        return time.perf_counter() - self._started
+        return time.perf_counter() - self.started
 
     @property
     def progress(self) -> float:
@@ -93,9 +75,11 @@ class Training:
     @property
     def setup(self) -> Setup:
         versions = {name: version(name) for name in ("torch", "torchvision", "timm")}
-        device = self.device.type
         return Setup(
-            precision=self.precision, threads=self.threads, device=device, versions=versions
+            precision=self.backend.precision,
+            threads=self.threads,
+            device=self.backend.name,
+            versions=versions,
         )
 
     def steps(self) -> Iterator[Point | None]:
@@ -104,29 +88,21 @@ class Training:
         try:
             progress = self.progress
             while progress < 1:
-                recent.append(torch.stack(self._learn(progress)))
-                sides, progress = self.progression.sides(progress), self.progress
+                recent.append(torch.stack(self._take_step(progress)))
+                sides = self.progression.sides(progress)
+                progress = self.progress
                 if self._is_due(progress):
                     self.curve.append(self._point(progress, recent, sides))
                     recent.clear()
                 yield None if recent else self.curve[-1]
             for callback in self.callbacks:
                 callback(1.0, self.network)
+            self.finish()
         finally:
-            self.gradients.close()
+            self.learn.gradients.close()
 
     def evaluate(self, split: Split, sides: tuple[int, int] | None = None) -> Score:
-        preprocessing = self.blueprint.preprocessing
-        if sides:
-            preprocessing = preprocessing.model_copy(
-                update={"shape": (preprocessing.shape[0], *sides)}
-            )
-        score = self.task.evaluate(self.network.eval(), split, preprocessing, self.device)
-        self._train_mode()
-        return score
-
-    def objective(self) -> Objective:
-        return self.task.objective(self.blueprint, self.batches.split, self.recipe)
+        return evaluate(self.network, self.blueprint, split, self.backend.device, sides)
 
     def seconds_left(self) -> float:
         """Under a budget of epochs, a step is taken to cost in proportion to its pixels."""
@@ -145,75 +121,32 @@ class Training:
             curve=tuple(self.curve),
             callbacks={callback.name: callback.state for callback in self.callbacks},
         )
-        sections = {"network": weights_of(self.network), "optimisers": self.optimisers.tensors()}
+        sections = {
+            "network": weights_of(self.network),
+            "optimisers": self.learn.optimisers.tensors(),
+        }
         return pack(position, sections)
 
-    def _prepare(self, fresh: bool, precision: str) -> None:
-        recipe, network, blueprint = self.recipe, self.network, self.blueprint
-        torch.set_num_threads(1)  # so that the first weights do not depend on the cores
-        torch.manual_seed(self.seed)
-        structure = probe(network, torch.zeros(2, *blueprint.shape, device=self.device))
-        if recipe.head_start and fresh:
-            head_start(network, structure)
-        self.progression = progression.Progression(blueprint.shape[1:])
-        if recipe.progressive and fresh:
-            self.progression = progression.plan(network, blueprint)
-        for module in network.modules():
-            if isinstance(module, nn.BatchNorm2d) and fresh:
-                module.momentum = NORM_MOMENTUM
-        on_cpu = self.device.type == "cpu"
-        if on_cpu:
-            use_fast_kernels(network)
-        # Threads would race for random numbers, and the seed would no longer fix the result.
-        large = self.batches.size >= 2 * self.task.smallest_shard
-        shards = 2 if on_cpu and large and not structure.random else 1
-        torch.set_num_threads(max(1, self.threads // shards))
-        self.gradients = Gradients(self._train_mode(), self.objective(), shards)
-        self.precision = self._trial() if precision == "auto" else precision
-        dtype = getattr(torch, self.precision)
-        self.optimisers = Optimisers(network, recipe, structure, dtype, fresh)
-
-    def _train_mode(self) -> nn.Module:
-        self.network.train()
-        for module in self.network.modules() if self.recipe.keep_statistics else ():
-            if isinstance(module, nn.BatchNorm2d):
-                module.eval()
-        return self.network
-
-    def _trial(self) -> str:
-        batch = self.batches.at(0, self.progression.sides(0.5))
-        small = batch.shards(max(1, len(batch) // (2 * self.task.smallest_shard)))[0]
-        with statistics_kept(self.network):
-            return hardware.pick_precision(
-                self.device, lambda trying: self.gradients.compute(small, trying, self.threads > 1)
-            )
-
-    def _restore(self, position: Position, sections: Sections) -> None:
+    def restore(self, position: Position, sections: Sections) -> None:
         self.network.load_state_dict(sections["network"])
-        self.optimisers.load(sections.get("optimisers", {}))
-        self.step, self.curve = position.step, list(position.curve)
-        self._started = time.perf_counter() - position.seconds
+        self.learn.optimisers.load(sections.get("optimisers", {}))
+        self.step = position.step
+        self.curve = list(position.curve)
+        self.started = time.perf_counter() - position.seconds
         for callback in self.callbacks:
             callback.state = position.callbacks.get(callback.name, callback.state)
 
-    def _learn(self, progress: float) -> tuple[Tensor, Tensor]:
-        recipe = self.recipe
+    def _take_step(self, progress: float) -> tuple[Tensor, Tensor]:
         for callback in self.callbacks:
             callback(progress, self.network)
         if not self.network.training:
-            self._train_mode()
-        hardware.seed(self.device, hash((self.seed, self.step)))
+            set_training_mode(self.network, self.recipe.keep_statistics)
+        self.backend.seed(hash((self.seed, self.step)))
         batch = self.batches.at(self.step, self.progression.sides(progress))
-        parallel = self.threads > 1 or self.spare_core
-        figures = self.gradients.compute(batch, self.precision, parallel)
-        if recipe.sam:
-            self.gradients.sharpen(batch, self.precision, parallel, recipe.sam)
-        if recipe.clipping:
-            self.gradients.clip(recipe.clipping)
         factor = 1.0
-        if recipe.schedule == "plateau":
+        if self.recipe.schedule == "plateau":
             factor = plateau_factor([(p.epoch, p.val_loss) for p in self.curve if p.val_loss])
-        self.optimisers.step(progress, factor)
+        figures = self.learn(batch, progress, factor, self.threads > 1 or self.spare_core)
         self.step += 1
         return figures
 
@@ -234,9 +167,9 @@ class Training:
         figures = {}
         last = self.curve[-1].progress if self.curve else 0
         if self._starts_epoch() or _crossed(last, progress, VALIDATIONS):
-            validation = self._validate(sides)
+            validation = self.validate(sides)
             self._require_sane(validation.loss, limit=math.inf)
-            figures = {"val_loss": validation.loss, "val_accuracy": validation.accuracy}
+            figures = {"val_loss": validation.loss, "val_accuracy": validation.value}
         epoch = self.step / self.batches.per_epoch
         return Point(
             progress=progress,
@@ -247,13 +180,9 @@ class Training:
             **figures,
         )
 
-    def _validate(self, sides: tuple[int, int]) -> Score:
-        with torch.autocast(self.device.type, torch.bfloat16, self.precision == "bfloat16"):
-            return self.evaluate(self._quick_validation, sides)
-
     def _require_sane(self, loss: float, limit: float = DIVERGED) -> None:
         if not loss < limit * math.log(max(2, len(self.blueprint.labels))):
-            rate = self.recipe.rate or RATES[self.recipe.optimiser]
+            rate = self.recipe.rate or 0
             raise InputError(
                 f"Training diverged at step {self.step}: the loss is {loss:.3g}. Lower the "
                 f"learning rate from {rate:g} to {rate / 10:g}, switch on clipping, or add "
@@ -261,10 +190,17 @@ class Training:
             )
 
 
-def batch_size(recipe: Recipe, images: int) -> int:
-    """The recipe's, or less where an epoch would otherwise have too few steps to learn in."""
-    enough = max(10, images // FEWEST_STEPS_AN_EPOCH // 10 * 10)
-    return min(recipe.batch, enough, images)
+def evaluate(
+    network: nn.Module,
+    blueprint: Blueprint,
+    split: Split,
+    device: torch.device,
+    sides: tuple[int, int] | None = None,
+) -> Score:
+    """Scores a network on images of its own size or of `sides`, and leaves it in eval mode."""
+    shape = (blueprint.shape[0], *(sides or blueprint.shape[1:]))
+    preprocessing = blueprint.preprocessing.model_copy(update={"shape": shape})
+    return task_of(blueprint).evaluate(network.eval(), split, preprocessing, device)
 
 
 def _crossed(before: float, now: float, parts: int) -> bool:

@@ -15,14 +15,16 @@ NEWTON_SCHULZ, ROUNDS = (3.4445, -4.775, 2.0315), 5
 
 
 class Muon(torch.optim.Optimizer):
-    """In a group with `free_scale`, a norm follows, so the weights are held at one length and the
-    rate alone decides how fast they turn."""
+    """In a group with `free_scale` a norm follows, so each layer's weights are rescaled to a
+    constant norm, and the learning rate alone sets the step size."""
 
     def __init__(
         self, groups: Iterable[dict[str, Any]], momentum: float, decay: float, dtype: torch.dtype
     ) -> None:
         super().__init__(groups, {"lr": 0.0, "free_scale": False})
-        self.momentum, self.decay, self.dtype = momentum, decay, dtype
+        self.momentum = momentum
+        self.decay = decay
+        self.dtype = dtype
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]

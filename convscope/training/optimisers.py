@@ -1,4 +1,4 @@
-"""A recipe's optimisers behind one face."""
+"""A recipe's optimisers, stepped and saved as one."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -7,17 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn, optim
 
+from convscope.recipe import Recipe
 from convscope.training.muon import Muon
-from convscope.training.recipe import Recipe
-from convscope.training.schedules import SCHEDULES
 from convscope.training.structure import NORMS, Structure
 
-RATES = {"muon": 0.16, "sgd": 0.1, "adam": 1e-3, "adamw": 2e-3, "rmsprop": 3e-4}
-MUON_MOMENTUM, MOMENTUM = 0.7, 0.9
 # Beside Muon, each kind of parameter takes this share of its rate.
 SHARES = {"normalised": 1.0, "bare": 0.6, "shift": 0.65, "small": 0.13, "other": 0.04}
 SMALL_FAN_IN = 128  # AdamW's rate falls as a layer's inputs grow past this
-TRAINED_SHARE = 0.3  # weights that are already trained are moved more gently
 
 
 class Optimisers:
@@ -29,8 +25,7 @@ class Optimisers:
         dtype: torch.dtype,
         fresh: bool,
     ) -> None:
-        self.schedule = SCHEDULES[recipe.schedule]
-        peak = (recipe.rate or RATES[recipe.optimiser]) * (1 if fresh else TRAINED_SHARE)
+        assert recipe.rate is not None, "the recipe must be resolved"
         members: dict[tuple[str, float], list[nn.Parameter]] = defaultdict(list)
         for name, module in network.named_modules():
             for key, parameter in module.named_parameters(recurse=False):
@@ -38,17 +33,21 @@ class Optimisers:
                 if recipe.optimiser == "muon":
                     kind, share = _role(module, key, name in structure.normalised)
                 members[kind, share].append(parameter)
-        groups: list[dict[str, Any]] = [
-            {"params": params, "kind": kind, "peak": peak * share,
-             "free_scale": kind == "normalised" and fresh}
+        groups = [
+            {
+                "params": params,
+                "kind": kind,
+                "peak": recipe.rate * share,
+                "free_scale": kind == "normalised" and fresh,
+            }
             for (kind, share), params in members.items()
-        ]  # fmt: skip
+        ]
         self.all = _make(recipe, groups, dtype)
 
-    def step(self, progress: float, factor: float = 1) -> None:
+    def step(self, share_of_peak: float) -> None:
         for optimiser in self.all:
             for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * factor * self.schedule(progress)
+                group["lr"] = group["peak"] * share_of_peak
             optimiser.step()
 
     def tensors(self) -> dict[str, Tensor]:
@@ -88,8 +87,8 @@ def _role(module: nn.Module, key: str, normalised: bool) -> tuple[str, float]:
 def _make(
     recipe: Recipe, groups: list[dict[str, Any]], dtype: torch.dtype
 ) -> list[optim.Optimizer]:
-    usual = MUON_MOMENTUM if recipe.optimiser == "muon" else MOMENTUM
-    momentum, decay = usual if recipe.momentum is None else recipe.momentum, recipe.weight_decay
+    momentum = recipe.momentum or 0
+    decay = recipe.weight_decay
     if recipe.optimiser == "muon":
         rest = [group for group in groups if group["kind"] == "rest"]
         convolutions = [group for group in groups if group["kind"] != "rest"]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from torch import nn
 
+from convscope.analysis.calls import takes_size
 from convscope.model import Blueprint
-from convscope.training.structure import takes_size
 
 # Until each progress, images have this share of their side.
 SCALES = ((0.4, 0.5), (0.7, 0.75))

@@ -8,8 +8,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from convscope.model import Blueprint
-
 NORMS = (nn.BatchNorm2d, nn.GroupNorm)
 
 
@@ -27,6 +25,13 @@ def statistics_kept(network: nn.Module) -> Iterator[None]:
     yield
     for buffer, value in before:
         buffer.copy_(value)
+
+
+def set_training_mode(network: nn.Module, keep_statistics: bool) -> None:
+    network.train()
+    for module in network.modules() if keep_statistics else ():
+        if isinstance(module, nn.BatchNorm2d):
+            module.eval()
 
 
 def probe(network: nn.Module, images: Tensor) -> Structure:
@@ -52,14 +57,3 @@ def probe(network: nn.Module, images: Tensor) -> Structure:
         handle.remove()
     random = not torch.equal(state, torch.get_rng_state())
     return Structure(frozenset(normalised), frozenset(readers), random)
-
-
-def takes_size(network: nn.Module, blueprint: Blueprint, sides: tuple[int, int]) -> bool:
-    """Whether the same weights work on another size, as they do after global pooling."""
-    device = next(network.parameters()).device
-    try:
-        with torch.no_grad():
-            network.eval()(torch.zeros(1, blueprint.shape[0], *sides, device=device))
-    except (RuntimeError, AssertionError, ValueError):
-        return False
-    return True

@@ -1,8 +1,6 @@
 """Learning a new last layer from embeddings that are computed once."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -10,21 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from convscope.data.dataset import Split
-from convscope.model import Blueprint
 from convscope.tasks.classification.collation import Batch, Batches
-from convscope.tasks.classification.loss import HeadsLoss, Loss
 from convscope.tasks.classification.metrics import score
 from convscope.tasks.protocol import Score
-from convscope.training.gradients import Gradients
-from convscope.training.hardware import pick_precision
-from convscope.training.loop import Training
-from convscope.training.optimisers import Optimisers
-from convscope.training.progression import Progression
-from convscope.training.records import Point
-from convscope.training.structure import Structure
 
 PRIOR, FITTING_STEPS = 30.0, 40  # the prior's weight is that of this many images
-TRIAL_IMAGES = 4
 
 
 @dataclass(frozen=True)
@@ -53,19 +41,6 @@ class Scaling:
     def unfold_from(self, head: nn.Linear) -> None:
         head.bias.add_(head.weight @ self.mean)
         head.weight.mul_(self.spread)
-
-
-def embedding_precision(network: nn.Module, blueprint: Blueprint, wanted: str) -> str:
-    if wanted != "auto":
-        return wanted
-    device = next(network.parameters()).device
-    images = torch.zeros(TRIAL_IMAGES, *blueprint.shape, device=device)
-
-    def forward(precision: str) -> None:
-        with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, precision == "bfloat16"):
-            network.eval()(images.contiguous(memory_format=torch.channels_last))
-
-    return pick_precision(device, forward)
 
 
 def fit_head(head: nn.Linear, embeddings: Tensor, labels: np.ndarray) -> None:
@@ -97,7 +72,7 @@ def clear(head: nn.Linear) -> None:
         nn.init.zeros_(parameter)
 
 
-class _EmbeddingBatches(Batches):
+class EmbeddingSampler(Batches):
     embeddings: Tensor
 
     def at(self, step: int, sides: tuple[int, int]) -> Batch:
@@ -106,55 +81,31 @@ class _EmbeddingBatches(Batches):
         return Batch(self.embeddings[torch.from_numpy(picked)], labels, labels)
 
 
-class FrozenTraining(Training):
-    """The one loop, in which only the head learns, from embeddings in place of images.
+@dataclass(eq=False)
+class LinearProbe:
+    """A frozen network's last layer, with the embeddings that it learns from.
 
-    Until the last step the head holds weights for scaled embeddings, as do its checkpoints.
+    From `begin` to `finish` the layer holds weights for scaled embeddings, as do its checkpoints.
     """
 
-    batches_class = _EmbeddingBatches
+    head: nn.Linear
+    train: Tensor
+    val: Tensor
+    precision: str  # that of the embeddings, which is what decides the result
 
-    def __init__(
-        self,
-        *arguments: Any,
-        head: nn.Linear,
-        train: Tensor,
-        val: Tensor,
-        precision: str,
-        **rest: Any,
-    ) -> None:
-        self._head, self._train, self._val = head, train, val
-        self.precision = precision  # that of the embeddings, which is what decides the result
-        super().__init__(*arguments, **rest)
+    def begin(self) -> Tensor:
+        """Returns the scaled training embeddings."""
+        train = self.train.to(self.head.weight.device)
+        self._scaling: Scaling | None = Scaling.of(train)
+        self._scaling.unfold_from(self.head)
+        return self._scaling(train)
 
-    def steps(self) -> Iterator[Point | None]:
-        yield from super().steps()
-        self._scaling.fold_into(self._head)
+    def finish(self) -> None:
+        if self._scaling:
+            self._scaling.fold_into(self.head)
+        self._scaling = None
 
     @torch.no_grad()
-    def evaluate(self, split: Split, sides: tuple[int, int] | None = None) -> Score:
-        if split is self.data.splits["val"] and sides in (None, self.blueprint.shape[1:]):
-            return score(self._head(self._val.to(self.device)).cpu(), split)
-        return super().evaluate(split, sides)
-
-    def _prepare(self, fresh: bool, precision: str) -> None:
-        recipe, head, batches = self.recipe, self._head, self.batches
-        torch.set_num_threads(self.threads)
-        self.network.requires_grad_(False)
-        head.requires_grad_(True)
-        self._scaling = Scaling.of(self._train.to(self.device))
-        self._scaling.unfold_from(head)
-        assert isinstance(batches, _EmbeddingBatches)
-        batches.embeddings = self._scaling(self._train.to(self.device))
-        self.progression = Progression(self.blueprint.shape[1:])
-        loss = Loss(
-            batches.split.labels, len(head.weight), recipe.smoothing, recipe.loss == "focal"
-        )
-        self.gradients = Gradients(head, HeadsLoss(loss), 1)
-        plain = Structure(frozenset(), frozenset(), random=False)
-        self.optimisers = Optimisers(head, recipe, plain, torch.float32, True)
-
-    @torch.no_grad()
-    def _validate(self, sides: tuple[int, int]) -> Score:
-        logits = self._head(self._scaling(self._val.to(self.device)))
-        return score(logits.cpu(), self.data.splits["val"])
+    def validate(self, split: Split) -> Score:
+        val = self.val.to(self.head.weight.device)
+        return score(self.head(self._scaling(val) if self._scaling else val).cpu(), split)

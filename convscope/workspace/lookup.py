@@ -2,36 +2,48 @@
 
 import os
 import threading
-from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
-from convscope import library
 from convscope.architecture import Architecture, from_yaml, gallery
 from convscope.architecture.links import is_link, read_link
 from convscope.architecture.yaml_reader import MAX_BYTES
 from convscope.data.dataset import DataSet
 from convscope.errors import InputError, suggestion
-from convscope.model import Blueprint, Model, Source
-from convscope.workspace.affording import allow_download, require_affordable
+from convscope.model import Blueprint, Model
+from convscope.recipe import Recipe
+from convscope.sources import Source, as_source, source_kind
+from convscope.validation import located
 from convscope.workspace.run import BLUEPRINT, WEIGHTS, Run, Status
 from convscope.workspace.runs import shipped_runs
 from convscope.workspace.workspace import Workspace
 
-Name = str | Path | Architecture | Run
+Name = str | Path | Architecture | Source | Run
 SHIPPED_ON = ("cifar10", "shapes-boxes")
 _loading = threading.Lock()  # so that several visitors who ask at once share one copy
 
 
+@dataclass(frozen=True)
+class Weights:
+    """Names a run's weights where its name alone would mean its architecture."""
+
+    run: Name
+
+
+Start = Name | Weights
+
+
 def find_source(workspace: Workspace, name: Name) -> Source:
-    if isinstance(name, Architecture):
-        return name
+    if isinstance(name, Source) or source_kind(name):
+        return as_source(name)
     if run := _as_run(workspace, name):
         return blueprint_of(workspace, run).require_described()
-    text = str(name)
-    if library.is_library_name(text):
-        return library.check(text)
+    return as_source(_find_architecture(workspace, str(name)))
+
+
+def _find_architecture(workspace: Workspace, text: str) -> Architecture:
     if text in gallery.names():
         return gallery.load(text)
     if saved := workspace.networks.get(text):
@@ -71,22 +83,25 @@ def find_model(workspace: Workspace, name: Name, *, allow_untrained: bool = Fals
     if run := find_run(workspace, name):
         require_finished(run)
         if not run.shipped:
-            require_affordable(workspace, blueprint_of(workspace, run))
+            workspace.require_loadable(blueprint_of(workspace, run))
+        workspace.runs.check(run.id, WEIGHTS)
         with _loading:
             return _load_run(workspace.runs.path(run.id), run.created)
     source = find_source(workspace, name)
-    if isinstance(source, str):
-        allow_download(workspace, source)
-        return _load_library(source)
+    if source.has_weights:
+        workspace.require_download(source.name)
+        return _load_pretrained(source)
     if not allow_untrained:
         raise InputError(f"`{source.name}` has no weights. Train it, and give the run's id.")
-    require_affordable(workspace, blueprint := Blueprint.of(source))
+    blueprint = Blueprint.of(source)
+    workspace.require_loadable(blueprint)
     with _loading:
         return _load_untrained(blueprint)
 
 
 def blueprint_of(workspace: Workspace, run: Run) -> Blueprint:
-    return _read_blueprint(workspace.runs.path(run.id, BLUEPRINT).read_bytes())
+    with located():
+        return _read_blueprint(workspace.runs.require(run.id, BLUEPRINT))
 
 
 def require_run(workspace: Workspace, name: Name) -> Run:
@@ -101,15 +116,71 @@ def require_finished(run: Run) -> None:
         raise InputError(f"The run `{run.id}` is {run.status}, so it has no final weights.")
 
 
+def find_start(workspace: Workspace, name: Start, recipe: Recipe | None = None) -> Source | Run:
+    """What training begins with: a finished run's weights, or else a source.
+
+    The recipe decides. One that transfers takes a run's or a starter's weights, and any other
+    only the architecture, unless the name is wrapped in `Weights`. Without a recipe, as for a
+    student, a run stands for its weights.
+    """
+    if isinstance(name, Weights):
+        return require_run(workspace, name.run)
+    if recipe is None:
+        run = _as_run(workspace, name)
+    else:
+        run = None if recipe.transfer == "auto" else find_run(workspace, name)
+    return require_run(workspace, run) if run else find_source(workspace, name)
+
+
+def data_reference_of(workspace: Workspace, run: Run, given: str | None = None) -> str | None:
+    """Where a run's very images are now, under whatever name, if they are at hand.
+
+    `given` is a place to look first. Another run may know a folder's new path.
+    """
+    store = workspace.data
+    labels = blueprint_of(workspace, run).labels
+    if found := store.find(run.fingerprint, labels, given or run.data_reference):
+        return found
+    twins = (other for other in workspace.runs.all() if other.fingerprint == run.fingerprint)
+    places = {other.data_reference for other in twins} - {given or run.data_reference}
+    return next(
+        filter(None, (store.find(run.fingerprint, labels, place) for place in places)), None
+    )
+
+
 def data_of(workspace: Workspace, run: Run) -> DataSet | None:
-    """The very images that a run learned from, under whatever name, if they are at hand."""
-    store, labels = workspace.data, blueprint_of(workspace, run).labels
-    for reference in filter(store.is_at_hand, (run.data_reference, *store.kept())):
-        with suppress(InputError):  # a folder may have been emptied since
-            data = store.load(reference)
-            if data.outline.classes == labels and data.fingerprint == run.fingerprint:
-                return data
-    return None
+    """Loads the very images that a run learned from. Returns None if they are not at hand."""
+    reference = data_reference_of(workspace, run)
+    return None if reference is None else workspace.data.load(reference)
+
+
+def require_data(workspace: Workspace, run: Run, given: str | Path | None = None) -> str:
+    """The reference by which a run can go on with its own images.
+
+    A built-in set that is yet to be downloaded is checked by the job that loads it.
+    """
+    store = workspace.data
+    if not run.fingerprint:  # it never began
+        return store.resolve(run.data_reference)
+    if found := data_reference_of(workspace, run, None if given is None else store.resolve(given)):
+        return found
+    if not run.shipped and store.needs_download(run.data_reference):
+        return run.data_reference
+    changed = store.is_at_hand(run.data_reference)
+    cause = "has other images or classes now" if changed else "is not in this workspace"
+    raise InputError(
+        f"This needs the very images that `{run.name}` learned from, and `{run.data}` {cause}. "
+        "Import those images as they were, under any name. To learn from other images, fine-tune "
+        "the run on them."
+    )
+
+
+def recipe_used(workspace: Workspace, run: Run) -> Recipe:
+    """The run's recipe as it was used. Version 0.2.0 stored it before it was fully resolved."""
+    if run.recipe.unresolved is None and (data := data_of(workspace, run)):
+        trained = bool(run.earlier) or run.recipe.transfer != "auto"
+        return run.recipe.resolved(data.counts["train"], data.outline.flips, trained=trained)
+    return run.recipe
 
 
 def _as_run(workspace: Workspace, name: Name) -> Run | None:
@@ -119,7 +190,7 @@ def _as_run(workspace: Workspace, name: Name) -> Run | None:
 
 
 _read_blueprint = lru_cache(maxsize=256)(Blueprint.model_validate_json)
-_load_library = lru_cache(maxsize=2)(Model.pretrained)
+_load_pretrained = lru_cache(maxsize=2)(Model.pretrained)
 _load_untrained = lru_cache(maxsize=2)(Model.untrained)
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock
 
 from convscope.files import SCRATCH_SUFFIX, sync_folder, writing_in
-from convscope.training.recipe import Recipe
+from convscope.recipe import Recipe
 from convscope.workspace.database import BACKUP, SCHEMA, DamagedDatabaseError, connected
 from convscope.workspace.run import BLUEPRINT, WEIGHTS, Run, Status
 from convscope.workspace.runs import CURVE, CURVE_FILE, RECORD_FILE, RUNS

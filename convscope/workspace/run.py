@@ -2,29 +2,40 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Literal
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar
 from uuid import uuid4
 
-from pydantic import AwareDatetime, Field, JsonValue
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
-from convscope.training.recipe import Recipe
+from convscope.errors import InputError
+from convscope.recipe import Recipe
+from convscope.tasks import TaskInfo, task_infos
 from convscope.training.records import Setup
 from convscope.validation import Frozen
 
 BLUEPRINT, WEIGHTS, CHECKPOINT = "blueprint.json", "weights.safetensors", "checkpoint.safetensors"
 START = "start.safetensors"  # the weights that a child run begins with
+EMBEDDINGS = "embeddings.safetensors"  # of the images so far, where a new last layer is fitted
+HITS = "hits.json"  # a string with a 1 for each test image that is right, and else a 0
+UNTIL_FINISHED = (START, CHECKPOINT, EMBEDDINGS)
 
 
 def new_id() -> str:
     return f"r{uuid4().hex[:7]}"
 
 
-MapKind = Literal["map50", "map75", "map50_95"]
-# The scores by which runs of each task can be ranked. The first is the usual one.
-MEASURES = {
-    "classification": {"accuracy": "accuracy"},
-    "detection": {"map50": "mAP50", "map75": "mAP75", "map50_95": "mAP50:95"},
-}
+Share = Annotated[float, Field(ge=0, le=1)]
+SettingsT = TypeVar("SettingsT", bound=BaseModel)
+
+
+@cache
+def score_keys() -> tuple[str, ...]:
+    """A run's record has every task's scores. Those of the other tasks are None."""
+    keys = []
+    for info in task_infos().values():
+        keys += [f"val_{info.main_metric.key}", *(f"test_{metric.key}" for metric in info.metrics)]
+    return tuple(keys)
 
 
 class Status(StrEnum):
@@ -53,6 +64,11 @@ class Kind(StrEnum):
 
 
 class Run(Frozen):
+    """Beside its fields, it has an attribute for each of `score_keys`, such as `test_accuracy`."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Share | None] = Field(init=False)
+
     format: Literal[1] = 1
     id: str = Field(default_factory=new_id)
     name: str = Field(min_length=1, max_length=120)
@@ -63,8 +79,8 @@ class Run(Frozen):
     earlier: tuple[str, ...] = ()  # the budgets of the runs that this one continues
     shipped: bool = False
     kind: Kind = Kind.TRAIN
-    settings: dict[str, JsonValue] = {}  # what its kind of job needs beside the recipe
-    task: Literal["classification", "detection"] = "classification"
+    settings: dict[str, JsonValue] = {}  # as stored; read them with `settings_as`
+    task: str = "classification"
 
     model: str
     structure: str
@@ -77,6 +93,7 @@ class Run(Frozen):
     data: str
     data_reference: str
     fingerprint: str = ""
+    data_warnings: tuple[str, ...] = ()
     recipe: Recipe
     seed: int
     setup: Setup | None = None
@@ -84,29 +101,44 @@ class Run(Frozen):
     progress: float = 0
     seconds_left: float | None = None
     note: str = ""
-    val_accuracy: float | None = Field(None, ge=0, le=1)
-    test_accuracy: float | None = Field(None, ge=0, le=1)
-    val_map50: float | None = Field(None, ge=0, le=1)
-    test_map50: float | None = Field(None, ge=0, le=1)
-    test_map75: float | None = Field(None, ge=0, le=1)
-    test_map50_95: float | None = Field(None, ge=0, le=1)
-    test_precision: float | None = Field(None, ge=0, le=1)
-    test_recall: float | None = Field(None, ge=0, le=1)
-    test_images: int | None = Field(None, ge=1, le=10**9)
-    train_seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
+    test_images: int | None = Field(default=None, ge=1, le=10**9)
+    train_seconds: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_all_scores(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        for key in data.keys() - cls.model_fields.keys() - set(score_keys()):
+            raise InputError(f"`{key}` is not a known key.")
+        if data.get("task", "classification") not in list(task_infos()):
+            raise InputError("The task is not one that this Convscope knows. Upgrade it.")
+        return dict.fromkeys(score_keys()) | data
+
+    @property
+    def task_info(self) -> TaskInfo:
+        return task_infos()[self.task]
 
     @property
     def measure(self) -> str:
-        """The name of `test_score`."""
-        return next(iter(MEASURES[self.task].values()))
+        """The title of `test_score`."""
+        return self.task_info.main_metric.title
+
+    def score(self, metric: str | None = None, split: str = "test") -> float | None:
+        """A metric of its task, by default the main one."""
+        return getattr(self, f"{split}_{metric or self.task_info.main_metric.key}")
 
     @property
     def test_score(self) -> float | None:
-        return self.test_map50 if self.task == "detection" else self.test_accuracy
+        return self.score()
 
     @property
     def val_score(self) -> float | None:
-        return self.val_map50 if self.task == "detection" else self.val_accuracy
+        return self.score(split="val")
+
+    def settings_as(self, kind: type[SettingsT]) -> SettingsT:
+        """Its stored settings, as the class that its kind of job defines."""
+        return kind.model_validate(self.settings)
 
     @property
     def budget(self) -> str:

@@ -21,7 +21,7 @@ from convscope.training.records import Point
 from convscope.validation import located
 from convscope.workspace.database import Database
 from convscope.workspace.locks import Locks
-from convscope.workspace.run import CHECKPOINT, START, Kind, Run, Status
+from convscope.workspace.run import CHECKPOINT, UNTIL_FINISHED, Kind, Run, Status
 
 SHIPPED = ASSETS / "runs"
 CURVE = TypeAdapter(tuple[Point, ...])
@@ -168,7 +168,7 @@ class Runs:
             if changes.keys() - LIVE_FIELDS or not run.status.active:
                 self._write_record(run_id, record, points)
         if run.status is Status.FINISHED:
-            for name in (CHECKPOINT, START):
+            for name in UNTIL_FINISHED:
                 self.path(run_id, name).unlink(missing_ok=True)
         return True
 

@@ -54,7 +54,7 @@ def test_the_table_is_right_where_torchinfo_miscounts(name, macs):
 def test_the_table_opens_to_the_chosen_depth():
     blueprint = Blueprint.of(gallery.load("tiny-pdconv"))
     assert [row.name for row in layer_table(blueprint, 1)] == [
-        la.id for la in blueprint.source.layers
+        la.id for la in blueprint.architecture.layers
     ]
     (row,) = (row for row in layer_table(blueprint, 3) if row.name == "block1.keep.conv")
     assert (row.kernel, row.shape, row.params, row.macs) == ((3, 3), (16, 16, 16), 2304, 2304 * 256)

@@ -1,10 +1,11 @@
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
 from convscope.lessons.catalogue import TEACHERS_FOLDER
 from convscope.workspace import Workspace
-from convscope.workspace.database import Database
 from convscope.workspace.photos import remove_photos
 from convscope.workspace.workspace import DATABASE
 from tests.driving import chromium, serve, visit
@@ -36,8 +37,9 @@ def server(running):
         workspace.runs.stop(active[-1].id)
         time.sleep(0.2)
     remove_photos(workspace, workspace.photos.all())
-    for table in ("runs", "shelves"):
-        Database(running.home / DATABASE).write(f"DELETE FROM {table}")
+    with closing(sqlite3.connect(running.home / DATABASE, timeout=30)) as database, database:
+        for table in ("runs", "shelves"):
+            database.execute(f"DELETE FROM {table}")
     for name in workspace.data.kept():
         workspace.data.delete(name)
 

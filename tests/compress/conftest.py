@@ -2,7 +2,7 @@ import pytest
 
 from convscope import from_yaml
 from convscope.jobs.kinds.train.planning import plan_study
-from convscope.training.recipe import make_recipe
+from convscope.recipe import make_recipe
 from convscope.workspace import Workspace
 from tests.compress.making import add, compress, work
 

@@ -6,7 +6,7 @@ from zipfile import ZipFile
 
 from convscope.compress.options import make_compression
 from convscope.jobs.kinds import job_for
-from convscope.jobs.kinds.compress.planning import propose
+from convscope.jobs.kinds.compress.planning import CompressRequest
 from convscope.jobs.protocol import File, Orders, Update
 from convscope.workspace import Status
 
@@ -28,8 +28,8 @@ def work(workspace, run, orders=Orders):
 
 
 def planned(workspace, parent, student=None, **options):
-    proposal = propose(workspace, parent, make_compression(**options), student)
-    return add(workspace, proposal.planned(workspace))
+    (one,) = CompressRequest(parent, make_compression(**options), student).plan(workspace)
+    return add(workspace, one)
 
 
 def compress(workspace, parent, student=None, **options):

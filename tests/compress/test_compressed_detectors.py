@@ -10,18 +10,20 @@ from torchvision.ops import box_iou
 from convscope.analysis.summary import summarise
 from convscope.architecture import gallery
 from convscope.blocks.detect import Predictions
-from convscope.compress.distillation import TaughtTraining, detector_gap
+from convscope.compress.distillation import distillation
 from convscope.compress.options import make_compression
 from convscope.compress.plan import compressed
 from convscope.data.dataset import SPLITS, DataSet
 from convscope.data.preprocessing import to_image
 from convscope.errors import InputError
 from convscope.explain.probing.layers import survey_of
-from convscope.jobs.kinds.compress.planning import propose
+from convscope.jobs.kinds.compress.planning import CompressRequest
 from convscope.model import Blueprint
+from convscope.recipe import make_recipe
 from convscope.studies.compression import Outcome
 from convscope.tasks.detection.detecting import detect
-from convscope.training.recipe import make_recipe
+from convscope.tasks.detection.distillation import distillation_loss
+from convscope.training.factory import make_training
 from convscope.workspace.lookup import find_model
 from convscope.workspace.run import BLUEPRINT
 from convscope.workspace.run_file import add_run_file, run_bytes
@@ -57,7 +59,7 @@ def test_a_detector_teaches_only_one_that_predicts_as_it_does(lab, parent):
         (parent, "tiny-yolo", "a detector needs boxes"),
     ):
         with pytest.raises(InputError, match=reason):
-            propose(lab, teacher, make_compression(distil=True), gallery.load(student))
+            CompressRequest(teacher, make_compression(distil=True), gallery.load(student)).plan(lab)
 
 
 def test_the_gap_between_detectors_on_a_case_worked_by_hand():
@@ -67,9 +69,9 @@ def test_the_gap_between_detectors_on_a_case_worked_by_hand():
 
     whole, half = [0, 0, 1.0, 1], [0, 0, 0.5, 1]
     teacher = two_cells([whole, whole], [20.0, -20])
-    assert detector_gap(teacher, teacher, 4) == pytest.approx(0, abs=1e-5)
-    assert detector_gap(two_cells([whole, half], [20.0, -20]), teacher, 4) < 1e-5  # background
-    gap = detector_gap(two_cells([half, whole], [0.0, -20]), teacher, 4)
+    assert distillation_loss(teacher, teacher, 4) == pytest.approx(0, abs=1e-5)
+    assert distillation_loss(two_cells([whole, half], [20.0, -20]), teacher, 4) < 1e-5  # background
+    gap = distillation_loss(two_cells([half, whole], [0.0, -20]), teacher, 4)
     assert gap == pytest.approx(0.5 * math.log(2) + 7.5 * 0.5)
 
 
@@ -82,11 +84,16 @@ def test_a_detector_learns_from_a_teacher_alone(lab, monkeypatch):
     )
     recipe = make_recipe(epochs=50, flip=False, progressive=False, precision="float32")
     torch.manual_seed(0)
-    training = TaughtTraining(
-        student.build(training=True), student, four, recipe, 0, teacher=teacher, temperature=4
+    training = make_training(
+        student.build(training=True),
+        student,
+        four,
+        recipe,
+        0,
+        wrap_objective=distillation(student, teacher, 4),
     )
     list(training.steps())
-    assert training.evaluate(four.splits["train"]).accuracy > 0.8
+    assert training.evaluate(four.splits["train"]).value > 0.8
 
 
 def test_an_int8_detector_finds_its_parents_boxes(lab, int8_detector, scene):

@@ -15,12 +15,12 @@ from convscope.architecture import gallery
 from convscope.compress.method import layer_weights
 from convscope.compress.options import make_compression
 from convscope.errors import InputError
-from convscope.jobs.kinds.compress.planning import propose
-from convscope.jobs.kinds.train.planning import plan_extension, plan_study
+from convscope.jobs.kinds.compress.planning import CompressRequest
+from convscope.jobs.kinds.train.planning import ExtendRequest, plan_study
 from convscope.jobs.protocol import Orders
 from convscope.jobs.timing import Latency, LatencyJob
+from convscope.recipe import make_recipe
 from convscope.studies.compression import Outcome
-from convscope.training.recipe import make_recipe
 from convscope.transforms.runtime import OnnxNetwork
 from convscope.workspace import Status
 from convscope.workspace.lookup import blueprint_of, find_model
@@ -63,7 +63,7 @@ def test_a_reshaped_run_is_explained_and_exported_as_python(lab, reshaped, tmp_p
 
 
 def test_a_reshaped_run_keeps_its_shape_when_it_trains_on(lab, reshaped):
-    extended = work(lab, add(lab, plan_extension(lab, reshaped, 0.2)))
+    extended = work(lab, add(lab, ExtendRequest(reshaped, 0.2).plan(lab)[0]))
     assert (extended.status, extended.structure) == (Status.FINISHED, reshaped.structure)
     (moved,) = plan_study(lab, [reshaped], "fashion-mini", make_recipe(epochs=0.01))
     blueprint = find_model(lab, work(lab, add(lab, moved))).blueprint
@@ -96,7 +96,7 @@ def test_what_would_need_float_weights_or_a_description_is_refused(lab, reshaped
         lambda: convscope.explain_image(int8, PHOTO, workspace=lab),
         lambda: convscope.measure_redundancy(int8, workspace=lab),
         lambda: convscope.export_model(int8, "python", out, workspace=lab),
-        lambda: plan_extension(lab, int8, 1),
+        lambda: ExtendRequest(int8, 1).plan(lab)[0],
         lambda: plan_study(lab, [int8], "fashion-mini", recipe),
         lambda: list(LatencyJob(blueprint_of(lab, int8), True).events(Orders)),
     ):
@@ -129,7 +129,7 @@ def test_zeros_survive_a_stopped_recovery_and_are_not_called_faster(lab, parent)
     assert Outcome(whole, quick).faster_than(Outcome(parent, slow)) is None
     assert Outcome(whole, quick).speed_against(Outcome(parent, slow)) == "same speed"
     with pytest.raises(InputError, match="would fill in its zeroed weights"):
-        plan_extension(lab, whole, 1)
+        ExtendRequest(whole, 1).plan(lab)[0]
 
 
 def test_a_student_learns_from_its_teacher(lab, parent, monkeypatch):
@@ -147,7 +147,9 @@ def test_a_student_learns_from_its_teacher(lab, parent, monkeypatch):
     assert (run.name, run.parent, run.budget) == ("pupil (distilled)", parent.id, "5 epochs")
     assert run.test_accuracy > 2 / len(blueprint_of(lab, run).labels)
     with pytest.raises(InputError, match="Distil, then prune"):
-        propose(lab, parent, make_compression(distil=True, channels=0.5), gallery.load("tiny-se"))
+        CompressRequest(
+            parent, make_compression(distil=True, channels=0.5), gallery.load("tiny-se")
+        ).plan(lab)
 
 
 def test_without_the_very_images_nothing_is_queued(workspace, small_data, capsys):

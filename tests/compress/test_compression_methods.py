@@ -9,7 +9,7 @@ from torch import nn
 
 from convscope.analysis.summary import summarise
 from convscope.architecture import Architecture, gallery
-from convscope.compress.distillation import divergence, retold
+from convscope.compress.distillation import retold
 from convscope.compress.method import layer_weights
 from convscope.compress.methods.channels import (
     ChannelPruning,
@@ -25,6 +25,7 @@ from convscope.data.preprocessing import Preprocessing
 from convscope.errors import InputError
 from convscope.internals.torch_pruning import Dependencies
 from convscope.model import Blueprint, first_output
+from convscope.tasks.classification.loss import divergence
 from tests.blocks.chains import chains
 
 NETWORKS = [

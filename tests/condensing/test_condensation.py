@@ -11,15 +11,14 @@ import convscope
 from convscope import cli
 from convscope.architecture import Architecture, build, fit, gallery
 from convscope.data.store import DataStore
-from convscope.jobs.callbacks import method_callbacks
 from convscope.jobs.kinds.train.job import make_job
-from convscope.jobs.kinds.train.planning import plan_extension, plan_study
+from convscope.jobs.kinds.train.planning import ExtendRequest, plan_study
 from convscope.jobs.protocol import File, Orders
 from convscope.model import Blueprint, weights_of
+from convscope.recipe import make_recipe
 from convscope.training.condensation import Condensation, MaskedConv
 from convscope.training.connections import Connections
-from convscope.training.loop import Training
-from convscope.training.recipe import make_recipe
+from convscope.training.factory import make_training
 from convscope.workspace.run import WEIGHTS
 
 # Its widths do not divide evenly, and its layers prune in 3, 2, 0 and 1 stages.
@@ -49,8 +48,7 @@ def start(data, resume=None, **options):
     recipe = make_recipe(epochs=1, precision="float32", device="cpu", **options)
     torch.manual_seed(0)
     network = blueprint.build(training=True)
-    callbacks = method_callbacks(network, fresh=True)
-    return Training(network, blueprint, data, recipe, 0, callbacks=callbacks, resume=resume)
+    return make_training(network, blueprint, data, recipe, 0, resume=resume)
 
 
 @pytest.mark.parametrize(
@@ -75,8 +73,9 @@ def test_the_papers_operations_are_macs_with_activations_and_pooling(name, macs,
     assert (macs + sum(values)) / 1e6 == pytest.approx(operations, abs=0.006)
 
 
-def test_other_networks_get_no_callback():
-    assert method_callbacks(build(gallery.load("tiny-plain")), fresh=True) == []
+def test_other_networks_get_no_callback(data):
+    blueprint = Blueprint.for_data(gallery.load("tiny-plain"), data.outline)
+    assert make_training(blueprint.build(), blueprint, data, make_recipe(), 0).callbacks == []
 
 
 def test_inputs_go_in_even_stages_over_the_first_half():
@@ -112,7 +111,7 @@ def test_the_condensed_network_gives_the_outputs_of_the_masked_one(data, optimis
     training, images = start(data, optimiser=optimiser), torch.randn(8, 3, 16, 16)
     for _ in training.steps():
         if training.progress == 1:
-            first, second = (n.grouped.gather.learned for n in training.gradients.networks)
+            first, second = (n.grouped.gather.learned for n in training.learn.gradients.networks)
             assert isinstance(first, MaskedConv) and first.mask.sum() == second.mask.sum() == 16
             masked = training.network.eval()(images)
     rebuilt = training.blueprint.build().eval()
@@ -155,7 +154,7 @@ def test_a_finished_run_is_drawn_and_extended(workspace, small_data, tmp_path, c
     assert Image.open(tmp_path / "matrix.png").size == (4 * 23, 4 * 11)
     assert convscope.load_model(run.id).probabilities(Image.new("RGB", (9, 9))).isfinite().all()
 
-    child = carried_out(workspace, plan_extension(workspace, run, 0.5))
+    child = carried_out(workspace, ExtendRequest(run, 0.5).plan(workspace)[0])
     before, after = (convscope.learned_connections(each) for each in (run, child))
     assert after.inherited and np.array_equal(before.matrix(), after.matrix())
 

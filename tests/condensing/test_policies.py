@@ -18,8 +18,8 @@ from convscope.data.augmentation.policy import (
     shipped_policies,
 )
 from convscope.errors import InputError
+from convscope.recipe import Recipe, make_recipe
 from convscope.search.augmentation.record import example
-from convscope.training.recipe import Recipe, make_recipe
 from convscope.workspace.policies import with_free_name, with_whole_policy
 from tests.data.pictures import picture
 

@@ -11,7 +11,7 @@ from convscope.architecture import Architecture, gallery
 from convscope.data.dataset import DataSet
 from convscope.errors import InputError
 from convscope.jobs.kinds.policy.job import make_job
-from convscope.jobs.kinds.policy.planning import plan_policy_search
+from convscope.jobs.kinds.policy.planning import PolicyRequest
 from convscope.jobs.protocol import File, Orders
 from convscope.search.augmentation.proposing import Proposer
 from convscope.search.augmentation.record import Child, Record, Settings
@@ -76,7 +76,7 @@ def work(workspace, run, data, stop_after=None):
 
 
 def test_a_search_resumes_exactly_and_ignores_the_test_split(workspace, small_data, capsys):
-    planned = [plan_policy_search(workspace, CHILD, str(small_data), TOKEN) for _ in range(2)]
+    planned = [PolicyRequest(CHILD, str(small_data), TOKEN).plan(workspace)[0] for _ in range(2)]
     workspace.runs.add([(run.model_copy(update=WAITING), files) for run, files in planned], None)
     (unbroken, _), (broken, _) = planned
     data = workspace.data.load(small_data)
@@ -112,4 +112,4 @@ def test_a_search_resumes_exactly_and_ignores_the_test_split(workspace, small_da
 def test_an_impossible_search_is_refused(workspace, small_data, child, budget, reason):
     source = gallery.load(child) if child in gallery.names() else child
     with pytest.raises(InputError, match=reason):
-        plan_policy_search(workspace, source, str(small_data), Settings(**budget))
+        PolicyRequest(source, str(small_data), Settings(**budget)).plan(workspace)[0]

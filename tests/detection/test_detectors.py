@@ -17,11 +17,11 @@ from convscope.errors import InputError
 from convscope.export.onnx import onnx_bytes
 from convscope.jobs.kinds.train.planning import plan_study
 from convscope.model import Blueprint
+from convscope.recipe import make_recipe
 from convscope.studies.costs import COSTS
 from convscope.studies.tables import rows_of
 from convscope.tasks.detection.detecting import detect
-from convscope.training.loop import Training
-from convscope.training.recipe import make_recipe
+from convscope.training.factory import make_training
 from convscope.transforms.runtime import onnx_session
 from tests.data.pictures import write_zip
 
@@ -58,7 +58,7 @@ def training_on(eight, resume=None, **options):
     recipe = make_recipe(flip=False, progressive=False, precision="float32", **options)
     blueprint = Blueprint.for_data(gallery.load("tiny-pdnet"), eight.outline, 64)
     torch.manual_seed(0)
-    return Training(blueprint.build(training=True), blueprint, eight, recipe, 0, resume=resume)
+    return make_training(blueprint.build(training=True), blueprint, eight, recipe, 0, resume=resume)
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def eight(shapes):
 def test_a_detector_overfits_eight_images(eight):
     training = training_on(eight, epochs=90)
     list(training.steps())
-    assert training.evaluate(eight.splits["train"]).accuracy > 0.95
+    assert training.evaluate(eight.splits["train"]).value > 0.95
 
 
 def test_a_detector_resumes_exactly(eight):

@@ -9,8 +9,8 @@ from convscope.data.builtin import shapes
 from convscope.data.builtin.photos import sample_photos
 from convscope.data.images import read_image
 from convscope.model import Blueprint, Model
-from convscope.training.loop import Training
-from convscope.training.recipe import make_recipe
+from convscope.recipe import make_recipe
+from convscope.training.factory import make_training
 from convscope.workspace import Workspace
 from convscope.workspace.lookup import find_model
 
@@ -59,7 +59,7 @@ def shapes_model(model_of, shapes_data):
     network = Model.untrained(blueprint).module.requires_grad_(True)
     recipe = make_recipe("fast", epochs=3, precision="float32", device="cpu")
     threads = torch.get_num_threads()
-    list(Training(network, blueprint, shapes_data, recipe, 0).steps())
+    list(make_training(network, blueprint, shapes_data, recipe, 0).steps())
     torch.set_num_threads(threads)
     return Model(blueprint, network)
 

@@ -39,7 +39,7 @@ def test_replacing_twins_costs_map50(detector, few_scenes, shapes_data):
     intact, most = replacement_test(detector, few_scenes, shares=[0.9])
     val, task = few_scenes.splits["val"], task_of(detector.blueprint)
     score = task.evaluate(detector.module, val, detector.preprocessing)
-    assert intact.accuracy == score.more["map50"] > 0.8 > 0.3 > most.accuracy
+    assert intact.accuracy == score.metrics["map50"] > 0.8 > 0.3 > most.accuracy
     with pytest.raises(InputError, match="does not know the classes"):
         replacement_test(detector, shapes_data)
 

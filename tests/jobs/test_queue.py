@@ -8,11 +8,11 @@ import pytest
 import convscope
 from convscope.architecture import Architecture, gallery
 from convscope.errors import InputError
-from convscope.jobs.kinds.train.planning import plan_extension, plan_study
+from convscope.jobs.kinds.train.planning import ExtendRequest, plan_study
 from convscope.jobs.scheduler.queue import Queue
 from convscope.jobs.timing import known_latencies, measure_latency
 from convscope.model import Blueprint
-from convscope.training.recipe import make_recipe
+from convscope.recipe import make_recipe
 from convscope.workspace import Status, Workspace
 from convscope.workspace.run import CHECKPOINT, WEIGHTS
 
@@ -87,7 +87,7 @@ def test_extending_makes_a_child_and_leaves_the_parent(queue, small_data):
     store = queue.workspace.runs
     (parent,) = queue.wait(submit(queue, small_data, gallery.load("tiny-plain"), epochs=2))
     weights = store.read(parent.id, WEIGHTS)
-    (child,) = queue.wait(queue.submit([plan_extension(queue.workspace, parent, 3)]))
+    (child,) = queue.wait(queue.submit(ExtendRequest(parent, 3).plan(queue.workspace)))
     assert (child.parent, child.budget) == (parent.id, "2 epochs + 3 epochs")
     assert child.test_accuracy > parent.test_accuracy
     assert (store.get(parent.id), store.read(parent.id, WEIGHTS)) == (parent, weights)

@@ -8,11 +8,11 @@ import torch
 from PIL import Image
 
 from convscope.api.learning import open_lesson, run_lesson
+from convscope.api.session import Session
 from convscope.architecture import Architecture, gallery
 from convscope.data.builtin import shapes
 from convscope.errors import InputError
 from convscope.explain.probing.layers import survey_of
-from convscope.jobs.scheduler.queue import Queue
 from convscope.lessons import lesson as schema
 from convscope.lessons.attempts import attempt_at
 from convscope.lessons.bench import blueprints_of
@@ -36,37 +36,37 @@ def queue(tmp_path_factory):
     folder, train = tmp_path_factory.mktemp("lessons"), shapes.generate().splits["train"]
     for name, rows in (("train", slice(180)), ("test", slice(180, 240))):
         np.savez(folder / f"{name}.npz", images=train.images[rows], labels=train.labels[rows])
-    with Queue(Workspace(tmp_path_factory.mktemp("home"))) as opened:
+    with Session(Workspace(tmp_path_factory.mktemp("home"))) as opened:
         opened.few = opened.workspace.data.keep(folder, "few")
         yield opened
 
 
-def carried_out(queue, lesson, **options):
+def carried_out(session, lesson, **options):
     experiment = lesson.experiment.changed(1, TOKEN | {"epochs": 0.01} if lesson.trains else {})
     if "marks" not in lesson.probes:
-        experiment = experiment.model_copy(update={"data": queue.few})
+        experiment = experiment.model_copy(update={"data": session.few})
     if lesson.trains:
-        queue.wait(start(queue.workspace, queue, lesson, experiment, **options))
-    return conclude(queue.workspace, queue.local, lesson, experiment)
+        session.wait(start(session.workspace, session.submit, lesson, experiment, **options))
+    return conclude(session.workspace, session.workers, lesson, experiment)
 
 
 @pytest.mark.parametrize("name", lesson_files())
-def test_every_lesson_runs(queue, name):
+def test_every_lesson_runs(session, name):
     lesson = find_lesson(name)
-    outcome = carried_out(queue, lesson)
+    outcome = carried_out(session, lesson)
     assert set(outcome.figures) == {n for probe in lesson.probes for n in schema.PROBES[probe]}
     assert math.isfinite(find(lesson.prediction, outcome).value)
-    kept = attempt_at(Workspace(queue.workspace.folder), lesson)
+    kept = attempt_at(Workspace(session.workspace.folder), lesson)
     assert (kept.outcome, kept.pending) == (outcome, {})
-    listed = {run.id for run in queue.workspace.runs.finished()}
+    listed = {run.id for run in session.workspace.runs.finished()}
     assert {one for ids in outcome.runs.values() for one in ids} <= listed
 
 
-def test_more_seeds_join_the_earlier_ones(queue):
+def test_more_seeds_join_the_earlier_ones(session):
     lesson = find_lesson("receptive-fields")
-    (first,) = carried_out(queue, lesson).runs["tiny-plain"]
-    outcome = carried_out(queue, lesson, adding=True)
-    runs = [queue.workspace.runs.get(one) for one in outcome.runs["tiny-plain"]]
+    (first,) = carried_out(session, lesson).runs["tiny-plain"]
+    outcome = carried_out(session, lesson, adding=True)
+    runs = [session.workspace.runs.get(one) for one in outcome.runs["tiny-plain"]]
     assert runs[0].id == first and runs[0].seed != runs[1].seed
     assert find(lesson.prediction, outcome).bounds
 
@@ -111,8 +111,8 @@ def test_the_gates_are_those_that_the_network_uses(workspace):
         gating(Model.untrained(Blueprint.of(gallery.load("tiny-plain"))), split)
 
 
-def test_a_mark_gives_the_class_away_and_its_data_is_kept_once(queue):
-    store = queue.workspace.data
+def test_a_mark_gives_the_class_away_and_its_data_is_kept_once(session):
+    store = session.workspace.data
     clean = store.load("shapes").splits["val"]
     split = marked(clean)
     assert ((split.images != clean.images).any(3).sum((1, 2)) <= SIDE**2).all()

@@ -74,7 +74,7 @@ def test_one_training_yields_seven_models(command, refusal, workspace, small_dat
         assert run.params == sum(parameter.numel() for parameter in model.module.parameters())
         for name, recorded in (("val", run.val_accuracy), ("test", run.test_accuracy)):
             logits[run.name] = logits_on(model.module, splits[name], model.preprocessing)
-            assert score(logits[run.name], splits[name]).accuracy == pytest.approx(recorded)
+            assert score(logits[run.name], splits[name]).value == pytest.approx(recorded)
     assert len({run.test_accuracy for run in runs}) > 2
     summed = sum(logits[f"poss-cnn y{number}"] for number in (1, 2, 3))
     torch.testing.assert_close(summed, logits["poss-cnn"])

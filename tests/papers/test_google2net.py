@@ -8,8 +8,8 @@ from convscope.jobs.kinds.train.job import TrainJob
 from convscope.jobs.kinds.train.planning import plan_study
 from convscope.jobs.protocol import File, Orders
 from convscope.model import Blueprint
+from convscope.recipe import make_recipe
 from convscope.studies.ready_made import Edit
-from convscope.training.recipe import make_recipe
 from convscope.training.zeros import passage_pruning
 from convscope.workspace.run import BLUEPRINT, CHECKPOINT, WEIGHTS
 

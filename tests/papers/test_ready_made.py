@@ -1,7 +1,7 @@
 import pytest
 
 from convscope.errors import InputError
-from convscope.studies.arms import arm_results, plan_arms
+from convscope.studies.arms import StudyRequest, arm_results
 from convscope.studies.comparison import by_conditions, entries_of
 from convscope.studies.ready_made import find_study, shipped_study, study_names
 from convscope.workspace import Status
@@ -28,7 +28,7 @@ def written(tmp_path, text):
 def test_every_study_plans_distinct_arms_that_compare(workspace, name):
     study = shipped_study(name)
     assert study.paper and study.about.endswith(".") and any(arm.quoted for arm in study.arms)
-    runs = [run for run, _ in plan_arms(workspace, study, local=False)]
+    runs = [run for run, _ in StudyRequest(study).plan(workspace)]
     names = [arm.name for arm in study.arms]
     assert [run.name for run in runs] == names * study.seeds
     assert len({run.study for run in runs}) == 1
@@ -39,7 +39,7 @@ def test_every_study_plans_distinct_arms_that_compare(workspace, name):
 
 def test_detectors_are_measured_as_the_paper_measures_them(workspace):
     scores = {"status": Status.FINISHED, "test_map50": 0.9, "test_map50_95": 0.6}
-    (run, _), *_ = plan_arms(workspace, shipped_study("pdnet-table4"), seeds=[0], local=False)
+    (run, _), *_ = StudyRequest(shipped_study("pdnet-table4"), seeds=[0]).plan(workspace)
     (result,) = arm_results([run.model_copy(update=scores)])
     assert (result.measure, result.entry.accuracy[0]) == ("test mAP50:95", 60)
 

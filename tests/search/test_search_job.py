@@ -11,11 +11,11 @@ from convscope import Architecture, InputError, cli
 from convscope.architecture import fit, gallery
 from convscope.data.dataset import DataSet
 from convscope.jobs.kinds.search.job import make_job
-from convscope.jobs.kinds.search.planning import plan_search
+from convscope.jobs.kinds.search.planning import SearchRequest
 from convscope.jobs.protocol import Failure, File, Orders, Update, guarded
+from convscope.recipe import make_recipe
 from convscope.search.networks.record import RECORD, Record, State
-from convscope.studies.searches import Search, example, plan_training, read_options
-from convscope.training.recipe import make_recipe
+from convscope.studies.searches import Search, TrialRequest, example, read_options
 from convscope.workspace.run import CHECKPOINT
 
 TOY = Architecture.from_data({
@@ -34,7 +34,7 @@ RECIPE = make_recipe(precision="float32", size=16, epochs=1)
 def job(workspace, small_data):
     def make(marks=MARKS, net=TOY, recipe=RECIPE, **options):
         chosen = read_options(**{"epochs": 0.5} | options)
-        run, _ = plan_search(workspace, net, str(small_data), recipe, chosen, marks=marks)
+        run, _ = SearchRequest(net, str(small_data), recipe, chosen, marks=marks).plan(workspace)[0]
         return make_job(workspace, run, workspace.data.load(run.data_reference), 1)
 
     return make
@@ -126,7 +126,7 @@ def test_greedy_scores_each_branch_of_a_real_network(job):
 def test_a_detector_is_searched_by_its_map50_and_confirmed_as_a_detector(workspace):
     chosen, recipe = read_options(method="grid", epochs=0.2), make_recipe(RECIPE, size=64)
     marks, net = ["stage5.block=c2f,pdc2f"], gallery.load("tiny-pdnet")
-    run, _ = plan_search(workspace, net, "shapes", recipe, chosen, marks=marks)
+    run, _ = SearchRequest(net, "shapes", recipe, chosen, marks=marks).plan(workspace)[0]
     data = workspace.data.load(run.data_reference)
     few = DataSet(data.outline, data.splits | {"val": data.splits["val"].sample(30)})
     record, _, last = work(make_job(workspace, run, few, 1))
@@ -134,7 +134,7 @@ def test_a_detector_is_searched_by_its_map50_and_confirmed_as_a_detector(workspa
     assert last.changes["val_map50"] == record.best.accuracy > 0
     search = Search(run, record)
     assert search.rows([search.best])[0]["Validation mAP50 (%)"] == 100 * record.best.accuracy
-    ((again, _),) = plan_training(workspace, search, None, 1)
+    ((again, _),) = TrialRequest(search, None, 1).plan(workspace)
     assert (again.task, again.data, again.macs) == ("detection", "shapes-boxes", search.best.macs)
 
 

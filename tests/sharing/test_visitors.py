@@ -19,8 +19,8 @@ from convscope.jobs.workers import watchdog
 from convscope.jobs.workers.local import LocalWorkers
 from convscope.model import Blueprint
 from convscope.quota import Quota, bytes_in
+from convscope.recipe import make_recipe
 from convscope.sharing.visitor import Visitor
-from convscope.training.recipe import make_recipe
 from convscope.workspace import Status, Workspace, networks
 from convscope.workspace.lookup import find_model, find_source
 from convscope.workspace.policies import find_policy
@@ -60,7 +60,7 @@ def refusal(call):
 def test_no_path_opens_anything_or_tells_whether_it_exists(home, small_data, tmp_path):
     ann, there, missing = visitor(home), tmp_path / "a.yaml", tmp_path / "b.yaml"
     there.write_text(to_yaml(SMALL))
-    assert find_source(Workspace(home), there) == SMALL
+    assert find_source(Workspace(home), there).architecture == SMALL
     paths = (there, str(there), str(missing), "~/a.yaml")
     (answer,) = {refusal(lambda path=path: find_source(ann, path)) for path in paths}
     assert "Upload" in answer

@@ -9,6 +9,7 @@ import convscope
 from convscope.architecture import fit, gallery
 from convscope.errors import InputError
 from convscope.model import Blueprint
+from convscope.recipe import make_recipe
 from convscope.studies import variants
 from convscope.studies.comparison import Entry, by_conditions, entries_of, verdict
 from convscope.studies.costs import COSTS
@@ -17,7 +18,6 @@ from convscope.studies.published import PAPERS, published
 from convscope.studies.report import comparison_file
 from convscope.studies.statistics import difference, interval, pareto_front
 from convscope.studies.tables import latex_table
-from convscope.training.recipe import make_recipe
 from convscope.workspace import Status
 from convscope.workspace.run import BLUEPRINT, WEIGHTS, new_id
 from convscope.workspace.runs import shipped_runs

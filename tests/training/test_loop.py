@@ -10,14 +10,15 @@ from convscope.architecture import Architecture, gallery
 from convscope.data.store import DataStore
 from convscope.errors import InputError
 from convscope.model import Blueprint, weights_of
+from convscope.recipe import PRESETS, make_recipe
 from convscope.tasks.classification.collation import Batch
 from convscope.tasks.classification.loss import HeadsLoss, Loss
 from convscope.training import progression
+from convscope.training.backends import Cpu
+from convscope.training.factory import make_training
 from convscope.training.gradients import Gradients
 from convscope.training.kernels import use_fast_kernels
-from convscope.training.loop import Training
 from convscope.training.muon import orthogonalised
-from convscope.training.recipe import PRESETS, make_recipe
 from convscope.training.schedules import SCHEDULES, plateau_factor
 from convscope.training.structure import probe
 
@@ -38,7 +39,7 @@ def start(data, source=SMALL, seed=0, threads=1, resume=None, preset="fast", **o
     recipe = make_recipe(preset, **{"epochs": 1, "precision": "float32", "device": "cpu"} | options)
     torch.manual_seed(seed)
     network = blueprint.build(training=True)
-    return Training(network, blueprint, data, recipe, seed, threads=threads, resume=resume)
+    return make_training(network, blueprint, data, recipe, seed, threads=threads, resume=resume)
 
 
 def finish(training):
@@ -54,7 +55,7 @@ def same_weights(first, second):
 
 def test_the_default_recipe_learns_the_shapes(data):
     training = finish(start(data, gallery.load("tiny-plain"), epochs=8, precision="auto"))
-    assert training.evaluate(data.splits["test"]).accuracy > 0.8
+    assert training.evaluate(data.splits["test"]).value > 0.8
     assert training.curve[-1].progress == 1 and training.curve[-1].val_accuracy > 0.7
 
 
@@ -106,6 +107,53 @@ def test_every_recipe_and_option_lowers_the_loss(data, options):
     assert loss() < before
 
 
+@pytest.mark.parametrize("option", ["sam", "clipping", "cutmix", "mixup", "cutout", "weight_decay"])
+def test_an_option_changes_the_result(data, option):
+    plain, changed = (finish(start(data, epochs=0.2, **{option: value})) for value in (0, 0.05))
+    assert not same_weights(plain, changed)
+
+
+def plain_sgd_step(data, **options):
+    """One step of size 1 without momentum, which moves each weight by its gradient."""
+    options |= {"optimiser": "sgd", "rate": 1, "momentum": 0, "schedule": "constant", "batch": 20}
+    training = start(data, **options)
+    before = copy.deepcopy(training.network)
+    batch = training.batches.at(0, (32, 32))
+    training.learn(batch, 0.5, 1, parallel=False)
+    pairs = zip(before.parameters(), training.network.parameters(), strict=True)
+
+    def gradients():
+        loss = F.cross_entropy(before(batch.images), batch.labels, label_smoothing=0.1)
+        return torch.autograd.grad(loss, list(before.parameters()))
+
+    return before, gradients, [(old - new).detach() for old, new in pairs]
+
+
+def test_sam_steps_by_the_gradient_at_the_worst_nearby_weights(data):
+    network, gradients, moves = plain_sgd_step(data, sam=0.5)
+    here = gradients()
+    length = nn.utils.get_total_norm(here)
+    for parameter, gradient in zip(network.parameters(), here, strict=True):
+        parameter.data += 0.5 * gradient / length
+    torch.testing.assert_close(moves, list(gradients()), atol=1e-4, rtol=1e-2)
+    assert not torch.allclose(moves[0], here[0], atol=1e-4, rtol=1e-2)
+
+
+def test_clipping_bounds_each_filters_gradient_by_its_weights(data):
+    network, gradients, moves = plain_sgd_step(data, clipping=0.001)
+    limits = 0.001 * next(network.parameters()).flatten(1).norm(dim=1)
+    assert (gradients()[0].flatten(1).norm(dim=1) > limits).all()
+    torch.testing.assert_close(moves[0].flatten(1).norm(dim=1), limits, atol=0, rtol=0.01)
+
+
+def test_cutmix_weighs_the_labels_by_the_pixels_that_it_pastes(data):
+    plain, mixed = (start(data, cutmix=alpha).batches.at(1, (32, 32)) for alpha in (0, 1))
+    own, other = (mixed.images == images for images in (plain.images, plain.images.roll(1, 0)))
+    assert (own | other).all() and torch.equal(mixed.others, plain.labels.roll(1))
+    assert 0 < mixed.own < 1
+    assert own.all(0).all(0).float().mean() == pytest.approx(mixed.own)
+
+
 def test_budgets_are_fractions_of_epochs_or_seconds(data):
     half = finish(start(data, epochs=0.5))
     assert half.step == round(half.batches.per_epoch / 2)
@@ -144,8 +192,8 @@ def test_fast_kernels_and_shards_give_the_plain_gradients(name):
     use_fast_kernels(fast := copy.deepcopy(plain))
     images, labels = torch.randn(30, 3, 16, 16), torch.randint(10, (30,))
     F.cross_entropy(plain(images), labels).backward()
-    gradients = Gradients(fast, HeadsLoss(Loss(labels.numpy(), 10, 0, False)), shards=2)
-    gradients.compute(Batch(images, labels, labels), "float32", parallel=True)
+    gradients = Gradients(fast, HeadsLoss(Loss(labels.numpy(), 10, 0, False)), Cpu(), shards=2)
+    gradients.compute(Batch(images, labels, labels), parallel=True)
     gradients.close()
     for ours, theirs in zip(fast.parameters(), plain.parameters(), strict=True):
         torch.testing.assert_close(ours.grad, theirs.grad, atol=1e-5, rtol=1e-3)
@@ -158,6 +206,22 @@ def test_the_folded_norm_agrees_with_the_plain_one_even_on_striped_maps():
     maps = torch.randn(120, 4, 16, 16) + torch.arange(16) % 4
     torch.testing.assert_close(folded(maps), plain(maps), atol=0.2, rtol=0)
     torch.testing.assert_close(folded[0].running_var, plain.running_var, atol=1e-3, rtol=0)
+
+
+def test_the_folded_norm_has_the_gradients_of_a_norm_over_each_share_of_the_pixels():
+    folded = nn.Sequential(nn.BatchNorm2d(4)).double().train()
+    use_fast_kernels(folded)
+    weight, bias = (nn.init.normal_(parameter) for parameter in folded.parameters())
+    maps = torch.randn(30, 4, 8, 8, dtype=torch.double, requires_grad=True)
+    upstream = torch.randn_like(maps)
+    shares = maps.permute(0, 2, 3, 1).reshape(-1, 15, 4)
+    normalised = (shares - shares.mean(0)) / (shares.var(0, correction=0) + 1e-5).sqrt()
+    expected = (normalised * weight + bias).view(30, 8, 8, 4).permute(0, 3, 1, 2)
+    found = folded(maps)
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(one, (maps, weight, bias), upstream) for one in (found, expected))
+    )
 
 
 @pytest.mark.parametrize("shape", [(2, 16, 72), (2, 64, 9)])

@@ -10,12 +10,13 @@ from convscope import cli
 from convscope.architecture import gallery
 from convscope.data.preprocessing import Preprocessing
 from convscope.errors import InputError
+from convscope.explain.features.history import RedundancyHistory
 from convscope.jobs.kinds.train.job import TrainJob
-from convscope.jobs.kinds.train.planning import plan_extension, plan_study
+from convscope.jobs.kinds.train.planning import ExtendRequest, plan_study
 from convscope.jobs.protocol import File, Orders
 from convscope.model import Blueprint
-from convscope.training.recipe import Recipe, make_recipe
-from convscope.workspace.run import BLUEPRINT, CHECKPOINT, START, WEIGHTS
+from convscope.recipe import Recipe, make_recipe
+from convscope.workspace.run import BLUEPRINT, CHECKPOINT, START, UNTIL_FINISHED, WEIGHTS
 from tests.data.pictures import class_files, write_zip
 
 PARENT, PLAIN = "tiny-plain@cifar10", gallery.load("tiny-plain")
@@ -39,10 +40,10 @@ def plan(workspace, photos):
 def carry_out(workspace, run, files, orders=Orders):
     """Runs the job in this process, and returns the run and its files as they end up."""
     blueprint = Blueprint.model_validate_json(files[BLUEPRINT])
-    job = TrainJob(run, blueprint, workspace.data, 1, files.get(START), files.get(CHECKPOINT))
+    job = TrainJob(run, blueprint, workspace.data, 1, *map(files.get, UNTIL_FINISHED))
     for event in job.events(orders):
         if isinstance(event, File):
-            files = files | {event.name: event.content}
+            files = {**files, event.name: event.content}
         else:
             run = run.model_copy(update=event.changes)
     return run, files
@@ -75,7 +76,9 @@ def test_what_the_user_chose_is_kept_even_if_it_is_the_default(plan):
 
 
 def test_enough_data_gets_the_preset_as_it_is(plan):
-    assert plan(PLAIN, data="shapes")[0].recipe.model_dump() == Recipe().model_dump()
+    assert (
+        plan(PLAIN, data="shapes")[0].recipe.changed(fixed=()).model_dump() == Recipe().model_dump()
+    )
 
 
 def test_a_library_network_is_fine_tuned_at_a_size_that_it_takes(plan):
@@ -102,7 +105,7 @@ def test_what_cannot_work_is_refused_before_it_is_queued(plan, source, options, 
 
 def test_frozen_features_train_only_a_new_head_from_one_pass(plan, workspace, monkeypatch):
     seen, batch = [], Preprocessing.batch
-    monkeypatch.setattr("convscope.jobs.kinds.train.job.watching_callbacks", lambda *_: [])
+    monkeypatch.setattr(RedundancyHistory, "__call__", lambda *_: None)
     monkeypatch.setattr(
         Preprocessing,
         "batch",
@@ -129,10 +132,21 @@ def test_it_can_be_stopped_while_features_are_computed(plan, workspace):
     assert run.status == "stopped" and CHECKPOINT not in files
 
 
+def test_a_feature_pass_that_outlasts_every_turn_still_ends(plan, workspace, monkeypatch):
+    monkeypatch.setattr("convscope.tasks.classification.metrics.PIXELS_A_BATCH", 1)
+    run, files = plan(PARENT, "frozen", epochs=0.3, precision="float32")
+    _, whole = carry_out(workspace, run, files)
+    for _ in range(20):  # nine batches of features and three steps, one a turn
+        run, files = carry_out(workspace, run, files, lambda: Orders(stop=True))
+        if run.status == "finished":
+            break
+    assert run.status == "finished" and changed(whole[WEIGHTS], files[WEIGHTS]) == set()
+
+
 def test_an_extension_of_a_frozen_run_starts_from_its_head(plan, workspace):
     run, files = carry_out(workspace, *plan(PARENT, "frozen"))
     workspace.runs.add([(run, files)], owner=None)
-    child, start = plan_extension(workspace, run, 0.01)
+    child, start = ExtendRequest(run, 0.01).plan(workspace)[0]
     child = child.model_copy(update={"recipe": make_recipe(child.recipe, rate=1e-9)})
     before, after = (
         safetensors.torch.load(f[WEIGHTS]) for f in (files, carry_out(workspace, child, start)[1])

@@ -1,15 +1,15 @@
 """Knowledge distillation."""
 
-from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from convscope.analysis.calls import module_calls
-from convscope.compress.distillation import TaughtTraining
+from convscope.compress.distillation import distillation
 from convscope.compress.method import DuringTraining, Help, register
 from convscope.errors import InputError
 from convscope.model import Blueprint, Model
+from convscope.training.factory import ObjectiveWrapper
 from convscope.transforms import Record
 
 Temperature = Annotated[float, Field(ge=1, le=100)]
@@ -48,8 +48,8 @@ class Distillation(DuringTraining):
             _require_same_cells(parent, blueprint)
         return Distilled(teacher=parent.structure, temperature=self.temperature)
 
-    def objective(self, teacher: Model) -> Any:
-        return partial(TaughtTraining, teacher=teacher, temperature=self.temperature)
+    def objective(self, student: Blueprint, teacher: Model) -> ObjectiveWrapper:
+        return distillation(student, teacher, self.temperature)
 
 
 def _require_same_cells(teacher: Blueprint, student: Blueprint) -> None:

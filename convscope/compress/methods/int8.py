@@ -16,6 +16,7 @@ from convscope.compress.method import AfterTraining, Help, Inputs, register, req
 from convscope.errors import InputError, first_line
 from convscope.export.onnx import INPUT_NAME, onnx_bytes
 from convscope.model import Blueprint, Model
+from convscope.tasks import task_of
 from convscope.transforms import Quantisation
 
 
@@ -58,7 +59,9 @@ def quantise(model: Model, batches: Sequence[Tensor]) -> bytes:
         before, after = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         content = onnx_bytes(model)
         before.write_bytes(content)
-        in_float = _box_decoding_nodes(content) if model.blueprint.task == "detection" else []
+        in_float = (
+            _box_decoding_nodes(content) if task_of(model.blueprint).onnx.float_decoding else []
+        )
         try:
             quantize_static(
                 before,

@@ -57,7 +57,7 @@ def replacement_test(
         plans.append([random.permutation(np.flatnonzero(one.live)).tolist() for one in found])
 
     def accuracy(network: nn.Module) -> float:
-        return task.evaluate(network, scored, model.preprocessing).accuracy
+        return task.evaluate(network, scored, model.preprocessing).value
 
     intact = accuracy(model.module)
     results = [Replacement(0, intact, (intact,) * RANDOM_DRAWS)]

@@ -11,8 +11,6 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
-from convscope import library
-from convscope.architecture import fit
 from convscope.errors import InputError, suggestion
 from convscope.explain.probing.rewiring import afterwards, rewired
 from convscope.model import Blueprint, Model
@@ -103,7 +101,7 @@ def survey(network: nn.Module, blueprint: Blueprint, device: torch.device | str 
     order = tuple(name for name in seen if calls[name] == 1)
     layouts = (_layout(name, seen[name][0].shape[1:], blueprint) for name in order)
     maps = {layer.name: layer for layer in layouts if layer}
-    blocks = set(_block_names(network, blueprint))
+    blocks = set(blueprint.source.layer_names(network))
     blocks.update(_before_last_attention(maps, blocks))
     return Survey(
         blueprint.name,
@@ -126,12 +124,6 @@ def watching(
     return rewired(network, {layer.name: afterwards(partial(show, layer)) for layer in layers})
 
 
-def _block_names(network: nn.Module, blueprint: Blueprint) -> list[str]:
-    if isinstance(blueprint.source, str):
-        return library.block_names(network)
-    return [step.id for step in fit(blueprint.source).inferring]
-
-
 def _before_last_attention(maps: dict[str, MapLayer], blocks: set[str]) -> list[str]:
     """The first module in a transformer's last block, after which only the class token counts."""
     firsts: dict[str, str] = {}
@@ -145,7 +137,7 @@ def _layout(name: str, shape: tuple[int, ...], blueprint: Blueprint) -> MapLayer
     _, height, width = blueprint.shape
     if len(shape) == 3:
         first, second, third = shape
-        if isinstance(blueprint.source, str) and height == width and first == second != third:
+        if not blueprint.architecture and height == width and first == second != third:
             return MapLayer(name, third, (first, second), channels_last=True)
         return MapLayer(name, first, (second, third))
     if len(shape) == 2:

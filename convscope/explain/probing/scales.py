@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from itertools import accumulate
 
-from convscope.architecture import Architecture, fit
+from convscope.architecture import fit
 from convscope.architecture.fitting import feeding
 from convscope.architecture.layers import split_link
 from convscope.blocks.sppf import SPPF
@@ -18,8 +18,8 @@ class Scales:
     """A scale is one of the maps that the head reads. A box comes from one cell of one scale."""
 
     def __init__(self, model: Model) -> None:
-        source = model.blueprint.source
-        if not (isinstance(source, Architecture) and source.detects):
+        source = model.blueprint.architecture
+        if not (source and source.detects):
             raise InputError(f"`{model.blueprint.name}` is a classifier, so it gives no boxes.")
         self._model, self._layers, fitted = model, survey_of(model).layers, fit(source)
         head = fitted.step(source.heads[0].layer)

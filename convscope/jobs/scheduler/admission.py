@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from convscope.analysis.memory import COPIES_OF_WEIGHTS, training_bytes
 from convscope.analysis.summary import BYTES_A_VALUE
 from convscope.errors import InputError
-from convscope.jobs.kinds.train.planning import Planned
+from convscope.jobs.planning import Planned
 from convscope.model import Blueprint
-from convscope.training.loop import batch_size
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import blueprint_of
 from convscope.workspace.run import BLUEPRINT, START
@@ -15,7 +14,7 @@ from convscope.workspace.run import BLUEPRINT, START
 
 def memory_for(workspace: Workspace, run: Run, blueprint: Blueprint | None = None) -> int:
     """Estimates a run's memory with its real batch, which is smaller where images are few."""
-    batch = batch_size(run.recipe, workspace.data.counts(run.data_reference)["train"])
+    batch = run.recipe.batch_size(workspace.data.counts(run.data_reference)["train"])
     return training_bytes(blueprint or blueprint_of(workspace, run), batch)
 
 
@@ -55,5 +54,5 @@ def admit(workspace: Workspace, planned: Sequence[Planned], most_threads: int) -
             needed = memory_for(workspace, run, blueprint)
             way_out = "Use a smaller batch, image size or network."
             quota.require_memory(f"Training `{run.name}`", needed, way_out)
-            if isinstance(blueprint.source, str) and START not in files:
-                workspace.require_download(blueprint.source)
+            if blueprint.source.has_weights and START not in files:
+                workspace.require_download(blueprint.name)

@@ -1,4 +1,4 @@
-"""One user's door to the workers: runs go in, and their results appear in the workspace."""
+"""One user's queue: runs go in, and their results appear in the workspace."""
 
 import threading
 import time
@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from convscope.errors import InputError
-from convscope.jobs.kinds.train.planning import Planned
+from convscope.jobs.planning import Planned
 from convscope.jobs.scheduler.admission import admit, require_places
 from convscope.jobs.scheduler.dispatcher import TICK_SECONDS, Dispatcher
 from convscope.workspace import Run, Status, Workspace
+from convscope.workspace.lookup import require_data
 
 RESUMABLE = (Status.STOPPED, Status.INTERRUPTED, Status.FAILED)
 
@@ -23,11 +24,13 @@ class Queue:
     def __init__(
         self, workspace: Workspace, ray: str | None = None, *, sharing: Dispatcher | None = None
     ) -> None:
-        self._dispatcher, self._shares = sharing or Dispatcher(ray), sharing is not None
+        self._dispatcher = sharing or Dispatcher(ray)
+        self._shares = sharing is not None
         self._line = self._dispatcher.open_line(workspace)
         self._admitting = threading.Lock()  # two tabs must not both take the last place
         self.workspace = workspace
-        self.local, self.workers = self._dispatcher.local, self._dispatcher.workers
+        self.local = self._dispatcher.local
+        self.workers = self._dispatcher.workers
 
     def submit(self, planned: Sequence[Planned]) -> list[Run]:
         with self._admitting:
@@ -38,12 +41,14 @@ class Queue:
 
     def resume(self, run_id: str) -> Run:
         """Goes on from the last checkpoint, or from the start if there is none."""
-        runs, changes = self.workspace.runs, {"status": Status.QUEUED, "note": ""}
+        runs = self.workspace.runs
+        run = runs.get(run_id)
+        changes = {"status": Status.QUEUED, "note": ""}
+        if run.status in RESUMABLE:
+            changes["data_reference"] = require_data(self.workspace, run)
         with self._admitting:
             require_places(self.workspace, 1)
-            resumed = runs.update(
-                runs.get(run_id).id, changes, only_if=RESUMABLE, owner=self._line.owner
-            )
+            resumed = runs.update(run.id, changes, only_if=RESUMABLE, owner=self._line.owner)
         if not resumed:
             raise InputError(f"`{run_id}` is {runs.get(run_id).status}, so it cannot be resumed.")
         self._dispatcher.call(self._line)

@@ -6,7 +6,7 @@ from PIL import Image
 from torch import Tensor
 
 from convscope.analysis.receptive import receptive_fields
-from convscope.architecture import Architecture, fit
+from convscope.architecture import fit
 from convscope.explain.overlay import coloured
 from convscope.explain.probing.layers import MapLayer, survey_of, watching
 from convscope.lessons.bench import Bench
@@ -70,9 +70,8 @@ def busiest(influences: np.ndarray, share: float) -> int:
 
 def _field_sides(model: Model, layers: list[str]) -> list[float]:
     """A layer that pools over the whole map is given the image's height."""
-    source, height = model.blueprint.source, model.blueprint.shape[1]
-    assert isinstance(source, Architecture)
-    fields = receptive_fields(fit(source))
+    height = model.blueprint.shape[1]
+    fields = receptive_fields(fit(model.blueprint.source.require_architecture()))
     return [fields[layer] if np.isfinite(fields[layer]) else height for layer in layers]
 
 

@@ -67,7 +67,7 @@ def gating(model: Model, split: Split) -> Gating:
 
     def accuracy(detours: dict) -> float:
         network = rewired(model.module, detours)
-        return score(logits_on(network, split, model.preprocessing), split).accuracy
+        return score(logits_on(network, split, model.preprocessing), split).value
 
     free = accuracy({name: afterwards(partial(keep, name)) for name in seen})
     gates = {name: torch.cat(parts) for name, parts in seen.items()}

@@ -33,7 +33,7 @@ def probe(bench: Bench, progress: Progress) -> Figures:
 
     def accuracies(model: Model) -> dict[str, float]:
         return {
-            name: score(logits_on(model.module, split, model.preprocessing), split).accuracy
+            name: score(logits_on(model.module, split, model.preprocessing), split).value
             for name, split in splits.items()
         }
 

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from pydantic import Field
 
 from convscope.architecture import Architecture
+from convscope.recipe import Recipe
 from convscope.search.networks.marks import Mark
 from convscope.search.networks.space import Picks, Space
-from convscope.training.recipe import Recipe
 from convscope.validation import Frozen
 
 Method = Literal["greedy", "bayesian", "random", "grid"]

@@ -8,9 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from convscope.tasks.order import Order
-
-MAX_BYTES_ON_DEVICE = 2 * 10**9
+from convscope.tasks.sampler import Sampler
 
 
 @dataclass(frozen=True)
@@ -30,15 +28,16 @@ class Batch:
         return [Batch(a, b, c, self.own) for a, b, c in zip(*parts, strict=True)]
 
 
-class Batches(Order[Batch]):
+class Batches(Sampler[Batch]):
     @cached_property
     def _on_device(self) -> Tensor | None:
-        if self.device.type == "cpu" or self.split.images.nbytes > MAX_BYTES_ON_DEVICE:
+        if self.split.images.nbytes > self.capacity:
             return None
         return torch.tensor(self.split.images, device=self.device)
 
     def at(self, step: int, sides: tuple[int, int]) -> Batch:
-        (epoch, position), picked = divmod(step, self.per_epoch), self.rows_at(step)
+        epoch, position = divmod(step, self.per_epoch)
+        picked = self.rows_at(step)
         if self._on_device is None:
             pixels = torch.from_numpy(self.split.images[picked]).to(self.device)
         else:

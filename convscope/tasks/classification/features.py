@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from convscope.data.dataset import Split
 from convscope.data.preprocessing import Preprocessing
-from convscope.model import first_output
+from convscope.model import Blueprint, first_output
 from convscope.tasks.classification.metrics import batch_size, logits_on
 
 BATCHES_A_CAST = 4  # autocast converts the weights anew each time that it is entered
@@ -26,6 +26,12 @@ def linear_head(network: nn.Module, shape: tuple[int, int, int]) -> nn.Linear | 
                 )
         result = first_output(network.eval()(torch.zeros(2, *shape, device=device)))
     return next((layer for layer, output in outputs if output is result), None)
+
+
+def learnable_head(blueprint: Blueprint, network: nn.Module | None = None) -> nn.Linear | None:
+    """The last layer, if it can be fitted to embeddings. Without a `network`, the skeleton's."""
+    head = linear_head(blueprint.skeleton() if network is None else network, blueprint.shape)
+    return head if head is not None and head.bias is not None else None
 
 
 def embeddings_on(

@@ -48,3 +48,10 @@ def balanced_weights(labels: np.ndarray, classes: int) -> Tensor:
     counts = np.bincount(labels, minlength=classes).clip(1)
     weights = (1 - BALANCE) / (1 - BALANCE**counts)
     return torch.tensor(weights / weights.mean(), dtype=torch.float32)
+
+
+def divergence(logits: Tensor, wanted: Tensor, temperature: float) -> Tensor:
+    """The KL divergence along the last axis, scaled so that gradients keep their size whatever
+    the temperature."""
+    own, target = ((scores.float() / temperature).log_softmax(-1) for scores in (logits, wanted))
+    return temperature**2 * F.kl_div(own, target, reduction="none", log_target=True).sum(-1)

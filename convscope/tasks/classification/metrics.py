@@ -34,5 +34,5 @@ def logits_on(
 
 def score(logits: Tensor, split: Split) -> Score:
     labels = torch.tensor(split.labels)
-    right = int((logits.argmax(1) == labels).sum())
-    return Score(right / len(labels), F.cross_entropy(logits, labels).item())
+    hits = (logits.argmax(1) == labels).numpy()
+    return Score(F.cross_entropy(logits, labels).item(), {"accuracy": float(hits.mean())}, hits)

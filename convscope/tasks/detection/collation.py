@@ -11,7 +11,7 @@ from convscope.data.letterbox import GROUND
 from convscope.data.objects import COLUMNS, present
 from convscope.tasks.classification.collation import resized
 from convscope.tasks.detection.metrics import CROWD
-from convscope.tasks.order import Order
+from convscope.tasks.sampler import Sampler
 
 Window = tuple[int, int, int, int]  # left, top, right, bottom
 LEAST_VISIBLE = 0.25  # of an object's area; with less in view it is no longer asked for
@@ -43,7 +43,7 @@ class Batch:
         return [Batch(*part) for part in zip(*parts, strict=True)]
 
 
-class Batches(Order[Batch]):
+class Batches(Sampler[Batch]):
     def at(self, step: int, sides: tuple[int, int]) -> Batch:
         random = np.random.default_rng([self.seed, step])
         rows = self.rows_at(step)

@@ -1,30 +1,54 @@
-"""Detection as a task of the loop."""
+"""Detection as a task."""
+
+from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from convscope.blocks.detect import Predictions
 from convscope.data.dataset import Split
 from convscope.data.objects import present
 from convscope.data.preprocessing import Preprocessing
+from convscope.errors import InputError
 from convscope.model import Blueprint
+from convscope.recipe import Recipe
 from convscope.tasks.classification.metrics import batch_size
 from convscope.tasks.detection.collation import Batch, Batches, moved
 from convscope.tasks.detection.decoding import Found, in_image, select
+from convscope.tasks.detection.distillation import distillation_loss
 from convscope.tasks.detection.loss import detection_loss
 from convscope.tasks.detection.metrics import detection_scores
-from convscope.tasks.protocol import LossOptions, Objective, Score
+from convscope.tasks.detection.onnx_form import ONNX_FORM
+from convscope.tasks.detection.recipe_defaults import BUDGET, for_detection
+from convscope.tasks.protocol import Objective, Score
+from convscope.tasks.recipe_defaults import DataSize, Setting
 
 FAINTEST = 0.005  # average precision needs the unsure boxes too
 
 
 class Detection:
-    batches = Batches
+    sampler = Batches
+    onnx = ONNX_FORM
     quick_validation = 100
     smallest_shard = 4
 
-    def objective(self, blueprint: Blueprint, split: Split, options: LossOptions) -> Objective:
+    def require_outputs(self, blueprint: Blueprint) -> None:
+        if len(blueprint.source.require_architecture().heads) > 1:
+            raise InputError(
+                f"`{blueprint.name}` has several outputs, and a detector must have one."
+            )
+
+    def adapt_recipe(self, recipe: Recipe, setting: Setting) -> Recipe:
+        return for_detection(recipe, setting)
+
+    def recovery_epochs(self, size: DataSize, macs: int) -> int:
+        return size.epochs(BUDGET)
+
+    def distillation_loss(self, student: Any, teacher: Any, temperature: float) -> Tensor:
+        return distillation_loss(Predictions(*student), Predictions(*teacher), temperature)
+
+    def objective(self, blueprint: Blueprint, split: Split, recipe: Recipe) -> Objective:
         return detection_loss
 
     def evaluate(
@@ -36,10 +60,7 @@ class Detection:
     ) -> Score:
         found, loss = find_objects(network, split, preprocessing, device)
         scores = detection_scores(found, objects_by_image(split))
-        return Score(scores["map50"], loss, scores)
-
-    def results(self, val: Score, test: Score) -> dict[str, float]:
-        return {"val_map50": val.accuracy} | {f"test_{k}": v for k, v in test.more.items()}
+        return Score(loss, scores)
 
 
 TASK = Detection()

@@ -10,7 +10,6 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from convscope.architecture import Architecture
 from convscope.compress.calibration import calibration_batches, recalibrate_norms
 from convscope.compress.method import AfterTraining, BeforeTraining, DuringTraining, Inputs
 from convscope.compress.methods import method_of
@@ -19,15 +18,15 @@ from convscope.compress.plan import remarks
 from convscope.data.dataset import DataSet
 from convscope.data.store import DataStore
 from convscope.errors import InputError
+from convscope.explain.features.history import RedundancyHistory
 from convscope.export.onnx import onnx_bytes
-from convscope.jobs.callbacks import method_callbacks, watching_callbacks
 from convscope.jobs.kinds.compress.planning import PARENT, PARENT_BLUEPRINT, STUDENT
-from convscope.jobs.kinds.train.job import finished
 from convscope.jobs.progress import STOPPED, follow, load_data
 from convscope.jobs.protocol import Event, File, Orders, Update
+from convscope.jobs.results import finished_fields, hits_file, scored_split
 from convscope.model import Blueprint, Model, weights_of
 from convscope.tasks import task_of
-from convscope.training.checkpoint import unpack
+from convscope.training.factory import make_training
 from convscope.training.loop import Training
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import blueprint_of
@@ -46,7 +45,7 @@ class CompressJob:
 
     @property
     def asked(self) -> Compression:
-        return Compression.model_validate(self.run.settings)
+        return self.run.settings_as(Compression)
 
     @cached_property
     def in_float(self) -> Blueprint:
@@ -55,7 +54,7 @@ class CompressJob:
         return self.result.replace(transforms=steps[:-1] if self.result.quantised else steps)
 
     def events(self, orders: Callable[[], Orders]) -> Iterator[Event]:
-        data = yield from load_data(self.data, self.run, orders, resumed=True)
+        data = yield from load_data(self.data, self.run, orders)
         if data is None:
             return
         started = time.perf_counter()
@@ -85,7 +84,7 @@ class CompressJob:
                 training=True, pretrained=not (inherited or self.checkpoint)
             )
             network.load_state_dict(inherited, strict=False)
-            return network, not inherited and isinstance(self.result.source, Architecture)
+            return network, not (inherited or self.result.source.has_weights)
         network = self.parent.build(training=True)
         # An imported run may lack the layers that only training uses.
         network.load_state_dict(self._weights(PARENT), strict=False)
@@ -106,19 +105,25 @@ class CompressJob:
         return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
     def _training(self, network: nn.Module, fresh: bool, data: DataSet, spent: float) -> Training:
-        callbacks = [*method_callbacks(network, fresh), *watching_callbacks(self.in_float, data)]
-        for kind in dict.fromkeys(map(method_of, self.result.transforms)):
-            callbacks[:0] = kind.callbacks(network)
-        if self.checkpoint:
-            network.load_state_dict(unpack(self.checkpoint)[1]["network"])
-        make: Callable[..., Training] = Training
+        kinds = dict.fromkeys(map(method_of, self.result.transforms))
+        callbacks = [callback for kind in kinds for callback in kind.callbacks(network)]
+        wrap_objective = None
         for method in self.asked.methods(DuringTraining):
             teacher = Model.from_weights(self.parent, safetensors.torch.save(self._weights(PARENT)))
-            make = method.objective(teacher)
-        return make(
-            network, self.in_float, data, self.run.recipe, self.run.seed, fresh=fresh,
-            threads=self.threads, callbacks=callbacks, resume=self.checkpoint, spent=spent,
-        )  # fmt: skip
+            wrap_objective = method.objective(self.in_float, teacher)
+        return make_training(
+            network,
+            self.in_float,
+            data,
+            self.run.recipe,
+            self.run.seed,
+            fresh=fresh,
+            threads=self.threads,
+            callbacks=[*callbacks, RedundancyHistory(self.in_float, data)],
+            resume=self.checkpoint,
+            spent=spent,
+            wrap_objective=wrap_objective,
+        )
 
     def _finish(
         self, state: dict[str, Tensor], images: list[Tensor], data: DataSet, started: float
@@ -138,13 +143,13 @@ class CompressJob:
         seconds = time.perf_counter() - started
         yield Update({"note": "Scoring"})
         task = task_of(self.result)
-        val, test = (
-            task.evaluate(model.module, data.splits[name], model.preprocessing)
-            for name in ("val", "test")
-        )
+        scored = scored_split(self.run, data)
+        val = task.evaluate(model.module, data.splits["val"], model.preprocessing)
+        test = task.evaluate(model.module, scored, model.preprocessing)
         yield File(WEIGHTS, weights)
+        yield from (File(*item) for item in hits_file(test).items())
         measured = {"file_bytes": file_bytes, "note": remarks(self.asked, self.result)}
-        yield Update(finished(seconds, data) | task.results(val, test) | measured)
+        yield Update(finished_fields(seconds, val, test, len(scored)) | measured)
 
 
 def make_job(

@@ -9,18 +9,19 @@ import torch
 from convscope.data.augmentation.policy import Policy
 from convscope.data.dataset import DataSet, Split
 from convscope.data.store import DataStore
-from convscope.jobs.callbacks import method_callbacks
 from convscope.jobs.progress import REPORT_SECONDS, STOPPED, load_data
 from convscope.jobs.protocol import Event, File, Orders, Update
+from convscope.jobs.results import FINISHED
 from convscope.model import Blueprint
+from convscope.recipe import make_recipe
 from convscope.search.augmentation.proposing import Proposer
 from convscope.search.augmentation.record import RECORD, Child, Record
 from convscope.search.augmentation.space import sub_policies_of
 from convscope.tasks.classification.collation import resized
+from convscope.training.factory import make_training
 from convscope.training.loop import Training
-from convscope.training.recipe import make_recipe
 from convscope.training.records import Setup
-from convscope.workspace import Run, Status, Workspace
+from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import blueprint_of
 from convscope.workspace.policies import record_of
 
@@ -40,15 +41,17 @@ class PolicyJob:
     setup: Setup | None
 
     def events(self, orders: Callable[[], Orders]) -> Iterator[Event]:
-        whole = yield from load_data(self.data, self.run, orders, self.record.done > 0)
+        whole = yield from load_data(self.data, self.run, orders)
         if whole is None:
             return
         torch.set_num_threads(self.threads)
         blueprint = self.blueprint.refitted(whole.outline, self.run.recipe.size)
         data = _for_children(whole, blueprint, self.record.settings.images)
         proposer = Proposer(self.run.seed)
-        while (record := self.record).done < record.total:
-            started, policy = time.perf_counter(), None
+        while self.record.done < self.record.total:
+            record = self.record
+            started = time.perf_counter()
+            policy = None
             if record.baseline is not None:
                 strategy, decisions = proposer.next(record)
                 policy = Policy(name=strategy, sub_policies=sub_policies_of(decisions))
@@ -63,10 +66,7 @@ class PolicyJob:
             seconds = record.seconds + time.perf_counter() - started
             self.record = record.model_copy(update=found | {"seconds": seconds})
             yield File(RECORD, self.record.model_dump_json().encode())
-        yield Update({
-            "status": Status.FINISHED, "progress": 1, "seconds_left": None,
-            "train_seconds": record.seconds,
-        })  # fmt: skip
+        yield Update(FINISHED | {"train_seconds": self.record.seconds})
 
     def _score(
         self,
@@ -75,16 +75,16 @@ class PolicyJob:
         policy: Policy | None,
         orders: Callable[[], Orders],
     ) -> Generator[Event, None, float | None]:
-        """A child's validation accuracy, or nothing if the search is stopped."""
+        """Trains a child. Returns its validation accuracy, or None if the search is stopped."""
         precision = self.setup.precision if self.setup else self.run.recipe.precision
         recipe = make_recipe(self.run.recipe, policy=policy or "none", precision=precision)
         torch.manual_seed(self.run.seed)
         network = blueprint.build(training=True)
-        training = Training(
-            network, blueprint, data, recipe, self.run.seed,
-            threads=self.threads, callbacks=method_callbacks(network, fresh=True),
-        )  # fmt: skip
-        self.setup, report_at = training.setup, 0.0
+        training = make_training(
+            network, blueprint, data, recipe, self.run.seed, threads=self.threads
+        )
+        self.setup = training.setup
+        report_at = 0.0
         for _ in training.steps():
             told = orders()
             if told.stop:
@@ -93,20 +93,19 @@ class PolicyJob:
             if time.monotonic() >= report_at:
                 report_at = time.monotonic() + REPORT_SECONDS
                 yield self._report(training)
-        return training.evaluate(data.splits["val"]).accuracy
+        return training.evaluate(data.splits["val"]).value
 
     def _report(self, training: Training) -> Update:
         record = self.record
         done = record.done + training.progress
         left = (record.seconds + training.seconds) * (record.total / done - 1)
-        return Update({
-            "setup": self.setup, "progress": done / record.total,
-            "seconds_left": left if record.done else None,
-        })  # fmt: skip
+        changes = {"setup": self.setup, "progress": done / record.total}
+        return Update(changes | {"seconds_left": left if record.done else None})
 
 
 def make_job(workspace: Workspace, run: Run, data: DataStore | DataSet, threads: int) -> PolicyJob:
-    blueprint, record = blueprint_of(workspace, run), record_of(workspace, run)
+    blueprint = blueprint_of(workspace, run)
+    record = record_of(workspace, run)
     return PolicyJob(run, blueprint, record, data, threads, run.setup)
 
 

@@ -8,16 +8,18 @@ from typing import Any
 from convscope.data.dataset import DataSet
 from convscope.data.store import DataStore
 from convscope.errors import InputError
-from convscope.jobs.kinds.search.trials import Bench
+from convscope.jobs.kinds.search.trials import TrialRunner
 from convscope.jobs.progress import REPORT_SECONDS, STOPPED, load_data
 from convscope.jobs.protocol import Event, File, Orders, Update
+from convscope.jobs.results import FINISHED
 from convscope.quota import Quota
 from convscope.search.networks.greedy import greedy, most_trials
 from convscope.search.networks.record import RECORD, Record, State, Trial
 from convscope.search.networks.settings import Settings
 from convscope.search.networks.space import Picks
+from convscope.tasks import task_infos
 from convscope.workspace import Workspace
-from convscope.workspace.run import CHECKPOINT, Run, Status
+from convscope.workspace.run import CHECKPOINT, Run
 
 MOST_REJECTED = 2000
 ENDINGS = {
@@ -39,12 +41,12 @@ class SearchJob:
 
     def events(self, orders: Callable[[], Orders]) -> Iterator[Event]:
         record = Record.read(self.record)
-        data = yield from load_data(self.data, self.run, orders, record != Record())
+        data = yield from load_data(self.data, self.run, orders)
         if data is not None:
             seen = DataSet(data.outline, {name: data.splits[name] for name in ("train", "val")})
-            settings = Settings.model_validate(self.run.settings)
-            bench = Bench(settings, seen, self.run.recipe, self.threads, self.quota)
-            yield from _Searching(bench, record, self.checkpoint, orders).events()
+            settings = self.run.settings_as(Settings)
+            runner = TrialRunner(settings, seen, self.run.recipe, self.threads, self.quota)
+            yield from _Searching(runner, record, self.checkpoint, orders).events()
 
 
 def make_job(workspace: Workspace, run: Run, data: DataStore | DataSet, threads: int) -> SearchJob:
@@ -56,18 +58,27 @@ class _Searching:
     """The method always starts afresh, and is answered from the record for as long as it can be."""
 
     def __init__(
-        self, bench: Bench, record: Record, checkpoint: bytes | None, orders: Callable[[], Orders]
+        self,
+        runner: TrialRunner,
+        record: Record,
+        checkpoint: bytes | None,
+        orders: Callable[[], Orders],
     ) -> None:
-        self.bench, self.record, self.checkpoint, self.orders = bench, record, checkpoint, orders
-        self.options, space = bench.settings.options, bench.settings.space
+        self.runner = runner
+        self.record = record
+        self.checkpoint = checkpoint
+        self.orders = orders
+        self.options = runner.settings.options
+        space = runner.settings.space
         possible = most_trials(space) if self.options.method == "greedy" else space.size
         self.expected = min(self.options.most_trials, possible)
-        self._started, self._report_at = time.monotonic() - record.seconds, 0.0
+        self._started = time.monotonic() - record.seconds
+        self._report_at = 0.0
         self._written = record.trials
 
     def events(self) -> Iterator[Event]:
         known = {trial.picks: trial for trial in self.record.trials}
-        proposals = _proposals(self.bench.settings)
+        proposals = _proposals(self.runner.settings)
         try:
             picks = next(proposals)
             while picks in known or not self._spent():
@@ -85,15 +96,15 @@ class _Searching:
         yield from self._finish()
 
     def _try(self, picks: Picks) -> Generator[Event, None, Trial | None]:
-        """Nothing, if the search is stopped or its time runs out."""
+        """Runs one trial. Returns None if the search is stopped or its time runs out."""
         trials, paused = self.record.trials, self.record.paused
         resumed = paused if paused and paused.picks == picks and self.checkpoint else None
-        trial = resumed or self.bench.examine(picks, trials)
+        trial = resumed or self.runner.examine(picks, trials)
         if trial.number <= len(trials):
             return trial
         if trial.state is State.RUNNING:
-            training = self.bench.begin(trial, self.checkpoint if resumed else None)
-            for trial in self.bench.follow(trial, training, trials):  # noqa: B020
+            training = self.runner.begin(trial, self.checkpoint if resumed else None)
+            for trial in self.runner.follow(trial, training, trials):  # noqa: B020
                 if trial.state is not State.RUNNING:
                     break
                 told = self.orders()
@@ -135,14 +146,13 @@ class _Searching:
     def _finish(self) -> Iterator[Event]:
         self._change(paused=None)
         yield self._file()
-        if (best := self.record.best) is None:
+        best = self.record.best
+        if best is None:
             first = (self.record.trained or self.record.trials)[0]
             raise InputError(f"No trial finished. Trial {first.number}: {first.reason}")
-        score = "val_map50" if self.bench.data.outline.task == "detection" else "val_accuracy"
-        yield Update({
-            "status": Status.FINISHED, "progress": 1, "seconds_left": None,
-            "train_seconds": self.record.seconds, score: best.accuracy,
-        })  # fmt: skip
+        metric = task_infos()[self.runner.data.outline.task].main_metric
+        results = {"train_seconds": self.record.seconds, f"val_{metric.key}": best.accuracy}
+        yield Update(FINISHED | results)
 
     def _seconds(self) -> float:
         return time.monotonic() - self._started

@@ -12,27 +12,27 @@ from convscope.architecture import Architecture, fit
 from convscope.architecture.branches import keep_branches, separable_branches
 from convscope.data.dataset import DataSet
 from convscope.errors import InputError
-from convscope.jobs.callbacks import method_callbacks
 from convscope.jobs.kinds.train.branches import branch_logits
 from convscope.jobs.kinds.train.planning import checked_blueprint
+from convscope.jobs.planning import require_machine_memory
 from convscope.jobs.timing import THREADS
 from convscope.model import Blueprint, Model
 from convscope.quota import Quota
+from convscope.recipe import Recipe
 from convscope.search.networks.limits import candidate, excess
 from convscope.search.networks.record import Branch, State, Trial
 from convscope.search.networks.settings import Settings
 from convscope.search.networks.space import Picks
 from convscope.search.networks.stopping import is_poor, looks_at
 from convscope.tasks.classification.metrics import score
-from convscope.training.checkpoint import unpack
-from convscope.training.loop import Training, batch_size
-from convscope.training.recipe import Recipe
+from convscope.training.factory import make_training
+from convscope.training.loop import Training
 
 TIMING_SECONDS, TIMING_SECONDS_WITH_A_LIMIT = 0.03, 0.2
 
 
 @dataclass(frozen=True)
-class Bench:
+class TrialRunner:
     """What every trial of a search shares. Its `data` has no test split."""
 
     settings: Settings
@@ -43,14 +43,15 @@ class Bench:
 
     def examine(self, picks: Picks, earlier: Sequence[Trial]) -> Trial:
         """A trial that is ready to run, one that is rejected, or an earlier one of this network."""
-        options, number = self.settings.options, len(earlier) + 1
+        options = self.settings.options
+        number = len(earlier) + 1
         facts: dict[str, Any] = {}
         try:
             net = candidate(self.settings.space, picks, options)
             facts = {"macs": fit(net).macs, "params": fit(net).params}
             if reason := excess(net, options):
                 raise InputError(reason)
-            blueprint = self._affordable(net)
+            blueprint = self._within_memory(net)
             if twin := next((t for t in earlier if t.structure == blueprint.structure), None):
                 return twin
             facts["latency_ms"] = latency = self._latency(blueprint)
@@ -72,21 +73,25 @@ class Bench:
         seed = self.settings.options.seed
         torch.manual_seed(seed)
         network = blueprint.build(training=True)
-        callbacks = method_callbacks(network, True)
-        if checkpoint:
-            network.load_state_dict(unpack(checkpoint)[1]["network"])
-        return Training(
-            network, blueprint, self.data, self.recipe, seed,
-            threads=self.threads, callbacks=callbacks, resume=checkpoint,
-        )  # fmt: skip
+        return make_training(
+            network,
+            blueprint,
+            self.data,
+            self.recipe,
+            seed,
+            threads=self.threads,
+            resume=checkpoint,
+        )
 
     def follow(self, trial: Trial, training: Training, earlier: Sequence[Trial]) -> Iterator[Trial]:
         """Yields the trial after each step. The last one is no longer running."""
-        options, ending = self.settings.options, dict[str, object]()
+        options = self.settings.options
+        ending: dict[str, object] = {}
         tolerance = options.tolerance if options.method == "greedy" else 0
         try:
             for point in training.steps():
-                if point and len(looks := looks_at(training.curve)) > len(trial.looks):
+                looks = looks_at(training.curve) if point else ()
+                if point and len(looks) > len(trial.looks):
                     trial = trial.model_copy(update={"looks": looks})
                     if options.early_stopping and is_poor(trial, earlier, tolerance):
                         reason = f"Behind its peers after {100 * point.progress:.0f} %."
@@ -98,11 +103,12 @@ class Bench:
         results = ending or self._results(training)
         yield trial.model_copy(update=results | {"seconds": training.seconds})
 
-    def _affordable(self, net: Architecture) -> Blueprint:
-        images = len(self.data.splits["train"])
-        blueprint = checked_blueprint(net, self.data.outline, self.recipe, True, images)
+    def _within_memory(self, net: Architecture) -> Blueprint:
+        batch = self.recipe.batch_size(len(self.data.splits["train"]))
+        blueprint = checked_blueprint(Blueprint.of(net), self.data.outline, self.recipe)
+        require_machine_memory(blueprint, batch)
         if self.quota:
-            needed = training_bytes(blueprint, batch_size(self.recipe, images))
+            needed = training_bytes(blueprint, batch)
             self.quota.require_memory("It", needed, "Mark smaller values.")
         return blueprint
 
@@ -110,13 +116,14 @@ class Bench:
         torch.set_num_threads(THREADS)
         limited = self.settings.options.max_latency
         seconds = TIMING_SECONDS_WITH_A_LIMIT if limited else TIMING_SECONDS
-        module, image = Model.untrained(blueprint).module, torch.randn(1, *blueprint.shape)
+        module = Model.untrained(blueprint).module
+        image = torch.randn(1, *blueprint.shape)
         return time_module(module, [image], seconds).median_ms
 
     def _results(self, training: Training) -> dict[str, object]:
-        val, net = self.data.splits["val"], training.blueprint.source
-        assert isinstance(net, Architecture)
-        accuracy = training.evaluate(val).accuracy
+        val = self.data.splits["val"]
+        net = training.blueprint.source.require_architecture()
+        accuracy = training.evaluate(val).value
         results: dict[str, object] = {"state": State.FINISHED, "accuracy": accuracy}
         ends = separable_branches(net)
         # A branch that has no loss of its own does not learn to predict alone.
@@ -126,7 +133,7 @@ class Bench:
         logits = branch_logits(training.network, net, training.blueprint, val)
         branches = {
             end: Branch(
-                accuracy=score(logits[:, position], val).accuracy,
+                accuracy=score(logits[:, position], val).value,
                 macs=fit(keep_branches(net, [end])).macs,
             )
             for position, end in enumerate(ends)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import safetensors.torch
 import torch
+from pydantic import BaseModel
 from torch import Tensor, fx, nn
 
 from convscope.architecture import Architecture, fit
@@ -17,52 +18,57 @@ from convscope.architecture.branches import (
 from convscope.architecture.build import graph_of
 from convscope.architecture.fitting import feeding
 from convscope.data.dataset import DataSet, Split
-from convscope.jobs.kinds.train.planning import planned_run
+from convscope.jobs.planning import planned_run
 from convscope.jobs.protocol import Child
+from convscope.jobs.results import finished_fields, hits_file, scored_split
 from convscope.model import Blueprint, weights_of
-from convscope.tasks import task_of
 from convscope.tasks.classification.metrics import logits_on, score
 from convscope.workspace import Run
 from convscope.workspace.run import WEIGHTS, Kind
 
-# What describes the training, which the branches share with the whole.
-SHARED = (
-    "status", "progress", "study", "earlier", "data", "data_reference", "fingerprint",
-    "recipe", "seed", "setup", "train_seconds", "test_images",
-)  # fmt: skip
+# What describes the whole network, and so is not passed on to its branches.
+OF_THE_NETWORK = {"model", "structure", "input", "task", "params", "macs", "peak_bytes", "settings"}
+
+
+class BranchSettings(BaseModel, extra="allow"):
+    """The branches that a run keeps, beside its parent's settings."""
+
+    branches: list[str]
 
 
 def branch_runs(
     finished: Run, blueprint: Blueprint, network: nn.Module, data: DataSet
 ) -> Iterator[Child]:
     """A run for each choice of branches. The whole is the finished run itself."""
-    whole = blueprint.source
-    if isinstance(whole, str) or blueprint.transforms:  # its layers are not those of a description
+    whole = blueprint.architecture
+    if whole is None or blueprint.transforms:  # its layers are not those of a description
         return
-    if not (ends := separable_branches(whole)):
+    ends = separable_branches(whole)
+    if not ends:
         return
-    logits = {
-        name: branch_logits(network, whole, blueprint, data.splits[name])
-        for name in ("val", "test")
-    }
+    splits = data.splits["val"], scored_split(finished, data)
+    logits = [branch_logits(network, whole, blueprint, split) for split in splits]
     weights = weights_of(network)
+    inherited = {key: value for key, value in finished if key not in OF_THE_NETWORK}
     for some in proper_subsets(whole):
         positions = [ends.index(end) for end in some]
-        val, test = (score(logits[name][:, positions].sum(1), data.splits[name]) for name in logits)
+        summed = (each[:, positions].sum(1) for each in logits)
+        val, test = map(score, summed, splits)
         part = keep_branches(whole, some)
-        fields = {key: getattr(finished, key) for key in SHARED} | {
+        fields = inherited | {
             "id": "-".join([finished.id, *(str(position + 1) for position in positions)]),
             "name": with_branches(finished.name, some),
             "created": datetime.now(UTC),
             "kind": Kind.BRANCHES,
             "parent": finished.id,
-            "settings": finished.settings | {"branches": list(some)},
-            **task_of(blueprint).results(val, test),
+            **finished_fields(finished.train_seconds or 0, val, test, len(splits[1])),
         }
         kept = {layer.id for layer in part.layers}
         own = {key: value for key, value in weights.items() if key.partition(".")[0] in kept}
-        files = {WEIGHTS: safetensors.torch.save(own)}
-        yield Child(*planned_run(blueprint.replace(source=part), fields, files))
+        files = {WEIGHTS: safetensors.torch.save(own), **hits_file(test)}
+        settings = BranchSettings.model_validate(finished.settings | {"branches": some})
+        run, contents = planned_run(blueprint.replace(source=part), fields, files, settings)
+        yield Child(run, dict(contents))
 
 
 def with_their_branches(runs: Sequence[Run], known: Sequence[Run]) -> list[Run]:

@@ -1,157 +1,173 @@
-"""Turns a request into runs, refusing before anything is queued what could not be trained."""
+"""Turns a request to train into runs, refusing beforehand what could not be trained."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
-import psutil
+from pydantic import BaseModel
 
-from convscope.analysis.memory import peak_bytes, training_bytes
+from convscope.analysis.calls import takes_size
 from convscope.analysis.summary import summarise
-from convscope.architecture import Architecture
 from convscope.data.dataset import Outline
 from convscope.errors import InputError
-from convscope.jobs.kinds.train.initial_weights import (
-    inherited_weights,
-    require_size,
-    transfer_recipe,
+from convscope.jobs.kinds.train.initial_weights import inherited_weights
+from convscope.jobs.planning import (
+    Content,
+    Planned,
+    TrainingData,
+    new_study,
+    planned_run,
+    require_seed,
 )
-from convscope.model import Blueprint, Source, Task
-from convscope.training.adaptation import Amount, for_detection, for_scratch
-from convscope.training.loop import batch_size
-from convscope.training.recipe import Recipe, make_recipe
-from convscope.units import bytes_text
+from convscope.jobs.workers.local import LocalWorkers
+from convscope.model import Blueprint, SourceLike
+from convscope.recipe import Recipe, make_recipe
+from convscope.sources import Source, as_source
+from convscope.tasks import task_infos, task_named, task_of
+from convscope.tasks.recipe_defaults import Setting
+from convscope.units import shape_text
 from convscope.workspace import Run, Workspace
-from convscope.workspace.lookup import blueprint_of, require_finished
-from convscope.workspace.run import BLUEPRINT, START, WEIGHTS
+from convscope.workspace.lookup import (
+    Start,
+    blueprint_of,
+    find_start,
+    require_data,
+    require_finished,
+)
+from convscope.workspace.run import START, WEIGHTS
 
-Planned = tuple[Run, dict[str, bytes]]
 MAX_RUNS = 1000
-MAX_SEED = 2**31
-MEMORY_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class TrainRequest:
+    """Trains every network with every seed."""
+
+    models: Sequence[Start]
+    data: str | Path
+    recipe: Recipe
+    seeds: Sequence[int] = (0,)
+
+    def plan(self, workspace: Workspace, workers: LocalWorkers | None = None) -> list[Planned]:
+        starts = [find_start(workspace, name, self.recipe) for name in self.models]
+        return plan_study(workspace, starts, self.data, self.recipe, self.seeds)
+
+
+@dataclass(frozen=True)
+class ExtendRequest:
+    """Trains a finished run further on its own images, as a new run."""
+
+    run: str | Run
+    epochs: float
+
+    def plan(self, workspace: Workspace, workers: LocalWorkers | None = None) -> list[Planned]:
+        parent = workspace.runs.get(self.run if isinstance(self.run, str) else self.run.id)
+        require_finished(parent)
+        blueprint = blueprint_of(workspace, parent)
+        blueprint.require_trainable()
+        data = TrainingData.find(workspace, require_data(workspace, parent), parent.task)
+        recipe = continued_recipe(parent.recipe, epochs=self.epochs)
+        fields = data.run_fields | {
+            "name": parent.name,
+            "seed": parent.seed,
+            "recipe": data.resolve(recipe, trained=True),
+            "parent": parent.id,
+            "earlier": (*parent.earlier, parent.recipe.budget),
+            "study": new_study(),
+            "fingerprint": parent.fingerprint,
+            "test_images": parent.test_images,  # so that both are scored on the same images
+        }
+        weights = partial(workspace.runs.require, parent.id, WEIGHTS)
+        return [planned_run(blueprint, fields, {START: weights})]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A network that is fitted to the data, with its resolved recipe. It lacks only a seed."""
+
+    blueprint: Blueprint
+    recipe: Recipe
+    fields: dict[str, Any]
+    files: dict[str, Content] = field(default_factory=dict)
+
+    def planned(self, seed: int, settings: BaseModel | None = None, **fields: Any) -> Planned:
+        require_seed(seed)
+        own = {"name": self.blueprint.name, "recipe": self.recipe, "study": new_study()}
+        merged = own | self.fields | fields | {"seed": seed}
+        return planned_run(self.blueprint, merged, self.files, settings)
 
 
 def plan_study(
     workspace: Workspace,
-    sources: Sequence[Source | Run],
-    data: str,
+    starts: Sequence[SourceLike | Run],
+    data: str | Path,
     recipe: Recipe,
     seeds: Sequence[int] = (0,),
-    *,
-    local: bool = True,
 ) -> list[Planned]:
-    """Every network with every seed. All networks get one seed before any gets a second.
+    """Every network with every seed. All networks get one seed before any gets a second."""
+    require_run_count(len(starts) * len(seeds))
+    drafts = draft_runs(workspace, starts, data, recipe)
+    study = new_study()
+    return [draft.planned(seed, study=study) for seed in seeds for draft in drafts]
 
-    A finished run as a source means starting from its weights. Each run's recipe has the options
-    that the user left alone filled in, to suit the data.
-    """
-    if not 1 <= len(sources) * len(seeds) <= MAX_RUNS:
+
+def require_run_count(count: int) -> None:
+    if not 1 <= count <= MAX_RUNS:
         raise InputError(f"Choose networks and seeds that make from 1 to {MAX_RUNS} runs.")
-    if not all(0 <= seed < MAX_SEED for seed in seeds):
-        raise InputError(f"A seed must be from 0 to {MAX_SEED - 1}.")
-    task = common_task(sources)
-    reference = workspace.data.for_task(workspace.data.resolve(data), task)
-    outline = workspace.data.outline(reference)
-    amount = Amount.of(workspace.data.counts(reference), outline)
+
+
+def draft_runs(
+    workspace: Workspace, starts: Sequence[SourceLike | Run], data: str | Path, recipe: Recipe
+) -> list[Draft]:
+    """Fits each network to the data. A finished run means starting from its weights."""
+    found = [start if isinstance(start, Run) else as_source(start) for start in starts]
+    if len({start.task for start in found}) > 1:
+        raise InputError("Detectors and classifiers learn from different data. Train them apart.")
+    images = TrainingData.find(workspace, data, found[0].task)
     # Networks that learn from scratch share one size, so that they can be compared.
-    own_side = max((max(s.input[1:]) for s in sources if isinstance(s, Architecture)), default=0)
-    common = {"data": outline.name, "data_reference": reference, "study": uuid4().hex[:8]}
-    starts = []
-    for source in sources:
-        fields: dict[str, Any] = {}
-        files: dict[str, bytes] = {}
-        start: Source | Blueprint
-        if isinstance(source, Architecture):
-            _require_no_transfer(start := source, recipe)
-            own = (for_detection if source.detects else for_scratch)(recipe, amount, own_side)
-        elif isinstance(source, str):
-            own = transfer_recipe(
-                recipe, Blueprint.of(start := source), outline, amount, is_run=False
-            )
-        else:
-            start, own, fields, files = _from_run(workspace, source, recipe, outline, amount)
-        blueprint = checked_blueprint(start, outline, own, local, amount.training_images)
-        starts.append((blueprint, {"name": blueprint.name, "recipe": own} | fields, files))
+    untrained = (start for start in found if isinstance(start, Source) and not start.has_weights)
+    side = max((max(source.preprocessing.shape[1:]) for source in untrained), default=0)
     return [
-        planned_run(blueprint, fields | common | {"seed": seed}, files)
-        for seed in seeds
-        for blueprint, fields, files in starts
+        _from_run(workspace, start, images, recipe)
+        if isinstance(start, Run)
+        else _from_source(start, images, recipe, side)
+        for start in found
     ]
 
 
-def common_task(sources: Sequence[Source | Run]) -> Task:
-    def detects(source: Source | Run) -> bool:
-        if isinstance(source, Run):
-            return source.task == "detection"
-        return isinstance(source, Architecture) and source.detects
+def continued_recipe(recipe: Recipe, **options: Any) -> Recipe:
+    """A run's recipe, for training its weights further.
 
-    if len(set(map(detects, sources))) > 1:
-        raise InputError("Detectors and classifiers learn from different data. Train them apart.")
-    return "detection" if detects(sources[0]) else "classification"
-
-
-def _require_no_transfer(architecture: Architecture, recipe: Recipe) -> None:
-    if recipe.transfer != "auto":
-        raise InputError(
-            f"`{architecture.name}` has no trained weights to transfer. Start from a finished run "
-            "or from a library network such as `timm:resnet18`, or choose another recipe."
-        )
+    A learning rate that the user set for untrained weights is too high for trained ones.
+    """
+    if recipe.transfer == "auto":
+        recipe = recipe.changed(fixed=tuple(name for name in recipe.fixed if name != "rate"))
+    return make_recipe(recipe, seconds=None, **options)
 
 
-def _from_run(
-    workspace: Workspace, parent: Run, recipe: Recipe, outline: Outline, amount: Amount
-) -> tuple[Blueprint, Recipe, dict[str, Any], dict[str, bytes]]:
-    require_finished(parent := workspace.runs.get(parent.id))
-    trained = blueprint_of(workspace, parent)
-    trained.require_trainable()
-    if trained.task == "detection":
-        own = for_detection(recipe, amount, max(trained.shape[1:]))
-    else:
-        own = transfer_recipe(recipe, trained, outline, amount, is_run=True)
-    child = trained.refitted(outline, own.size)
-    weights = inherited_weights(
-        trained, workspace.runs.path(parent.id, WEIGHTS).read_bytes(), child
-    )
-    fields = {"parent": parent.id, "earlier": (f"{parent.budget} on {parent.data}",)}
-    return trained, own, fields, {START: weights}
+def resolve_recipe(recipe: Recipe, task: str, setting: Setting) -> Recipe:
+    """Fills in every option that the user left alone, in one pass."""
+    info = task_infos()[task]
+    recipe = recipe.changed()
+    for option in info.unsupported:
+        if getattr(recipe, option) != getattr(Recipe(), option):
+            raise InputError(
+                f"A {info.noun} cannot be trained with the recipe's `{option}`. Leave it out, or "
+                "choose the recipe `fast`."
+            )
+    adapted = task_named(task).adapt_recipe(recipe, setting)
+    trained = setting.trained is not None
+    return adapted.resolved(setting.size.training_images, setting.outline.flips, trained=trained)
 
 
-def plan_extension(workspace: Workspace, parent: Run, epochs: float) -> Planned:
-    """A child that trains on from a finished run's weights. The parent never changes."""
-    require_finished(parent)
-    (blueprint := blueprint_of(workspace, parent)).require_trainable()
-    kept = {"name", "data", "data_reference", "seed"}
-    fields = parent.model_dump(include=kept) | {
-        "recipe": make_recipe(parent.recipe, epochs=epochs, seconds=None),
-        "parent": parent.id,
-        "earlier": (*parent.earlier, parent.recipe.budget),
-        "study": uuid4().hex[:8],
-    }
-    workspace.data.resolve(parent.data_reference)
-    weights = workspace.runs.path(parent.id, WEIGHTS).read_bytes()
-    return planned_run(blueprint, fields, {START: weights})
-
-
-def checked_blueprint(
-    source: Source | Blueprint,
-    outline: Outline,
-    recipe: Recipe,
-    local: bool,
-    images: int | None = None,
-) -> Blueprint:
+def checked_blueprint(start: Blueprint, outline: Outline, recipe: Recipe) -> Blueprint:
     """The network as the finished run will have it."""
-    fitted = (
-        source.refitted if isinstance(source, Blueprint) else partial(Blueprint.for_data, source)
-    )
-    training, final = fitted(outline, recipe.size), fitted(outline, recipe.test_size or recipe.size)
-    require_size(final)
-    if training.task == "classification":
-        training.require_classifier()
-        if recipe.mosaic:
-            raise InputError("A mosaic of four images has no one class. Set `mosaic` to 0.")
-    elif isinstance(final.source, Architecture) and len(final.source.heads) > 1:
-        raise InputError(f"`{final.name}` has several outputs, and a detector must have one.")
+    training = start.refitted(outline, recipe.size)
+    final = start.refitted(outline, recipe.test_size or recipe.size)
+    _require_size(final)
+    task_of(training).require_outputs(training)
     if summarise(training).params == 0:
         raise InputError(f"`{training.name}` has no weights to train.")
     if summarise(final).params != summarise(training).params:
@@ -159,26 +175,46 @@ def checked_blueprint(
             f"The weights of `{final.name}` depend on the image's size, so it cannot be tested at "
             "another. Leave the test size empty, or end the network with global pooling."
         )
-    batch = batch_size(recipe, images) if images else recipe.batch
-    needed, there = training_bytes(training, batch), psutil.virtual_memory().total
-    if local and needed > MEMORY_SHARE * there:
-        raise InputError(
-            f"Training `{training.name}` would need about {bytes_text(needed)} of memory, and this "
-            f"machine has {bytes_text(there)}. Use a smaller batch, image size or network."
-        )
     return final
 
 
-def planned_run(blueprint: Blueprint, fields: dict[str, Any], files: dict[str, bytes]) -> Planned:
-    summary = summarise(blueprint)
-    run = Run(
-        model=blueprint.name,
-        structure=blueprint.structure,
-        input=blueprint.shape,
-        task=blueprint.task,
-        params=summary.params,
-        macs=summary.macs,
-        peak_bytes=peak_bytes(blueprint),
-        **fields,
-    )
-    return run, files | {BLUEPRINT: blueprint.model_dump_json().encode()}
+def _from_source(source: Source, data: TrainingData, recipe: Recipe, side: int) -> Draft:
+    start = Blueprint.of(source)
+    if source.has_weights:
+        if recipe.size:
+            _require_size(start.refitted(data.outline, recipe.size))
+        setting = Setting(data.outline, data.size, max(start.shape[1:]), start, published=True)
+    elif recipe.transfer == "auto":
+        setting = Setting(data.outline, data.size, side)
+    else:
+        raise InputError(
+            f"`{source.name}` has no trained weights to transfer. Start from a finished run "
+            "or from a library network such as `timm:resnet18`, or choose another recipe."
+        )
+    resolved = resolve_recipe(recipe, source.task, setting)
+    return Draft(checked_blueprint(start, data.outline, resolved), resolved, data.run_fields)
+
+
+def _from_run(workspace: Workspace, parent: Run, data: TrainingData, recipe: Recipe) -> Draft:
+    parent = workspace.runs.get(parent.id)
+    require_finished(parent)
+    start = blueprint_of(workspace, parent)
+    start.require_trainable()
+    setting = Setting(data.outline, data.size, max(start.shape[1:]), start)
+    resolved = resolve_recipe(recipe, start.task, setting)
+    blueprint = checked_blueprint(start, data.outline, resolved)
+    child = start.refitted(data.outline, resolved.size)
+    weights = partial(workspace.runs.require, parent.id, WEIGHTS)
+    fields = {"parent": parent.id, "earlier": (f"{parent.budget} on {parent.data}",)}
+    inherited = cache(lambda: inherited_weights(start, weights(), child))
+    return Draft(blueprint, resolved, data.run_fields | fields, {START: inherited})
+
+
+def _require_size(blueprint: Blueprint) -> None:
+    """An architecture that does not fit says so itself, with the layer at fault."""
+    sides = blueprint.shape[1:]
+    if not blueprint.architecture and not takes_size(blueprint.skeleton(), blueprint, sides):
+        raise InputError(
+            f"`{blueprint.name}` cannot take images of {shape_text(sides)}. Leave the size empty, "
+            f"or set it to {blueprint.source.preprocessing.shape[1]}."
+        )

@@ -13,7 +13,7 @@ from convscope.data.preprocessing import Preprocessing
 BatchT = TypeVar("BatchT")
 
 
-class Order(ABC, Generic[BatchT]):
+class Sampler(ABC, Generic[BatchT]):
     """A step's batch depends only on the seed and the step, so a run resumes exactly."""
 
     def __init__(
@@ -24,9 +24,15 @@ class Order(ABC, Generic[BatchT]):
         size: int,
         seed: int,
         device: torch.device,
+        capacity: int = 0,  # bytes of images that may stay on the device
     ) -> None:
-        self.split, self.preprocessing, self.augmentation = split, preprocessing, augmentation
-        self.size, self.seed, self.device = size, seed, device
+        self.split = split
+        self.preprocessing = preprocessing
+        self.augmentation = augmentation
+        self.size = size
+        self.seed = seed
+        self.device = device
+        self.capacity = capacity
         self.per_epoch = len(split) // size
         self._mirrored = np.random.default_rng(seed).random(len(split)) < 0.5
         self._order = (-1, np.empty(0, int))

@@ -1,14 +1,19 @@
 """How a network is trained. This module is light to import, so that listing runs is quick."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from convscope.data.augmentation.options import AugmentationOptions
 from convscope.errors import InputError, suggestion
 from convscope.validation import located
 
 DEFAULT_EPOCHS = 5
+NOT_IN_SUMMARY = ("name", "epochs", "seconds", "branch_loss")
+FEWEST_STEPS_AN_EPOCH = 16
+LEARNING_RATES = {"muon": 0.16, "sgd": 0.1, "adam": 1e-3, "adamw": 2e-3, "rmsprop": 3e-4}
+MUON_MOMENTUM, MOMENTUM = 0.7, 0.9
+TRAINED_RATE_SHARE = 0.3  # weights that are already trained are moved more gently
 
 
 class Recipe(AugmentationOptions):
@@ -23,7 +28,7 @@ class Recipe(AugmentationOptions):
         default=None, gt=0, le=10**7, description="A budget of time, in place of epochs."
     )
     batch: int = Field(
-        default=240, ge=2, le=8192, description="Images a step; fewer if there are few."
+        default=240, ge=2, le=8192, description="Images a step. Left alone, it suits the data."
     )
     optimiser: Literal["muon", "sgd", "adam", "adamw", "rmsprop"] = Field(
         default="muon", description="Muon trains the convolutions, and leaves the rest to AdamW."
@@ -94,11 +99,74 @@ class Recipe(AugmentationOptions):
         default="auto", description="With auto, a GPU if any."
     )
 
+    # The record of `resolved`. Neither is an option.
+    fixed: tuple[str, ...] = ()  # `batch` and `rate`, where the user has set them
+    unresolved: dict[str, JsonValue] | None = None  # what the options that it filled in were
+
+    def resolved(self, training_images: int, flips: bool, *, trained: bool = False) -> Self:
+        """The recipe with the values that training really uses, such as its batch and rate.
+
+        `flips` says whether a mirrored image keeps its class, and `trained` whether the weights
+        have learned before. A recipe that is resolved already stays as it is.
+        """
+        if self.unresolved is not None:
+            return self
+        rate = self.rate or LEARNING_RATES[self.optimiser]
+        if trained and self.transfer != "frozen" and "rate" not in self.fixed:
+            rate = float(f"{TRAINED_RATE_SHARE * rate:.12g}")
+        usual_momentum = MUON_MOMENTUM if self.optimiser == "muon" else MOMENTUM
+        values: dict[str, Any] = {
+            "batch": max(2, self.batch_size(training_images)),
+            "flip": flips if self.flip is None else self.flip,
+            "rate": rate,
+            "momentum": usual_momentum if self.momentum is None else self.momentum,
+        }
+        if trained:
+            values |= {"head_start": False, "progressive": False}
+        if self.transfer == "frozen":  # each image passes through the network once, as it is
+            values |= dict(AugmentationOptions(flip=False))
+        given = self.model_dump(mode="json")
+        before = {key: given[key] for key in values if given[key] != values[key]}
+        return self.model_validate(given | values | {"unresolved": before})
+
+    def batch_size(self, training_images: int) -> int:
+        """Unless the user set it, the batch shrinks until an epoch has enough steps to learn in."""
+        if self.unresolved is not None or "batch" in self.fixed:
+            return min(self.batch, training_images)
+        enough = max(10, training_images // FEWEST_STEPS_AN_EPOCH // 10 * 10)
+        return min(self.batch, enough, training_images)
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The values that are set, as they were before `resolved`. The rest adapt to the data."""
+        values = self.model_dump(exclude_unset=True, exclude={"unresolved"})
+        return values | (self.unresolved or {})
+
+    def changed(self, **values: Any) -> Self:
+        """An unresolved copy with other values, which do not count as the user's own."""
+        given = self.given
+        if values.get("optimiser", self.optimiser) != self.optimiser:
+            fixed = tuple(name for name in self.fixed if name != "rate")
+            given |= {"rate": None, "momentum": None, "fixed": fixed}
+        with located():
+            return self.model_validate(given | values)
+
     @property
     def budget(self) -> str:
         if self.seconds:
             return f"{self.seconds:g} s"
         return f"{self.epochs:g} epoch{'' if self.epochs == 1 else 's'}"
+
+    @property
+    def summary(self) -> str:
+        """The preset, the budget, and every option that has an effect, in one line."""
+        values = {name: getattr(self, name) for name in OPTIONS if name not in NOT_IN_SUMMARY}
+        used = [
+            name.replace("_", " ") + ("" if value is True else f" {value}")
+            for name, value in values.items()
+            if value and value not in ("auto", "none")
+        ]
+        return ", ".join([self.name, self.budget, *used])
 
     @property
     def has_budget(self) -> bool:
@@ -108,15 +176,19 @@ class Recipe(AugmentationOptions):
     @property
     def is_settled(self) -> bool:
         """Whether every option is given, as in a run's record, so that none is left to adapt."""
-        return self.model_fields_set == type(self).model_fields.keys()
+        return self.model_fields_set.issuperset(OPTIONS)
 
     @property
     def departures(self) -> dict[str, Any]:
         """The options that can change a result and differ from the preset, but for the budget."""
         preset = PRESETS.get(self.name, PRESETS["fast"])[1]
         ignored = ("name", "epochs", "seconds", "precision", "threads", "device")
-        return {k: v for k, v in self if k not in ignored and v != getattr(preset, k)}
+        values = dict(self.changed() if self.unresolved else self)
+        compared = (key for key in OPTIONS if key not in ignored)
+        return {key: values[key] for key in compared if values[key] != getattr(preset, key)}
 
+
+OPTIONS = tuple(name for name in Recipe.model_fields if name not in ("fixed", "unresolved"))
 
 _PLAIN: dict[str, Any] = {"head_start": False, "progressive": False, "smoothing": 0}
 _TRANSFER: dict[str, Any] = {"head_start": False, "progressive": False, "optimiser": "adamw"}
@@ -204,10 +276,9 @@ def make_recipe(preset: "str | Recipe" = "fast", /, **options: Any) -> Recipe:
         if preset not in PRESETS:
             raise InputError(f"There is no recipe `{preset}`.{suggestion(preset, PRESETS)}")
         preset = PRESETS[preset][1]
-    for key in options.keys() - Recipe.model_fields.keys():
-        raise InputError(f"A recipe has no option `{key}`.{suggestion(key, Recipe.model_fields)}")
-    values = preset.model_dump(exclude_unset=True)  # what stays unset is adapted to the data
-    if options.get("optimiser", preset.optimiser) != preset.optimiser:
-        values |= {"rate": None, "momentum": None}
-    with located():
-        return Recipe.model_validate(values | options)
+    for key in options.keys() - OPTIONS:
+        raise InputError(f"A recipe has no option `{key}`.{suggestion(key, OPTIONS)}")
+    recipe = preset.changed(**options)
+    kept = set(recipe.fixed) - options.keys()
+    fixed = kept | {key for key in ("batch", "rate") if options.get(key) is not None}
+    return recipe.changed(fixed=tuple(sorted(fixed)))

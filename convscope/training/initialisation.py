@@ -1,4 +1,4 @@
-"""First weights that are better than random ones."""
+"""Identity initialisation: first weights that learn sooner than random ones."""
 
 import torch
 from torch import Tensor, nn
@@ -9,8 +9,8 @@ IDENTITY = 1.0
 
 
 @torch.no_grad()
-def head_start(network: nn.Module, structure: Structure) -> None:
-    """Changes a fresh network's convolutions."""
+def initialise_near_identity(network: nn.Module, structure: Structure) -> None:
+    """Re-initialises a fresh network's convolutions."""
     for name, conv in network.named_modules():
         if not isinstance(conv, nn.Conv2d):
             continue

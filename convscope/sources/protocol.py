@@ -1,0 +1,110 @@
+"""What the engine asks of a network, wherever it comes from."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple, Self
+
+from pydantic import JsonValue
+from torch import nn
+
+from convscope.architecture import Architecture
+from convscope.data.preprocessing import Preprocessing
+from convscope.errors import InputError
+
+
+class PythonCode(NamedTuple):
+    """Standalone code for a network. `call` is the expression that builds it."""
+
+    imports: set[str]
+    definitions: list[str]
+    call: str
+
+
+class Source(ABC):
+    """An immutable, hashable value from which a network is built."""
+
+    has_weights: ClassVar[bool]  # whether `build` can load trained ones
+
+    @classmethod
+    @abstractmethod
+    def recognises(cls, value: Any) -> bool:
+        """Whether a name or stored value is meant for this kind. It need not be valid."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, value: Any) -> Self:
+        """The source for a value that it recognises. Raises `InputError` for an invalid one."""
+
+    @abstractmethod
+    def as_data(self) -> JsonValue:
+        """The value to store, which `read` takes."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def preprocessing(self) -> Preprocessing: ...
+
+    @property
+    @abstractmethod
+    def labels(self) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def build(self, classes: int, *, training: bool = False, pretrained: bool = False) -> nn.Module:
+        """With other classes than its own, a pretrained network gets a new last layer.
+
+        `training` includes the layers that only training uses.
+        """
+
+    @abstractmethod
+    def python_code(self, classes: int) -> PythonCode: ...
+
+    @property
+    def task(self) -> str:
+        return "classification"
+
+    @property
+    def identity(self) -> str:
+        """Equal for two sources that compute alike."""
+        return self.name
+
+    @property
+    def architecture(self) -> Architecture | None:
+        """Its description, if it is made of our blocks."""
+        return None
+
+    def require_architecture(self) -> Architecture:
+        if self.architecture is None:
+            raise InputError(
+                f"`{self.name}` is not made of our blocks. Choose a network from the gallery or "
+                "from Build."
+            )
+        return self.architecture
+
+    def fitted(self, shape: tuple[int, int, int], classes: int) -> Self:
+        """The source for this input and number of classes."""
+        return self
+
+    def input_channels(self, image_channels: int) -> int:
+        """The channels that it takes when it is fitted to images with `image_channels`."""
+        return self.preprocessing.shape[0]
+
+    def layer_names(self, network: nn.Module) -> list[str]:
+        """The modules of a network built from it that are listed as its layers."""
+        return _children(network)
+
+
+def numbered_labels(count: int) -> tuple[str, ...]:
+    return tuple(f"class {index}" for index in range(count))
+
+
+def _children(network: nn.Module, prefix: str = "") -> list[str]:
+    """A module's children, with plain containers opened up."""
+    names = []
+    for name, child in network.named_children():
+        if type(child) in (nn.Sequential, nn.ModuleList) or name in ("encoder", "stages", "blocks"):
+            names += _children(child, f"{prefix}{name}.") or [prefix + name]
+        elif not isinstance(child, nn.Identity):
+            names.append(prefix + name)
+    return names
