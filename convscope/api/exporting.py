@@ -1,6 +1,9 @@
 from contextlib import closing, suppress
 from pathlib import Path
 
+import safetensors.torch
+from safetensors import SafetensorError, safe_open
+
 from convscope.api.networks import load_architecture
 from convscope.architecture import to_yaml
 from convscope.errors import InputError
@@ -9,10 +12,13 @@ from convscope.export.python import python_source
 from convscope.files import write_atomically
 from convscope.jobs.exporting import export_onnx
 from convscope.jobs.workers.local import LocalWorkers
-from convscope.model import Model
-from convscope.workspace import Run, Workspace
-from convscope.workspace.lookup import Name, find_blueprint, find_model, require_run
+from convscope.model import Model, weights_of
+from convscope.workspace import Run, Status, Workspace
+from convscope.workspace.lookup import Name, find_blueprint, find_model, find_run, require_run
 from convscope.workspace.run_file import add_run_file, run_bytes
+
+# In the header of exported weights. A file that the user has saved over has lost it.
+EXPORTED = {"exported_by": "convscope"}
 
 
 def export_model(
@@ -29,7 +35,8 @@ def export_files(
     model: Name, format: str, out: str | Path, *, workspace: Workspace | None = None
 ) -> list[Path]:
     """As `export_model`, but returns every file that it wrote."""
-    workspace, out = workspace or Workspace(), Path(out).expanduser()
+    workspace = workspace or Workspace()
+    out = Path(out).expanduser()
     if out.is_dir():
         raise InputError(f"`{out}` is a folder. Give the name of a file.")
     if format == "python":
@@ -59,9 +66,31 @@ def _python_files(workspace: Workspace, name: Name, out: Path) -> dict[Path, byt
     weights = out.with_suffix(".safetensors")
     if weights == out:
         raise InputError(f"`{out.name}` is the name that the weights get. End it in `.py`.")
-    trained: Model | None = None
-    with suppress(InputError):  # without weights, the file still builds the network
-        trained = find_model(workspace, name)
+    trained = _trained_model(workspace, name)
     if trained is None:
         return {out: python_source(find_blueprint(workspace, name)).encode()}
-    return {out: python_source(trained.blueprint).encode(), weights: trained.weights()}
+    source = python_source(trained.blueprint).encode()
+    content = safetensors.torch.save(weights_of(trained.module), EXPORTED)
+    if weights.exists() and not _may_replace(weights, out, content):
+        raise InputError(
+            f"The weights would replace `{weights}`, which is not part of an earlier export to "
+            f"`{out.name}`. Move that file, or export under another name."
+        )
+    return {out: source, weights: content}
+
+
+def _trained_model(workspace: Workspace, name: Name) -> Model | None:
+    """Returns None where no weights are at hand. A finished run's damaged ones are an error."""
+    run = find_run(workspace, name)
+    if run and run.status is Status.FINISHED:
+        return find_model(workspace, run)
+    with suppress(InputError):
+        return find_model(workspace, name)
+    return None
+
+
+def _may_replace(weights: Path, out: Path, content: bytes) -> bool:
+    """Whether the file is the other half of the export that `out` replaces, or would not change."""
+    with suppress(OSError, SafetensorError), safe_open(weights, "numpy") as file:
+        return file.metadata() == EXPORTED and (out.exists() or weights.read_bytes() == content)
+    return False

@@ -101,3 +101,20 @@ def test_other_files_and_oversized_ones_are_refused(sent, tmp_path, monkeypatch)
     monkeypatch.setattr(run_file, "MAX_WEIGHT_BYTES", 1000)
     with pytest.raises(InputError, match="past the limit"):
         convscope.import_run(sent[2])
+
+
+def test_exported_weights_replace_only_those_of_the_export_that_is_named(tmp_path):
+    out, weights = tmp_path / "model.py", tmp_path / "model.safetensors"
+    own = safetensors.torch.save({"mine": torch.zeros(1)})
+    weights.write_bytes(own)
+    with pytest.raises(InputError, match=r"would replace `.*model\.safetensors`"):
+        convscope.export_model("tiny-plain", "python", out)
+    assert weights.read_bytes() == own and not out.exists()
+    weights.unlink()
+    for name in ("tiny-plain", "tiny-se"):
+        assert convscope.export_files(name, "python", out) == [out, weights]
+    with pytest.raises(InputError, match="would replace"):
+        convscope.export_model("tiny-plain", "python", tmp_path / "model.txt")
+    weights.write_bytes(own)  # as after training it further
+    with pytest.raises(InputError, match="would replace"):
+        convscope.export_model("tiny-se", "python", out)
