@@ -16,6 +16,7 @@ from typing import NoReturn
 from convscope import commands
 from convscope.commands import Commands, LazyParser
 from convscope.errors import InputError, first_line
+from convscope.files import default_folder, writing_in
 from convscope.quota import Quota
 from convscope.startup import collect_rarely
 from convscope.terminal import status_line
@@ -67,7 +68,7 @@ def run(arguments: Sequence[str]) -> int:
 
             spare.start_early()
         # What libraries print is not the result.
-        with status_line(), contextlib.redirect_stdout(sys.stderr):
+        with status_line(), contextlib.redirect_stdout(sys.stderr), writing_in(default_folder()):
             result = options.handler(options)
         print(json.dumps(result.value, indent=1) if options.json else result.text, flush=True)
         if result.failure:

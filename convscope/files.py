@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from platformdirs import user_data_path
+
 from convscope.errors import InputError
 
 SCRATCH_SUFFIX = ".partial"
@@ -29,6 +31,12 @@ class StorageError(InputError, OSError):
     @classmethod
     def of(cls, folder: Path, cause: str, way_out: str) -> "StorageError":
         return cls(f"The folder `{folder}` cannot be written to: {cause}. {way_out}")
+
+
+def default_folder() -> Path:
+    """Returns the workspace's folder: `CONVSCOPE_HOME`, or the platform's for user data."""
+    folder = os.environ.get("CONVSCOPE_HOME") or user_data_path("convscope", False)
+    return Path(folder).expanduser().resolve()
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Shows users' words as text, wherever Streamlit or Plotly would read them as markup."""
 
-import errno
 import html
 import re
 import sqlite3
@@ -11,6 +10,7 @@ import streamlit as st
 
 from components.common.server import public
 from convscope.errors import InputError, first_line
+from convscope.files import default_folder, writing_in
 
 WORD_JOINER = "\u2060"
 
@@ -44,12 +44,11 @@ def show_error(text: str) -> None:
 def collecting_errors(tell: Callable[[str], object]) -> Iterator[None]:
     """Ends the block with one message if the user's input cannot be used, or cannot be stored."""
     try:
-        yield
+        with writing_in(default_folder()):
+            yield
     except InputError as error:
         tell(str(error))
-    except (OSError, sqlite3.OperationalError) as error:
-        if isinstance(error, OSError) and error.errno != errno.ENOSPC:
-            raise
+    except sqlite3.OperationalError as error:
         tell(f"The workspace cannot be written to: {first_line(error)}.")
 
 

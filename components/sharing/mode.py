@@ -3,14 +3,15 @@
 from functools import cache
 
 import streamlit as st
-from streamlit import config
 
+from components.common.streamlit_internals import set_server_option
 from components.sharing.gate import VISITOR_HEADER
+from convscope.files import default_folder
 from convscope.launcher import hosts_for_others, is_loopback, shared_quota
 from convscope.quota import Quota
 from convscope.sharing.access import Access
 from convscope.units import bytes_text
-from convscope.workspace.workspace import Workspace, default_folder
+from convscope.workspace.workspace import Workspace
 
 VISITOR = "visitor"
 FAILED = "Something went wrong. Reload the page, or tell the server's owner."
@@ -18,7 +19,7 @@ FAILED = "Something went wrong. Reload the page, or tell the server's owner."
 
 @cache
 def quota() -> Quota | None:
-    """Each visitor's, or None on a server that only its own machine's user can reach."""
+    """Returns each visitor's quota, or None on a server that is not shared."""
     return shared_quota(st.get_option("server.address"))
 
 
@@ -27,7 +28,8 @@ def access() -> Access:
 
 
 def visitor_id() -> str:
-    if not (known := st.user.get(VISITOR)):
+    known = st.user.get(VISITOR)
+    if not known:
         raise RuntimeError("No visitor is known here. Ask for the workspace on a page's thread.")
     return str(known)
 
@@ -44,17 +46,17 @@ def addresses() -> list[str]:
 
 
 def open_to_visitors(each: Quota) -> None:
-    """The options are set here, so that they hold however the server was started."""
+    """Sets the options of a shared server, so that they hold however it was started."""
     Workspace.has_default = False
     largest = min(each.disk, each.memory // 2) // 2**20
-    config.set_option("server.trustedUserHeaders", {VISITOR_HEADER: VISITOR})
-    config.set_option("server.maxUploadSize", max(1, largest))
-    config.set_option("client.showErrorDetails", "none")  # a traceback goes to the log alone
+    set_server_option("server.trustedUserHeaders", {VISITOR_HEADER: VISITOR})
+    set_server_option("server.maxUploadSize", max(1, largest))
+    set_server_option("client.showErrorDetails", "none")  # a traceback goes to the log alone
     print(_banner(each), flush=True)
 
 
 def hide_failure(_: Exception) -> bool:
-    """Streamlit's own words for a hidden error are about its cloud. It has logged the cause."""
+    """Shows a visitor a plain error, since Streamlit's own words are about its cloud."""
     if quota():
         st.exception(RuntimeError(FAILED))
     return quota() is not None

@@ -10,9 +10,14 @@ from starlette.websockets import WebSocketClose
 from convscope.launcher import is_loopback
 
 PROXY_HEADERS = (
-    "forwarded", "x-forwarded", "x-real-ip", "via", "x-client-ip", "true-client-ip",
+    "forwarded",
+    "x-forwarded",
+    "x-real-ip",
+    "via",
+    "x-client-ip",
+    "true-client-ip",
     "cf-connecting-ip",
-)  # fmt: skip
+)
 
 
 def client_of(scope: Scope) -> str:
@@ -20,7 +25,8 @@ def client_of(scope: Scope) -> str:
 
 
 def is_local(scope: Scope) -> bool:
-    """Uvicorn may have taken the client from X-Forwarded-For, but it leaves that header in."""
+    """Whether a request comes from this machine's own browser, through no proxy."""
+    # Uvicorn may have taken the client from X-Forwarded-For, but it leaves that header in.
     headers = Headers(scope=scope)
     if any(name.replace("_", "-").startswith(PROXY_HEADERS) for name in headers):
         return False

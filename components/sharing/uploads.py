@@ -1,12 +1,12 @@
-"""Streamlit keeps uploads in memory while their tab is open, and limits only each file's size."""
+"""Limits a visitor's uploads. Streamlit holds them in memory, and limits only each one's size."""
 
 from collections import Counter, defaultdict
 from functools import partial
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
-from streamlit import runtime
 
+from components.common.streamlit_internals import uploaded_bytes
 from components.sharing.requests import refusal
 from convscope.units import bytes_text
 
@@ -15,7 +15,8 @@ class Uploads:
     """Keeps what all of a visitor's tabs hold together within `limit` bytes."""
 
     def __init__(self, app: ASGIApp, limit: int) -> None:
-        self._app, self._limit = app, limit
+        self._app = app
+        self._limit = limit
         self._sessions: defaultdict[str, set[str]] = defaultdict(set)
         self._arriving: Counter[str] = Counter()
 
@@ -43,9 +44,6 @@ class Uploads:
             self._sessions[visitor].add(session)
 
     def _held(self, visitor: str) -> int:
-        if not self._sessions[visitor]:
-            return 0
-        stored = runtime.get_instance().uploaded_file_mgr.file_storage  # type: ignore[attr-defined]
-        self._sessions[visitor] &= stored.keys()
-        tabs = [list(stored.get(session, {}).values()) for session in self._sessions[visitor]]
-        return sum(len(file.data) for files in tabs for file in files)
+        sizes = {session: uploaded_bytes(session) for session in self._sessions[visitor]}
+        self._sessions[visitor] = {session for session, size in sizes.items() if size}
+        return sum(sizes.values())

@@ -3,6 +3,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from convscope.commands import Commands, Result, table
+from convscope.files import default_folder
 from convscope.units import bytes_text
 
 if TYPE_CHECKING:
@@ -16,6 +17,11 @@ def register(commands: Commands) -> None:
     which = commands.add("visitors", visitors).add_mutually_exclusive_group()
     which.add_argument("--delete", nargs="+", metavar="ID", help="delete these, with their work")
     which.add_argument("--delete-all", action="store_true", help="delete all, with their work")
+    which.add_argument(
+        "--delete-inactive", type=float, metavar="DAYS", help="delete those away for this long"
+    )
+    which.add_argument("--inactive", type=float, metavar="DAYS", help="only list those")
+    which.add_argument("--recover", metavar="ID", help="make a recovery code for this visitor")
 
 
 def code(options: Namespace) -> Result:
@@ -25,12 +31,18 @@ def code(options: Namespace) -> Result:
 
 
 def visitors(options: Namespace) -> Result:
-    """List or delete the visitors of a shared server."""
+    """List or delete the visitors of a shared server, or help one back to their work."""
     access = _access()
-    everyone = [visit.id for visit in access.visits()] if options.delete_all else []
-    for visitor_id in dict.fromkeys(options.delete or everyone):
-        access.remove(visitor_id)
-    visits = access.visits()
+    if options.recover:
+        recovery_code = access.issue_recovery_code(options.recover)
+        return Result({"recovery_code": recovery_code}, recovery_code)
+    if options.delete:
+        access.remove(options.delete)
+    elif options.delete_all:
+        access.remove(visit.id for visit in access.visits())
+    elif options.delete_inactive is not None:
+        access.remove(visit.id for visit in access.inactive_for(options.delete_inactive))
+    visits = access.visits() if options.inactive is None else access.inactive_for(options.inactive)
     rows = [
         (v.name, f"{v.last_active.astimezone():%Y-%m-%d %H:%M}", v.runs, bytes_text(v.bytes))
         for v in visits
@@ -43,6 +55,5 @@ def visitors(options: Namespace) -> Result:
 
 def _access() -> "Access":
     from convscope.sharing.access import Access
-    from convscope.workspace.workspace import default_folder
 
     return Access(default_folder())

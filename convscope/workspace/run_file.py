@@ -2,10 +2,12 @@
 
 import json
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import safetensors
 import torch
@@ -25,11 +27,20 @@ from convscope.workspace.lookup import require_finished
 from convscope.workspace.run import BLUEPRINT, WEIGHTS, Run, Status, new_id
 from convscope.workspace.workspace import Workspace
 
-FORMAT, SUFFIX, MANIFEST = 1, ".convscope", "manifest.json"
-MAX_WEIGHT_BYTES, MAX_JSON_BYTES, MAX_FILES = 4 * 10**9, 20 * 10**6, 20
+FORMAT = 1
+SUFFIX = ".convscope"
+MANIFEST = "manifest.json"
+MAX_WEIGHT_BYTES = 4 * 10**9
+MAX_JSON_BYTES = 20 * 10**6
+MAX_FILES = 20
 # A compressed network is built whole before it is cut down, and a small file must not ask for a
-# vast one. An INT8 file has several tensors for each of its network's.
-ALWAYS_BUILT_BYTES, MOST_COMPRESSION, INT8_ALLOWANCE = 2 * 10**8, 400, 50
+# vast one.
+ALWAYS_BUILT_BYTES = 2 * 10**8
+MOST_COMPRESSION = 400
+INT8_ALLOWANCE = 50  # an INT8 file has several tensors for each of its network's
+# The memory that a byte of a file takes, at most, while a run is imported or exported.
+WEIGHT_COPIES = 4
+JSON_GROWTH = 50
 RECORD_NAME = re.compile(r"(?!run\.|curve\.)[a-z][a-z_-]{0,39}\.json")
 RUN_ID = re.compile(r"r[0-9a-f]{7}")
 
@@ -42,18 +53,37 @@ class Manifest(Frozen):
 
 def run_bytes(workspace: Workspace, run: Run) -> bytes:
     require_finished(run)
+    if run.test_score is None:
+        raise InputError(f"The record of `{run.id}` was lost. Export it as Python or ONNX instead.")
+    for name in (BLUEPRINT, WEIGHTS):
+        workspace.runs.check(run.id, name)
     manifest = Manifest(run=_portable(run), curve=workspace.runs.curve(run.id))
     content = BytesIO()
     with ZipFile(content, "w") as archive:
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), ZIP_DEFLATED)
         for path in sorted(workspace.runs.path(run.id).iterdir()):
             if _belongs(path.name):
-                archive.writestr(path.name, path.read_bytes())
+                archive.writestr(path.name, workspace.runs.require(run.id, path.name))
     return content.getvalue()
 
 
-def add_run_file(workspace: Workspace, file: Path | BinaryIO, name: str) -> Run:
-    """Checks the whole file before anything is stored. A run that is here already is returned."""
+def check_model(blueprint: Blueprint, weights: bytes) -> None:
+    """Refuses weights from elsewhere that do not fit their network, or are unsafe to run."""
+    _check_weights(blueprint, weights)
+    if blueprint.reshapings:
+        _check_reshaped(blueprint, len(weights))
+
+
+def add_run_file(
+    workspace: Workspace,
+    file: Path | BinaryIO,
+    name: str,
+    check: Callable[[Blueprint, bytes], None] = check_model,
+) -> Run:
+    """Adds the run in a file, once the whole of it is checked. One that is here is returned.
+
+    `check` may run `check_model` in a worker, since an INT8 file is parsed and tried out.
+    """
     with located(prefix=f"`{name}` cannot be imported. "):
         files = _unpack(workspace, file)
         manifest = Manifest.model_validate_json(files.pop(MANIFEST))
@@ -61,27 +91,36 @@ def add_run_file(workspace: Workspace, file: Path | BinaryIO, name: str) -> Run:
         run = _portable(manifest.run).model_copy(update={"task": blueprint.task})
         if run.status is not Status.FINISHED or None in (run.test_score, run.train_seconds):
             raise InputError("The run in it has not finished.")
-        _check_weights(blueprint, files[WEIGHTS])
-        if blueprint.reshapings:
-            _check_reshaped(blueprint, len(files[WEIGHTS]))
+        check(blueprint, files[WEIGHTS])
+        workspace.require_loadable(blueprint)
     runs = workspace.runs
     for twin in runs.finished():
-        if twin.created == run.created and runs.read(twin.id, WEIGHTS) == files[WEIGHTS]:
+        if twin.created == run.created and _is_same_run(workspace, twin, files[WEIGHTS]):
             return twin
-    summary, free = summarise(blueprint), RUN_ID.fullmatch(run.id) and not runs.find(run.id)
-    run = run.model_copy(
-        update={
-            "id": run.id if free else new_id(), "model": blueprint.name, "input": blueprint.shape,
-            "structure": blueprint.structure, "params": summary.params, "macs": summary.macs,
-        }
-    )  # fmt: skip
+    summary = summarise(blueprint)
+    is_free = RUN_ID.fullmatch(run.id) and not runs.find(run.id)
+    counted_again = {
+        "id": run.id if is_free else new_id(),
+        "model": blueprint.name,
+        "input": blueprint.shape,
+        "structure": blueprint.structure,
+        "params": summary.params,
+        "macs": summary.macs,
+    }
+    run = run.model_copy(update=counted_again)
     runs.add([(run, files)], owner=None)
     runs.update(run.id, {}, curve=manifest.curve)
     return run
 
 
+def _is_same_run(workspace: Workspace, twin: Run, weights: bytes) -> bool:
+    with suppress(InputError):  # a run whose weights are damaged is imported anew
+        return workspace.runs.read(twin.id, WEIGHTS) == weights
+    return False
+
+
 def _portable(run: Run) -> Run:
-    """Without paths, which would give away the sender's folders, or point into the receiver's."""
+    """Removes paths, which would give away the sender's folders, or point into the receiver's."""
     reference = run.data_reference
     reference = reference if reference in BUILT_IN else re.sub(r"[/\\:~.]", "-", run.data)
     return run.model_copy(update={"data_reference": reference, "shipped": False})
@@ -94,22 +133,7 @@ def _belongs(name: str) -> bool:
 def _unpack(workspace: Workspace, file: Path | BinaryIO) -> dict[str, bytes]:
     try:
         with ZipFile(file) as archive:
-            members = archive.infolist()
-            if not {MANIFEST, BLUEPRINT, WEIGHTS} <= set(archive.namelist()):
-                raise InputError("It is not a run file. Export one from a finished run.")
-            for member in members:
-                limit = MAX_WEIGHT_BYTES if member.filename == WEIGHTS else MAX_JSON_BYTES
-                if member.file_size > limit:
-                    raise InputError(
-                        f"`{member.filename}` in it is past the limit of {bytes_text(limit)}."
-                    )
-            workspace.require_room(sum(member.file_size for member in members))
-            version = json.loads(archive.read(MANIFEST))["format"]
-            if version != FORMAT:
-                raise InputError(f"This Convscope reads format {FORMAT}, not `{version}`. Upgrade.")
-            if len(members) > MAX_FILES or not all(map(_belongs, archive.namelist())):
-                raise InputError("It holds files that are no part of a run. Export it again.")
-            files = {member.filename: archive.read(member) for member in members}
+            files = _read_members(workspace, archive)
         for name in files.keys() - {WEIGHTS}:
             json.loads(files[name])
     except InputError:
@@ -119,6 +143,35 @@ def _unpack(workspace: Workspace, file: Path | BinaryIO) -> dict[str, bytes]:
     except (*UNREADABLE, KeyError, TypeError):
         raise InputError("It is damaged, or is not a run file. Export it again.") from None
     return files
+
+
+def _read_members(workspace: Workspace, archive: ZipFile) -> dict[str, bytes]:
+    """Reads no more than the sizes that the archive states, and only once those are allowed."""
+    members = archive.infolist()
+    if not {MANIFEST, BLUEPRINT, WEIGHTS} <= set(archive.namelist()):
+        raise InputError("It is not a run file. Export one from a finished run.")
+    memory = 0
+    for member in members:
+        is_weights = member.filename == WEIGHTS
+        limit = MAX_WEIGHT_BYTES if is_weights else MAX_JSON_BYTES
+        if member.file_size > limit:
+            raise InputError(f"`{member.filename}` in it is past the limit of {bytes_text(limit)}.")
+        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # others unpack without bound
+            raise InputError("It has been packed again by another method. Export it again.")
+        memory += member.file_size * (WEIGHT_COPIES if is_weights else JSON_GROWTH)
+    workspace.require_room(sum(member.file_size for member in members))
+    workspace.require_memory("It", memory, "Import it in Convscope on your own machine.")
+
+    def read(name: str) -> bytes:
+        with archive.open(name) as file:
+            return file.read(archive.getinfo(name).file_size)
+
+    version = json.loads(read(MANIFEST))["format"]
+    if version != FORMAT:
+        raise InputError(f"This Convscope reads format {FORMAT}, not `{version}`. Upgrade.")
+    if len(members) > MAX_FILES or not all(map(_belongs, archive.namelist())):
+        raise InputError("It holds files that are no part of a run. Export it again.")
+    return {name: read(name) for name in archive.namelist()}
 
 
 def _check_weights(blueprint: Blueprint, weights: bytes) -> None:
@@ -139,7 +192,8 @@ def _check_weights(blueprint: Blueprint, weights: bytes) -> None:
 def _check_int8(blueprint: Blueprint, stored: dict[str, dict[str, Any]]) -> None:
     if stored.keys() != {KEY} or stored[KEY]["dtype"] != "U8":
         raise InputError("Its weights are not an INT8 network. Export it again.")
-    content, summary = bytes(stored[KEY]["data"]), summarise(blueprint)
+    content = bytes(stored[KEY]["data"])
+    summary = summarise(blueprint)
     values = len(content) + summary.activation_bytes // BYTES_A_VALUE
     most = min(INT8_ALLOWANCE * values, MAX_WEIGHT_BYTES // BYTES_A_VALUE)
     first = module_calls(blueprint)[""][0].shape  # a detector's boxes, which its scores follow

@@ -26,7 +26,8 @@ from convscope.workspace.run import CHECKPOINT, UNTIL_FINISHED, Kind, Run, Statu
 SHIPPED = ASSETS / "runs"
 CURVE = TypeAdapter(tuple[Point, ...])
 ACTIVE = "status IN ('queued', 'running')"
-RUNS, RECORD_FILE, CURVE_FILE = "runs", "run.json", "curve.json"
+RUNS, OWNERS = "runs", "owners"  # folders of the workspace
+RECORD_FILE, CURVE_FILE = "run.json", "curve.json"
 # These change several times a second, and are not worth writing into the run's folder.
 LIVE_FIELDS = {"progress", "seconds_left", "note"}
 ORPHANED = {"status": Status.INTERRUPTED, "note": "The program ended."}
@@ -51,7 +52,7 @@ class Runs:
     ) -> None:
         self._database = database
         self._folder = folder / RUNS
-        self._owners = Locks(folder / "owners")
+        self._owners = Locks(folder / OWNERS)
         self._require_room = require_room
 
     def all(self) -> list[Run]:

@@ -1,16 +1,13 @@
 """One user's folder."""
 
 import math
-import os
 import sqlite3
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from platformdirs import user_data_path
-
 from convscope.errors import InputError, first_line
-from convscope.files import StorageError, writing_in
+from convscope.files import StorageError, default_folder, writing_in
 from convscope.quota import Quota
 from convscope.workspace.database import BACKUP, DATABASE, Database, Shelf
 from convscope.workspace.locks import Locks
@@ -21,11 +18,6 @@ from convscope.workspace.runs import Runs
 if TYPE_CHECKING:
     from convscope.data.store import DataStore
     from convscope.model import Blueprint
-
-
-def default_folder() -> Path:
-    folder = os.environ.get("CONVSCOPE_HOME") or user_data_path("convscope", False)
-    return Path(folder).expanduser().resolve()
 
 
 class Workspace:

@@ -1,5 +1,8 @@
 """A shared server on loopback, with visitors in browsers of their own."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
@@ -106,7 +109,28 @@ def test_a_failure_shows_no_traceback(server):
     tab = Tab(Client(server.url).sign_in(server.code)).open("/")
     access = Access(server.home)
     own = access.visitor_id(tab.client.cookies[access.cookie_name].value)
-    (server.home / VISITORS / own / DATABASE).write_bytes(b"?" * 999)
+    with closing(sqlite3.connect(server.home / VISITORS / own / DATABASE)) as connection:
+        connection.execute("ALTER TABLE shelves RENAME TO gone")
+        connection.execute("CREATE VIEW shelves (shelf, key, value) AS VALUES ('notices', 'a', 1)")
     (failure,) = tab.open("/").all("exception")
     assert "tell the server's owner" in failure.message and not failure.stack_trace
     tab.close()
+
+
+def test_work_outlasts_a_damaged_database_and_a_lost_cookie(app, browser, server):
+    app.follow(make_link(LESSON, server=server.url), code=server.code).click("Save").settle()
+    access = Access(server.home)
+    cookies = {cookie["name"]: cookie["value"] for cookie in app.page.context.cookies()}
+    own = access.visitor_id(cookies[access.cookie_name])
+    (server.home / VISITORS / own / DATABASE).write_bytes(b"?" * 999)
+    app.open("inspect").sees("has been rebuilt")
+    app.open().click("Quota").click("Show my recovery code")
+    recovery = app.page.get_by_test_id("stCode").inner_text()
+    with visit(browser, server.url) as laptop:
+        laptop.follow(server.url, code=server.code).click("Quota")
+        laptop.page.get_by_role("link", name="Enter a recovery code").click()
+        laptop.page.get_by_label("Access code").fill(server.code)
+        laptop.page.get_by_label("Recovery code").fill(recovery)
+        laptop.page.get_by_role("button", name="Enter").click()
+        laptop.click("Quota").sees(own[:8])
+    assert "lesson" in Workspace(server.home / VISITORS / own).networks.all()

@@ -2,12 +2,15 @@
 
 import asyncio
 import json
+import os
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
 from starlette.datastructures import Headers
+from starlette.requests import Request
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from components.common.guard import LoopbackOnly
@@ -18,6 +21,7 @@ from convscope.launcher import hosts_for_others, shared_quota
 from convscope.quota import Quota
 from convscope.sharing import access as access_module
 from convscope.sharing.access import Access
+from convscope.sharing.visitor import Visitor
 
 HERE, ELSEWHERE = "127.0.0.1", "192.0.2.7"
 
@@ -149,19 +153,89 @@ def test_the_gate_works_under_a_base_path(access):
     assert door.ask("/cnn", form=f"code={access.code}").headers["location"] == "./cnn"
 
 
-def test_wrong_codes_are_limited_for_a_while_and_hold_up_no_other_address(
-    door, access, monkeypatch
-):
-    wrong = ["", "code=", "code=%ff%00é", f"code={access.code}&" + "a" * 5000]
-    wrong += ["code=WRONG"] * (sign_in.MOST_MISTAKES - len(wrong))
+def test_wrong_codes_never_lock_out_the_right_one(door, access):
+    wrong = ["", "code=", "code=%ff%00é", f"code={access.code}&" + "a" * 5000, *["code=NO"] * 30]
     assert {door.ask(form=form).status for form in wrong} == {401}
+    assert door.ask(form=f"code={access.code}").status == 303
+
+
+def test_guesses_are_checked_one_at_a_time_with_a_pause_after_each(access, monkeypatch):
+    door, events, sleep = sign_in.SignIn(access), [], asyncio.sleep
+
+    async def pause(seconds):
+        events.append(seconds)
+        await sleep(0)
+        events.append("over")
+
+    async def guess(hangs_up):
+        messages = [{"type": "http.request", "body": b"code=NO"}]
+
+        async def receive():
+            later = {"type": "http.disconnect" if hangs_up else "http.request"}
+            return messages.pop() if messages else later
+
+        await door.attempt(Request({"type": "http"}, receive), None)
+
+    async def crowd():
+        await asyncio.gather(*(guess(hangs_up=number >= 3) for number in range(9)))
+
+    monkeypatch.setattr(sign_in.asyncio, "sleep", pause)
+    with ThreadPoolExecutor(1) as apart:
+        apart.submit(asyncio.run, crowd()).result()
+    assert events == [sign_in.PAUSE_SECONDS, "over"] * 3
+    codes = len(access_module.ALPHABET) ** access_module.CODE_LENGTH
+    assert codes / 2 * sign_in.PAUSE_SECONDS > 90_000 * 365 * 24 * 3600
+
+
+def test_a_recovery_code_brings_another_browser_to_the_same_work(door, access):
     right = f"code={access.code}"
-    locked = door.ask(form=right)
-    assert locked.status == 429 and "set-cookie" not in locked.headers
-    assert door.ask(form=right, client="192.0.2.8").status == 303
-    later = sign_in.time.monotonic() + sign_in.WINDOW_SECONDS
-    monkeypatch.setattr(sign_in.time, "monotonic", lambda: later)
-    assert door.ask(form=right).status == 303
+    first, other = (door.ask(form=right).cookie for _ in range(2))
+    (ann,) = door.ask(cookie=first).visitors
+    token = first.partition("=")[2]
+    recovery = access.recovery_code(token)
+    assert re.fullmatch(r"(\w{4}-){3}\w{4}", recovery) and recovery == access.recovery_code(token)
+    assert recovery != access.recovery_code(other.partition("=")[2])
+    for form in (f"code=NO&recovery={recovery}", f"{right}&recovery=NO", f"{right}&recovery=*"):
+        refused = door.ask(form=form)
+        assert refused.status == 401 and "<details open>" in refused.text
+    assert "<details open>" in door.ask("/?recover", cookie=other).text
+    typed = recovery.lower().replace("-", "+")
+    answer = door.ask("/train?recover", form=f"{right}&recovery={typed}", cookie=other)
+    assert answer.headers["location"] == "./train" and len(access.visits()) == 2
+    assert door.ask(cookie=answer.cookie).visitors == door.ask(cookie=first).visitors == [ann]
+    forged = f"{access.cookie_name}={ann}.guess"
+    assert door.ask(cookie=forged).status == 401
+    assert door.ask(cookie=door.ask(form=right, cookie=forged).cookie).visitors != [ann]
+    stored = b"".join(bytes(p) + p.read_bytes() for p in access.home.rglob("*") if p.is_file())
+    for secret in (token, recovery, recovery.replace("-", ""), answer.cookie.partition(".")[2]):
+        assert secret.encode() not in stored
+
+    assert door.ask(form=f"code={access.renew()}", cookie=answer.cookie).cookie == answer.cookie
+    assert access.is_admitted(ann) and door.ask(cookie=first).status == 401
+
+
+def test_the_owner_gives_a_code_to_one_who_has_lost_theirs(access, command):
+    ann = access.visitor_id(access.sign_in(access.code))
+    issued = command("visitors", "--recover", ann[:8])["recovery_code"]
+    assert access.visitor_id(access.sign_in(access.code, None, issued)) == ann
+
+
+def test_the_owner_prunes_by_age_and_opening_a_tab_counts_as_activity(
+    door, access, command, refusal
+):
+    cookies = [door.ask(form=f"code={access.code}").cookie for _ in range(2)]
+    away, back = (door.ask(cookie=cookie).visitors[0] for cookie in cookies)
+    for visitor in (away, back):
+        Visitor(access.home, visitor, Quota())
+    long_ago = time.time() - 40 * 24 * 3600
+    for path in access.home.rglob("*"):
+        os.utime(path, (long_ago, long_ago))
+    door.ask("/_stcore/stream", kind="websocket", cookie=cookies[1])
+    assert [visit["id"] for visit in command("visitors", "--inactive", 30)] == [away]
+    assert len(command("visitors", "--delete-inactive", 50)) == 2
+    for days in ("0", "nan", "1e99"):
+        assert "above 0" in refusal("visitors", "--delete-inactive", days)
+    assert [visit["id"] for visit in command("visitors", "--delete-inactive", 30)] == [back]
 
 
 def test_a_restart_keeps_everybody_in_and_a_new_code_keeps_their_work(door, access, capsys):

@@ -1,6 +1,8 @@
 """What the engine lets a visitor do, whatever a page passes to it."""
 
+import sqlite3
 import zipfile
+from contextlib import closing
 from datetime import UTC, datetime
 from io import BytesIO
 
@@ -8,20 +10,23 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from convscope.analysis.memory import inference_bytes, peak_bytes, training_bytes
 from convscope.architecture import Architecture, gallery, to_yaml
 from convscope.errors import InputError
 from convscope.jobs.kinds.train.planning import plan_study
 from convscope.jobs.scheduler import dispatcher
 from convscope.jobs.scheduler.admission import memory_for
 from convscope.jobs.scheduler.queue import Queue
-from convscope.jobs.timing import LatencyJob, measure_latency
+from convscope.jobs.timing import LatencyJob, measure_latency, quiet_lock
 from convscope.jobs.workers import watchdog
 from convscope.jobs.workers.local import LocalWorkers
 from convscope.model import Blueprint
 from convscope.quota import Quota, bytes_in
 from convscope.recipe import make_recipe
+from convscope.sharing.access import Access
 from convscope.sharing.visitor import Visitor
 from convscope.workspace import Status, Workspace, networks
+from convscope.workspace.database import DATABASE
 from convscope.workspace.lookup import find_model, find_source
 from convscope.workspace.policies import find_policy
 from convscope.workspace.run import CHECKPOINT, WEIGHTS
@@ -144,6 +149,28 @@ def test_what_would_pass_the_memory_quota_is_refused_before_it_is_made(home):
     assert "for library networks" in refusal(lambda: bob.require_download("timm:resnet10t"))
 
 
+@pytest.mark.parametrize("name", ["torchvision:vgg16", "torchvision:vit_b_16"])
+def test_the_default_quota_has_room_to_explain_a_large_library_network(home, name):
+    ann = visitor(home)
+    ann.require_download(name)
+    blueprint = Blueprint.of(name)
+    assert peak_bytes(blueprint) < inference_bytes(blueprint) < ann.memory_limit
+    assert training_bytes(blueprint, 1) > ann.memory_limit
+
+
+def test_a_run_file_is_refused_by_what_it_would_take_unpacked(home):
+    ann = visitor(home, memory_gb=0.1)
+    shipped = ann.runs.get("tiny-plain@cifar10").model_copy(update=LATER)
+    for method, expected in (
+        (zipfile.ZIP_DEFLATED, "quota is 100 MB"),
+        (zipfile.ZIP_LZMA, "again"),
+    ):
+        file = BytesIO(run_bytes(ann, shipped))
+        with zipfile.ZipFile(file, "a", method) as archive:
+            archive.writestr("notes.json", b"[" + b"[]," * 1_000_000 + b"0]")
+        assert expected in refusal(lambda file=file: add_run_file(ann, file, "a"))
+
+
 def test_a_worker_that_passes_the_memory_quota_is_ended(monkeypatch):
     monkeypatch.setattr(watchdog, "OWN_BYTES", 0)
     workers = LocalWorkers(Quota(memory_gb=0.02))
@@ -201,6 +228,36 @@ def test_visitors_take_turns_and_see_their_place_and_nobody_times_meanwhile(home
         if (run.status, run.note) == (Status.FINISHED, "")
     )
     assert "".join(name for _, name in ended) == "bcaba"
+
+
+def test_one_visitors_damaged_files_hold_up_nobody_else(home, one_worker):
+    ann, bob, cat = (Queue(visitor(home, name), sharing=one_worker) for name in "abc")
+    plans = [plan(queue.workspace) for queue in (ann, bob, cat)]
+    with quiet_lock(ann.workspace):  # nothing starts until the harm is done
+        (broken,) = ann.submit(plans[0])
+        bob.submit(plans[1])
+        (labels,) = ann.workspace.folder.rglob("train-labels.npy")
+        (labels.parent / "empty").touch()
+        (labels.parent / "empty").replace(labels)
+        (labels.parent / "outline.json").touch()  # or the server would use the set that it has open
+        with closing(sqlite3.connect(bob.workspace.folder / DATABASE)) as connection:
+            connection.execute("PRAGMA user_version = 99")
+    assert cat.wait(cat.submit(plans[2]))[0].status is Status.FINISHED
+    (broken,) = ann.wait([broken])
+    assert broken.status is Status.FAILED and "`mine` is damaged" in broken.note
+    until(lambda: not Workspace(home).machine_is_busy())
+
+
+def test_a_damaged_visitor_database_stops_no_command(home, command):
+    access = Access(home)
+    ids = [access.visitor_id(access.sign_in(access.code)) for _ in range(2)]
+    for visitor_id in ids:
+        networks.save(visitor(home, visitor_id), SMALL.replace(name="mine"))
+        database = home / "visitors" / visitor_id / DATABASE
+        database.write_bytes(database.read_bytes()[:5000])
+    assert len(command("visitors")) == 2 and not Workspace(home).machine_is_busy()
+    assert len(command("visitors", "--delete", ids[0])) == 1
+    assert find_source(visitor(home, ids[1]), "mine") == SMALL.replace(name="mine")
 
 
 def test_a_run_whose_turn_is_over_is_stopped_and_can_go_on(home, one_worker):

@@ -41,23 +41,23 @@ class LocalWorkers:
     def warm_up(self) -> None:
         with self._lock:
             if not self._idle and not self._leased:
-                self._idle.append(self._another())
+                self._idle.append(self._new_worker())
 
     @contextlib.contextmanager
     def lease(self, threads: int = 1, *, short: bool = False) -> Iterator[LocalWorker]:
         with self._lock:
             self._idle = [worker for worker in self._idle if worker.process.poll() is None]
-            worker = self._idle.pop() if self._idle else self._another()
+            worker = self._idle.pop() if self._idle else self._new_worker()
             self._leased.add(worker)
         try:
             with self._watched(worker, short):
                 yield worker
         finally:
             # What a worker holds on to would be counted against the next visitor.
-            swollen = self._quota and memory_of(worker.process.pid) > OWN_BYTES
+            oversized = self._quota and memory_of(worker.process.pid) > OWN_BYTES
             with self._lock:
                 self._leased.discard(worker)
-                if worker.busy or swollen:  # busy: abandoned in mid-job, or dead
+                if worker.busy or oversized:  # busy: abandoned in mid-job, or dead
                     worker.close()
                 else:
                     self._idle.append(worker)
@@ -93,7 +93,7 @@ class LocalWorkers:
             while self._idle:
                 self._idle.pop().close()
 
-    def _another(self) -> LocalWorker:
+    def _new_worker(self) -> LocalWorker:
         return LocalWorker(beside_visitors=True) if self._quota else spare.take() or LocalWorker()
 
     def _watched(self, worker: LocalWorker, short: bool) -> contextlib.AbstractContextManager[None]:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -14,13 +15,14 @@ import psutil
 import convscope
 from convscope.jobs.protocol import Event, Job, Orders, WorkerLostError
 
-NICENESS, NICENESS_BESIDE_VISITORS = 5, 12
+NICENESS = 5
+NICENESS_BESIDE_VISITORS = 12
 # Or glibc hands a step's large maps back to the system, and the next step faults them in again.
 REUSING_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TOP_PAD_": str(2**28)}
 
 
 class LocalWorker:
-    """A plain subprocess: `multiprocessing` would run the user's main script again."""
+    """Runs jobs in a plain subprocess. `multiprocessing` would run the user's script again."""
 
     def __init__(self, beside_visitors: bool = False) -> None:
         paths = [str(Path(convscope.__file__).parent.parent), os.environ.get("PYTHONPATH", "")]
@@ -51,8 +53,7 @@ class LocalWorker:
         self.busy = True
         self._send(job)
         try:
-            while (event := pickle.load(self.process.stdout)) is not None:
-                yield event
+            yield from iter(partial(pickle.load, self.process.stdout), None)
         except (EOFError, pickle.UnpicklingError, ValueError):
             raise WorkerLostError(self._cause) from None
         self.busy = False

@@ -10,8 +10,8 @@ from convscope.errors import InputError, first_line
 from convscope.jobs.protocol import Event, Job, Orders, WorkerLostError, guarded
 
 
-class _Host:
-    """The actor. Orders arrive on a second thread while a job runs on the first."""
+class _Actor:
+    """Runs one job on the cluster. Orders arrive on a second thread meanwhile."""
 
     def __init__(self) -> None:
         self.orders = Orders()
@@ -24,18 +24,19 @@ class _Host:
 
 
 class RayWorker:
-    def __init__(self, ray: Any, host: Any) -> None:
-        self._ray, self._host = ray, host
+    def __init__(self, ray: Any, actor: Any) -> None:
+        self._ray = ray
+        self._actor = actor
 
     def run(self, job: Job) -> Iterator[Event]:
         try:
-            for reference in self._host.run.remote(job):
+            for reference in self._actor.run.remote(job):
                 yield self._ray.get(reference)
         except self._ray.exceptions.RayError as error:
             raise WorkerLostError(f"The cluster lost the run: {first_line(error)}") from None
 
     def order(self, orders: Orders) -> None:
-        self._host.order.remote(orders)
+        self._actor.order.remote(orders)
 
 
 class RayWorkers:
@@ -56,7 +57,7 @@ class RayWorkers:
                 f"No Ray cluster answers at `{address}`: {first_line(error)}"
             ) from None
         self._ray = ray
-        self._host_class: Any = ray.remote(_Host)
+        self._actor_class: Any = ray.remote(_Actor)
 
     @property
     def cores(self) -> int:
@@ -66,12 +67,14 @@ class RayWorkers:
     def lease(self, threads: int) -> Iterator[RayWorker]:
         resources = self._ray.cluster_resources()
         gpus = min(1, resources.get("GPU", 0))
-        host = self._host_class.options(num_cpus=threads, num_gpus=gpus, max_concurrency=2).remote()
+        actor = self._actor_class.options(
+            num_cpus=threads, num_gpus=gpus, max_concurrency=2
+        ).remote()
         try:
-            yield RayWorker(self._ray, host)
+            yield RayWorker(self._ray, actor)
         finally:
             if self._ray.is_initialized():
-                self._ray.kill(host)
+                self._ray.kill(actor)
 
     def rest(self) -> None:
         """An actor ends with its job, so none is ever idle."""

@@ -13,13 +13,13 @@ _lock = threading.RLock()
 
 
 def start_early() -> None:
-    """Before this process imports PyTorch, so that both do it at once."""
+    """Starts a worker before this process imports PyTorch, so that both do it at once."""
     if "torch" not in sys.modules:
         keep(LocalWorker())
 
 
 def keep(worker: LocalWorker) -> None:
-    """Ends it unless it is taken soon."""
+    """Makes a worker the spare one, and ends it unless it is taken soon."""
     global _spare
     with _lock:
         dismiss()
@@ -34,7 +34,8 @@ def take() -> LocalWorker | None:
     with _lock:
         if _spare is None:
             return None
-        (worker, timer), _spare = _spare, None
+        worker, timer = _spare
+        _spare = None
     timer.cancel()
     if worker.process.poll() is None:
         return worker

@@ -9,12 +9,12 @@ import psutil
 
 from convscope.units import bytes_text, seconds_text
 
-LOOK_SECONDS = 0.2
+POLL_SECONDS = 0.2
 OWN_BYTES = 10**9  # PyTorch and the other libraries, which are not the visitor's to pay for
 
 
 def memory_of(pid: int) -> int:
-    """Without mapped files, such as data sets, which the system can drop."""
+    """Returns a process's resident bytes, less mapped files, which the system can drop."""
     with suppress(psutil.Error):
         usage = psutil.Process(pid).memory_info()
         return usage.rss - getattr(usage, "shared", 0)
@@ -23,10 +23,12 @@ def memory_of(pid: int) -> int:
 
 @contextmanager
 def watched(pid: int, memory: int, seconds: float, kill: Callable[[str], None]) -> Iterator[None]:
-    done, deadline = threading.Event(), time.monotonic() + seconds
+    """Calls `kill` with the reason if the process passes either limit while the block lasts."""
+    done = threading.Event()
+    deadline = time.monotonic() + seconds
 
     def watch() -> None:
-        while not done.wait(LOOK_SECONDS):
+        while not done.wait(POLL_SECONDS):
             if memory_of(pid) > OWN_BYTES + memory:
                 kill(
                     f"It took more memory than your quota of {bytes_text(memory)}. "
