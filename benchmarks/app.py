@@ -82,12 +82,18 @@ def comparing(app: Any, workspace: Workspace, targets: Targets) -> None:
     app.go("compare").go("inspect")
     model = workspace.runs.all()[0]
     copies = (
-        model.model_copy(update={
-            "id": f"copy{n}", "name": f"net{n // 5}", "structure": f"s{n // 5}", "seed": n % 5,
-            "macs": model.macs + 100_000 * (n // 5), "test_accuracy": 0.8 + n * 37 % 101 / 1000,
-        })
+        model.model_copy(
+            update={
+                "id": f"copy{n}",
+                "name": f"net{n // 5}",
+                "structure": f"s{n // 5}",
+                "seed": n % 5,
+                "macs": model.macs + 100_000 * (n // 5),
+                "test_accuracy": 0.8 + n * 37 % 101 / 1000,
+            }
+        )
         for n in range(1000 - len(shipped_runs()))
-    )  # fmt: skip
+    )
     workspace.runs.add([(copy, {}) for copy in copies], None)
     link = "[...document.querySelectorAll('a')].find((a) => a.href.endsWith('/compare')).click()"
     times = []

@@ -40,10 +40,16 @@ def main(options: argparse.Namespace, workspace: Workspace) -> None:
     shipped = (workspace.runs.get(f"{name}@cifar10") for name in gallery.names("starters"))
     starter = max(shipped, key=lambda run: run.val_score or 0)
     found = convscope.search_networks(
-        "tiny-plain", options.data, marks=MARKS, max_macs=starter.macs // 2, fill=True,
-        epochs=starter.recipe.epochs, seconds=options.seconds - STARTING_SECONDS,
-        seed=options.seed, workspace=workspace,
-    )  # fmt: skip
+        "tiny-plain",
+        options.data,
+        marks=MARKS,
+        max_macs=starter.macs // 2,
+        fill=True,
+        epochs=starter.recipe.epochs,
+        seconds=options.seconds - STARTING_SECONDS,
+        seed=options.seed,
+        workspace=workspace,
+    )
     took = (datetime.now(UTC) - found.run.created).total_seconds()
     for trial in found.record.trained:
         outcome = f"{100 * trial.accuracy:.1f} %" if trial.accuracy else trial.state

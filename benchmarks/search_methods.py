@@ -22,15 +22,21 @@ from convscope.studies.searches import TrialRequest, find_search, read_options
 from convscope.units import count_text
 from convscope.workspace import Workspace
 
-PLAIN = Architecture.from_data({
-    "name": "plain",
-    "layers": [
-        {"block": "conv", "channels": 16}, "pool",
-        {"block": "conv", "channels": 32}, "pool",
-        {"block": "conv", "channels": 32}, "pool",
-        {"block": "linear", "channels": 64}, "classifier",
-    ],
-})  # fmt: skip
+PLAIN = Architecture.from_data(
+    {
+        "name": "plain",
+        "layers": [
+            {"block": "conv", "channels": 16},
+            "pool",
+            {"block": "conv", "channels": 32},
+            "pool",
+            {"block": "conv", "channels": 32},
+            "pool",
+            {"block": "linear", "channels": 64},
+            "classifier",
+        ],
+    }
+)
 MARKS = [*(f"conv{n}.kernel=1,3,5" for n in (1, 2, 3)), "linear1.channels=16,64"]
 # Hours and accuracy, quoted from the paper.
 QUOTED = {"greedy": (1, 98.7), "grid": (2, 98.67), "random": (1.3, 98.49), "bayesian": (6, 99)}
@@ -57,11 +63,18 @@ def main(options: argparse.Namespace, workspace: Workspace) -> None:
             (final,) = queue.wait(queue.submit(TrialRequest(found, None, 1).plan(workspace)))
             seconds.append(found.record.seconds)
             print(run.name, found.values(found.trial()), flush=True)
-            rows.append((
-                method, net.name, len(found.record.trained), f"{seconds[-1]:.1f} s",
-                count_text(final.macs), f"{100 * (run.val_score or 0):.2f} %",
-                f"{100 * (final.test_score or 0):.2f} %", "{} h, {} %".format(*QUOTED[method]),
-            ))  # fmt: skip
+            rows.append(
+                (
+                    method,
+                    net.name,
+                    len(found.record.trained),
+                    f"{seconds[-1]:.1f} s",
+                    count_text(final.macs),
+                    f"{100 * (run.val_score or 0):.2f} %",
+                    f"{100 * (final.test_score or 0):.2f} %",
+                    "{} h, {} %".format(*QUOTED[method]),
+                )
+            )
     header = ("method", "network", "trials", "time", "MACs", "validation", "test", "the paper's")
     print(table(header, rows))
     targets.at_most("greedy's share of the grid's time", seconds[0] / seconds[1], 0.5, "")

@@ -3,9 +3,17 @@
 ACCENT = "#5866DC"
 GREY = "#8C8C8C"
 SERIES = (
-    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", GREY, "#B8A800", "#7B5EA7",
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#CC79A7",
+    "#56B4E9",
+    "#D55E00",
+    GREY,
+    "#B8A800",
+    "#7B5EA7",
     "#44AA99",
-)  # fmt: skip
+)
 FAMILIES = {
     "Basic": "#0072B2",
     "Pooling and dropout": "#56B4E9",

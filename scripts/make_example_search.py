@@ -14,9 +14,13 @@ from convscope.workspace import Status, Workspace
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         found = convscope.search_networks(
-            "tiny-plain", "fashion-mini", spaces=["widths", "strides"], trials=16, max_macs="10M",
+            "tiny-plain",
+            "fashion-mini",
+            spaces=["widths", "strides"],
+            trials=16,
+            max_macs="10M",
             workspace=Workspace(folder),
-        )  # fmt: skip
+        )
     assert found.run.status is Status.FINISHED, found.run.note
     run = found.run.model_copy(update={"id": EXAMPLE, "shipped": True, "study": EXAMPLE})
     stored = {"run": run.model_dump(mode="json"), "record": found.record.model_dump(mode="json")}

@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from convscope import cli
 from convscope.data.builtin import shapes
 from convscope.startup import collect_rarely
 from convscope.workspace import Workspace
+from tests.release.conftest import STORED
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 collect_rarely()
@@ -96,3 +98,10 @@ def refusal(capsys):
         return capsys.readouterr().err
 
     return call
+
+
+@pytest.fixture
+def released(home):
+    """The default workspace, as release 0.2.0 left it."""
+    shutil.unpack_archive(STORED / "workspace.zip", home)
+    return Workspace(home)

@@ -48,9 +48,10 @@ def features(inputs: Inputs, workspace: Workspace) -> Iterator[Feature]:
     yield "compare", ["compare", *many, "--out", table], lambda: c.compare(many, out=table)
     yield "best", ["best", *many, "--macs", "9M"], lambda: c.best_model(many, macs="9M")
     yield (
-        "search", ["search", net, *brief, "--trials", 2],
+        "search",
+        ["search", net, *brief, "--trials", 2],
         lambda: c.search_networks(net, data, epochs=0.5, trials=2),
-    )  # fmt: skip
+    )
     yield (
         "policy search",
         ["policy", "search", "--data", data, "--children", 8, "--images", 100, "--epochs", 1],
@@ -58,9 +59,10 @@ def features(inputs: Inputs, workspace: Workspace) -> Iterator[Feature]:
     )
     detector, boxes = inputs.size.detector, inputs.boxes
     yield (
-        "train a detector", ["train", detector, "--data", boxes, "--epochs", 0.3],
+        "train a detector",
+        ["train", detector, "--data", boxes, "--epochs", 0.3],
         lambda: c.train(detector, boxes, epochs=0.3),
-    )  # fmt: skip
+    )
     found = workspace.runs.all()[0].id
     yield "explain a detector", ["explain", found, photo], lambda: c.explain_image(found, photo)
     yield "lesson", ["learn", "seeds", "--show"], lambda: c.open_lesson("seeds")
@@ -89,9 +91,11 @@ def _moments_of_output(arguments: Sequence[object], home: Path) -> list[float]:
     termios.tcsetwinsize(terminal, (40, 120))
     command, moments, shown = [sys.executable, "-m", "convscope"], [time.perf_counter()], b""
     with subprocess.Popen(
-        [*command, *map(str, arguments)], stdout=terminal, stderr=terminal,
+        [*command, *map(str, arguments)],
+        stdout=terminal,
+        stderr=terminal,
         env=os.environ | {"CONVSCOPE_HOME": str(home)},
-    ) as process:  # fmt: skip
+    ) as process:
         os.close(terminal)
         with suppress(OSError):  # which is how Linux says that the terminal has closed
             while text := os.read(screen, 2**16):

@@ -69,13 +69,19 @@ class Inputs:
             name: workspace.runs.path(COPIED, name).read_bytes() for name in (BLUEPRINT, WEIGHTS)
         }
         copies = (
-            model.model_copy(update={
-                "id": f"copy{n}", "name": f"net{n // SEEDS}", "structure": f"s{n // SEEDS}",
-                "seed": n % SEEDS, "shipped": False, "macs": model.macs + 10**5 * (n // SEEDS),
-                "test_accuracy": 0.8 + n * 37 % 101 / 1000,
-            })
+            model.model_copy(
+                update={
+                    "id": f"copy{n}",
+                    "name": f"net{n // SEEDS}",
+                    "structure": f"s{n // SEEDS}",
+                    "seed": n % SEEDS,
+                    "shipped": False,
+                    "macs": model.macs + 10**5 * (n // SEEDS),
+                    "test_accuracy": 0.8 + n * 37 % 101 / 1000,
+                }
+            )
             for n in range(self.size.runs)
-        )  # fmt: skip
+        )
         workspace.runs.add([(copy, files) for copy in copies], None)
         return workspace
 

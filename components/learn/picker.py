@@ -25,7 +25,11 @@ def pick_lesson() -> Lesson:
     labels = {name: plain(f"{n} {one.topic}") for n, (name, one) in enumerate(lessons.items(), 1)}
     current = remembered(LESSON) if remembered(LESSON) in lessons else next(iter(lessons))
     chosen = st.pills(
-        "Lesson", labels, required=True, format_func=labels.__getitem__,
-        label_visibility="collapsed", **following(LESSON, current),
-    )  # fmt: skip
+        "Lesson",
+        labels,
+        required=True,
+        format_func=labels.__getitem__,
+        label_visibility="collapsed",
+        **following(LESSON, current),
+    )
     return lessons[chosen]

@@ -17,22 +17,30 @@ def prediction_form(lesson: Lesson, attempt: Attempt) -> None:
     st.subheader("Predict", anchor=False)
     st.session_state[key] = attempt.choice
     st.radio(
-        message(lesson.prediction.ask), range(len(choices)), None, key=key,
-        format_func=lambda index: message(choices[index].text), disabled=attempt.revealed,
+        message(lesson.prediction.ask),
+        range(len(choices)),
+        None,
+        key=key,
+        format_func=lambda index: message(choices[index].text),
+        disabled=attempt.revealed,
         on_change=lambda: keep(choice=st.session_state[key]),
-    )  # fmt: skip
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
         if attempt.revealed:
             st.button(
-                "Hide the result and predict again", icon=":material/visibility_off:",
+                "Hide the result and predict again",
+                icon=":material/visibility_off:",
                 on_click=lambda: keep(revealed=False, choice=None),
-            )  # fmt: skip
+            )
             return
         st.button(
-            "Check my prediction", type="primary", disabled=attempt.choice is None,
+            "Check my prediction",
+            type="primary",
+            disabled=attempt.choice is None,
             on_click=lambda: keep(revealed=True),
-        )  # fmt: skip
+        )
         st.button(
-            "Just show the result", type="tertiary",
+            "Just show the result",
+            type="tertiary",
             on_click=lambda: keep(revealed=True, choice=None),
-        )  # fmt: skip
+        )

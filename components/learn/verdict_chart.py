@@ -28,17 +28,30 @@ def verdict_chart(prediction: Prediction, finding: Finding, choice: int | None) 
         return index + (value - left) / (right - left)
 
     ticks = [f"{limit:g} {chart_text(finding.unit)}".replace("-", "−") for limit in limits]
-    chart = charts.figure(
-        150, showlegend=False, margin={"t": 4},
-        xaxis={"range": [0, count], "tickvals": list(range(1, count)), "ticktext": ticks},
-        yaxis={"range": [0, 1], "visible": False},
-    ).update_xaxes(fixedrange=True, zeroline=False).update_yaxes(fixedrange=True)  # fmt: skip
+    chart = (
+        charts.figure(
+            150,
+            showlegend=False,
+            margin={"t": 4},
+            xaxis={"range": [0, count], "tickvals": list(range(1, count)), "ticktext": ticks},
+            yaxis={"range": [0, 1], "visible": False},
+        )
+        .update_xaxes(fixedrange=True, zeroline=False)
+        .update_yaxes(fixedrange=True)
+    )
     for index, one in enumerate(prediction.choices):
         chosen = index == choice
         chart.add_shape(
-            type="rect", x0=index + 0.01, x1=index + 0.99, y0=0, y1=1, layer="below", line_width=0,
-            fillcolor=ACCENT if chosen else GREY, opacity=0.25 if chosen else 0.12,
-        )  # fmt: skip
+            type="rect",
+            x0=index + 0.01,
+            x1=index + 0.99,
+            y0=0,
+            y1=1,
+            layer="below",
+            line_width=0,
+            fillcolor=ACCENT if chosen else GREY,
+            opacity=0.25 if chosen else 0.12,
+        )
         lines = textwrap.wrap(one.text.partition(":")[0], LETTERS_ACROSS // count)
         lines = ["<b>Your prediction</b>"] * chosen + [chart_text(line) for line in lines]
         chart.add_annotation(
@@ -49,6 +62,9 @@ def verdict_chart(prediction: Prediction, finding: Finding, choice: int | None) 
         x=[place(low), place(high)], y=[0.17] * 2, mode="lines", line=line, hoverinfo="skip"
     )
     return chart.add_scatter(
-        x=[place(finding.value)], y=[0.17], mode="markers", marker={"color": RESULT, "size": 15},
+        x=[place(finding.value)],
+        y=[0.17],
+        mode="markers",
+        marker={"color": RESULT, "size": 15},
         hovertemplate=f"The result: {finding.value:.3g}<extra></extra>",
-    )  # fmt: skip
+    )

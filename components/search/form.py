@@ -43,9 +43,13 @@ def search_form() -> None:
         data = pick_data()
     with third:
         choose(
-            "Method", list(METHODS), OPTION + "method", Options().method,
-            format_func=METHODS.__getitem__, help=METHOD_HELP,
-        )  # fmt: skip
+            "Method",
+            list(METHODS),
+            OPTION + "method",
+            Options().method,
+            format_func=METHODS.__getitem__,
+            help=METHOD_HELP,
+        )
     fourth.number_input("Trials", 1, MOST_TRIALS, None, help=TRIALS_HELP, **_blank("trials"))
     fifth.text_input("Most MACs", help="As in 5M.", **_blank("max_macs", "no limit"))
     pressed = last.button("Search", type="primary", icon=":material/play_arrow:", width="stretch")
@@ -87,9 +91,15 @@ def _limits_and_budget() -> None:
     )
     help = "The greedy search takes the cheapest candidate within this share of the best accuracy."
     columns[4].number_input(
-        "Tolerance", 0.0, 0.99, step=0.01, format="%g", help=help,
-        disabled=_value("method") != "greedy", **_option("tolerance"),
-    )  # fmt: skip
+        "Tolerance",
+        0.0,
+        0.99,
+        step=0.01,
+        format="%g",
+        help=help,
+        disabled=_value("method") != "greedy",
+        **_option("tolerance"),
+    )
     columns[5].number_input("Seed", 0, 10**9, **_option("seed"))
     with st.container(horizontal=True):
         st.toggle("Stop poor trials early", **_option("early_stopping"))

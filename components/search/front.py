@@ -35,9 +35,13 @@ def front_chart(search: Search, cost: str) -> go.Figure:
             customdata=[trial.number for trial in trials],
             text=[_hover(search, trial) for trial in trials],
             hovertemplate="<b>Trial %{customdata}: %{y:.1f} %</b><br>%{text}<extra></extra>",
-            name=name, mode=mode, line=dotted, marker=marker, cliponaxis=False,
+            name=name,
+            mode=mode,
+            line=dotted,
+            marker=marker,
+            cliponaxis=False,
             unselected={"marker": {"opacity": 1}},
-        )  # fmt: skip
+        )
 
     add("Behind the front", behind, color=GREY, size=9, symbol="circle-open", line_width=2)
     add("Pareto front", front, "lines+markers", color=ACCENT, size=11)

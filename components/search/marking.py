@@ -14,10 +14,14 @@ from convscope.search.networks.space import Space
 
 def pick_spaces() -> list[str]:
     return st.pills(
-        "Ready-made spaces", SPACES, selection_mode="multi", format_func=str.capitalize,
-        label_visibility="collapsed", wrap=True,
+        "Ready-made spaces",
+        SPACES,
+        selection_mode="multi",
+        format_func=str.capitalize,
+        label_visibility="collapsed",
+        wrap=True,
         **following("search-spaces", remembered("search-spaces", list(DEFAULT_SPACES))),
-    )  # fmt: skip
+    )
 
 
 def own_marks(net: Architecture) -> list[str]:
@@ -33,17 +37,22 @@ def marks_form(net: Architecture, spaces: Sequence[str]) -> None:
     options = options_of(net, layers)
     option = second.selectbox("Option", [*options, BLOCK], disabled=not layers)
     values = third.multiselect(
-        "Values", suggested(net, layers, option) if layers else [], accept_new_options=True,
-        placeholder="Choose or type values", disabled=not layers,
+        "Values",
+        suggested(net, layers, option) if layers else [],
+        accept_new_options=True,
+        placeholder="Choose or type values",
+        disabled=not layers,
         help=options[option].help.text or None if option in options else None,
-    )  # fmt: skip
+    )
     rule = f"{'+'.join(layers)}.{option}={','.join(values)}"
     last.button("Add mark", on_click=_add, args=(net, rule), disabled=not values, width="stretch")
     st.multiselect(
-        "Your marks", own_marks(net), accept_new_options=True,
+        "Your marks",
+        own_marks(net),
+        accept_new_options=True,
         placeholder="Add one above, or type one such as conv.kernel=3,5",
         **following(_home(net), own_marks(net)),
-    )  # fmt: skip
+    )
     for name in spaces:
         st.caption(f"**{name.capitalize()}**: {SPACES[name][1]}.")
     if marks := Space.of(net, spaces, own_marks(net)).marks:

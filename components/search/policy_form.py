@@ -21,16 +21,23 @@ def policy_search_form() -> None:
         data = pick_data()
     with second:
         child = choose(
-            "Child model", network_names(), "policy-child", CHILD, format_func=network_label,
+            "Child model",
+            network_names(),
+            "policy-child",
+            CHILD,
+            format_func=network_label,
             help="It is trained anew under each policy. Its validation accuracy is the reward.",
-        )  # fmt: skip
+        )
     budget = {
         name: column.number_input(
-            name.title(), 1, 10_000 if name == "epochs" else None, help=field.description,
+            name.title(),
+            1,
+            10_000 if name == "epochs" else None,
+            help=field.description,
             **following(f"policy-{name}", remembered(f"policy-{name}", field.default)),
         )
         for column, (name, field) in zip(numbers, Settings.model_fields.items(), strict=False)
-    }  # fmt: skip
+    }
     seed = numbers[-1].number_input(
         "Seed", 0, **following("policy-seed", remembered("policy-seed", 0))
     )

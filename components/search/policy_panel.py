@@ -56,9 +56,12 @@ def _actions(policy: Policy, deletable: bool) -> None:
         st.text_input("Name", policy.name, max_chars=MAX_NAME, key=key)
         action("Save the policy", lambda: _save(policy.named(st.session_state[key])))
     st.download_button(
-        "Download", policy.file(), file_name(policy.name, ".json"), on_click="ignore",
+        "Download",
+        policy.file(),
+        file_name(policy.name, ".json"),
+        on_click="ignore",
         icon=":material/download:",
-    )  # fmt: skip
+    )
     with st.popover("Upload", icon=":material/upload:"):
         st.file_uploader("A policy's file", "json", key="policy-file", on_change=_take_file)
     if deletable:

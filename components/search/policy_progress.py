@@ -34,9 +34,13 @@ def pick_search() -> Run | None:
     labels[EXAMPLE] = f"example · {example().data}"
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         chosen = choose(
-            "Policy search", list(labels), SEARCH, next(iter(labels)),
-            format_func=labels.__getitem__, width=380,
-        )  # fmt: skip
+            "Policy search",
+            list(labels),
+            SEARCH,
+            next(iter(labels)),
+            format_func=labels.__getitem__,
+            width=380,
+        )
         if run := runs.get(chosen):
             search_actions(run)
     return run
@@ -81,19 +85,31 @@ def _chart(record: Record) -> go.Figure:
         scores = [100 * accuracy for accuracy in record.accuracies(strategy)]
         shared = {"x0": 1, "dx": 1, "legendgroup": strategy, "marker": MARKERS[strategy]}
         chart.add_scatter(
-            y=list(accumulate(scores, max)), mode="lines", line={"shape": "hv", "width": 1.5},
-            showlegend=False, hoverinfo="skip", **shared,
+            y=list(accumulate(scores, max)),
+            mode="lines",
+            line={"shape": "hv", "width": 1.5},
+            showlegend=False,
+            hoverinfo="skip",
+            **shared,
         ).add_scatter(
-            y=scores, mode="markers", name=TITLES[strategy], marker_size=8,
+            y=scores,
+            mode="markers",
+            name=TITLES[strategy],
+            marker_size=8,
             text=[
                 "<br>".join(f"{first}, {then}" for first, then in child.sub_policies)
                 for child in record.of(strategy)
             ],
-            hovertemplate="<b>%{y:.1f} %</b><br>%{text}<extra></extra>", **shared,
-        )  # fmt: skip
+            hovertemplate="<b>%{y:.1f} %</b><br>%{text}<extra></extra>",
+            **shared,
+        )
     if record.baseline is not None:
         chart.add_scatter(
-            x=xaxis["range"], y=[100 * record.baseline] * 2, mode="lines", name="No policy",
-            line={"color": GREY, "dash": "dash"}, hoverinfo="skip",
-        )  # fmt: skip
+            x=xaxis["range"],
+            y=[100 * record.baseline] * 2,
+            mode="lines",
+            name="No policy",
+            line={"color": GREY, "dash": "dash"},
+            hoverinfo="skip",
+        )
     return chart

@@ -19,10 +19,14 @@ def pick_search() -> Run:
     runs = {run.id: run for run in search_runs(workspace())}
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         chosen = choose(
-            "Search to show", list(runs), SEARCH, next(iter(runs)), width=520,
+            "Search to show",
+            list(runs),
+            SEARCH,
+            next(iter(runs)),
+            width=520,
             format_func=lambda id: "Example: " * runs[id].shipped + runs[id].label,
             label_visibility="collapsed",
-        )  # fmt: skip
+        )
         if runs[chosen].shipped:
             st.caption("This search ships with the app. Press **Search** for one of your own.")
         else:
@@ -40,16 +44,23 @@ def _panel(search: Search) -> None:
         place = st.container()
         with st.container(horizontal=True, vertical_alignment="center"):
             cost = st.segmented_control(
-                "Accuracy against", COSTS, default="macs", required=True, key="search-cost",
-                format_func=lambda key: COSTS[key][0], label_visibility="collapsed",
-            )  # fmt: skip
+                "Accuracy against",
+                COSTS,
+                default="macs",
+                required=True,
+                key="search-cost",
+                format_func=lambda key: COSTS[key][0],
+                label_visibility="collapsed",
+            )
             st.caption(f"Trials train for {search.run.recipe.budget}. Click one to select it.")
         with place:
             key = f"front-{search.run.id}"
             charts.show(
-                front_chart(search, cost), key=key, selection_mode="points",
+                front_chart(search, cost),
+                key=key,
+                selection_mode="points",
                 on_select=lambda: _clicked(search, key),
-            )  # fmt: skip
+            )
     with right:
         st.progress(min(1.0, search.run.progress), _state(search))
         trial_panel(search)

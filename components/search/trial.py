@@ -27,9 +27,12 @@ def trial_panel(search: Search) -> None:
         return
     labels = {BEST: "The best"} | {t.number: f"Trial {t.number}, {t.state}" for t in search.trials}
     number = st.selectbox(
-        "Trial", labels, format_func=labels.__getitem__, key=f"trial-{search.run.id}",
+        "Trial",
+        labels,
+        format_func=labels.__getitem__,
+        key=f"trial-{search.run.id}",
         label_visibility="collapsed",
-    )  # fmt: skip
+    )
     trial = search.trial(number) if number else search.best or search.trials[-1]
     st.markdown(_figures(trial, search.run.measure))
     values = " · ".join(f"`{label}={value}`" for label, value in search.values(trial).items())
@@ -46,13 +49,19 @@ def trials_table(search: Search) -> None:
         rejected = len(search.record.in_state(State.REJECTED))
         everything = rejected and st.toggle("Show rejected candidates", key="show-rejected")
         st.download_button(
-            "Trials as CSV", lambda: csv_text(search.rows(search.trials)),
-            file_name(search.run.name, ".csv"), on_click="ignore", icon=":material/download:",
-        )  # fmt: skip
+            "Trials as CSV",
+            lambda: csv_text(search.rows(search.trials)),
+            file_name(search.run.name, ".csv"),
+            on_click="ignore",
+            icon=":material/download:",
+        )
     formats = {
-        search.score_title: "%.1f", "MACs": "localized", "Parameters": "localized",
-        "Latency (ms)": "%.2f", "Training (s)": "%.1f",
-    }  # fmt: skip
+        search.score_title: "%.1f",
+        "MACs": "localized",
+        "Parameters": "localized",
+        "Latency (ms)": "%.2f",
+        "Training (s)": "%.1f",
+    }
     st.dataframe(
         search.rows(search.trials if everything else search.record.trained),
         column_config={key: st.column_config.NumberColumn(format=f) for key, f in formats.items()},

@@ -32,9 +32,12 @@ def _show(run: Run, connections: Connections) -> None:
     moment, moments = 1.0, connections.moments
     if len(moments) > 1 and not run.status.active and not connections.inherited:
         moment = control.select_slider(
-            "After this much of training", moments, moments[-1],
-            format_func=lambda progress: f"{100 * progress:.0f} %", key=f"moment-{run.id}",
-        )  # fmt: skip
+            "After this much of training",
+            moments,
+            moments[-1],
+            format_func=lambda progress: f"{100 * progress:.0f} %",
+            key=f"moment-{run.id}",
+        )
     with words:
         share = 100 * connections.share_kept(moment)
         st.markdown(f"**Connections of {plain(run.name)}**, seed {run.seed} · {share:.0f} % kept")
@@ -68,9 +71,14 @@ def _chart(connections: Connections, moment: float) -> go.Figure:
         min(520, 160 + 5 * len(rows)), xaxis_title="Input channel", yaxis=yaxis, uirevision="kept"
     )
     return chart.add_heatmap(
-        z=matrix, y=rows, zmin=ABSENT, zmax=KEPT, colorscale=COLOURS, showscale=False,
+        z=matrix,
+        y=rows,
+        zmin=ABSENT,
+        zmax=KEPT,
+        colorscale=COLOURS,
+        showscale=False,
         hovertemplate="%{y}, channel %{x}<extra></extra>",
-    )  # fmt: skip
+    )
 
 
 def _short(name: str) -> str:

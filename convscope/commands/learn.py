@@ -48,9 +48,12 @@ def learn(options: Namespace) -> Result:
         given["kernel"] = [weights[start : start + 3] for start in (0, 3, 6)]
     if options.run:
         sitting = learning.run_lesson(
-            options.lesson, predict=options.predict, watch=show_progress, progress=show_share,
+            options.lesson,
+            predict=options.predict,
+            watch=show_progress,
+            progress=show_share,
             **given,
-        )  # fmt: skip
+        )
     else:
         sitting = learning.open_lesson(options.lesson, predict=options.predict)
     if not reveals:
@@ -66,18 +69,26 @@ def learn(options: Namespace) -> Result:
 def _data(sitting: "Sitting") -> dict[str, Any]:
     lesson, outcome, finding = sitting.lesson, sitting.outcome, sitting.finding
     data: dict[str, Any] = {
-        "id": lesson.id, "question": lesson.question, "ask": lesson.prediction.ask,
+        "id": lesson.id,
+        "question": lesson.question,
+        "ask": lesson.prediction.ask,
         "choices": [choice.text for choice in lesson.prediction.choices],
-        "prediction": sitting.choice, "verdict": sitting.verdict, "result": None,
-    }  # fmt: skip
+        "prediction": sitting.choice,
+        "verdict": sitting.verdict,
+        "result": None,
+    }
     if outcome and finding:
         figures = outcome.figures.items()
         data["result"] = {
-            "shipped": sitting.shipped, "conditions": outcome.conditions, "runs": outcome.runs,
-            "value": finding.value, "interval": finding.bounds, "unit": finding.unit,
+            "shipped": sitting.shipped,
+            "conditions": outcome.conditions,
+            "runs": outcome.runs,
+            "value": finding.value,
+            "interval": finding.bounds,
+            "unit": finding.unit,
             "possible": [index + 1 for index in finding.possible],
             "measures": {name: one.values for name, one in figures if one.kind == "measure"},
-        }  # fmt: skip
+        }
     return data
 
 

@@ -50,9 +50,13 @@ def search(options: Namespace) -> Result:
     """Search with the PPO controller, and at random with the same budget."""
     given = {key: getattr(options, key) for key in ("children", "images", "epochs")}
     run = convscope.search_policy(
-        options.data, child=options.child, seed=options.seed, ray=options.ray, watch=show_progress,
+        options.data,
+        child=options.child,
+        seed=options.seed,
+        ray=options.ray,
+        watch=show_progress,
         **{key: value for key, value in given.items() if value is not None},
-    )  # fmt: skip
+    )
     return _report(run)
 
 

@@ -50,11 +50,16 @@ def rename(options: Namespace) -> Result:
 def listing(found: Sequence["Run"], failure: str = "") -> Result:
     rows = [
         (
-            run.id, run.name, run.data, run.seed, run.status, count_text(run.macs),
+            run.id,
+            run.name,
+            run.data,
+            run.seed,
+            run.status,
+            count_text(run.macs),
             "" if run.test_score is None else f"{100 * run.test_score:.1f} % {run.measure}",
             "" if run.train_seconds is None else seconds_text(run.train_seconds),
         )
         for run in found
-    ]  # fmt: skip
+    ]
     header = ("id", "name", "data", "seed", "status", "MACs", "test", "training")
     return Result([run.model_dump(mode="json") for run in found], table(header, rows), failure)

@@ -19,13 +19,20 @@ def register(commands: Commands) -> None:
     parser.add_argument("--data", default="fashion-mini", help=DATA_HELP)
     parser.add_argument("--method", choices=("bayesian", "greedy", "random", "grid"))
     parser.add_argument(
-        "--space", nargs="+", action="extend", default=[], metavar="NAME",
+        "--space",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
         help="widths (the default), blocks, depth, strides, kernels, hidden or activations",
-    )  # fmt: skip
+    )
     parser.add_argument(
-        "--mark", action="append", default=[], metavar="RULE",
+        "--mark",
+        action="append",
+        default=[],
+        metavar="RULE",
         help="LAYERS.OPTION=A,B, as in stem.channels=16,32 or block1+block2.block=conv,pdconv",
-    )  # fmt: skip
+    )
     parser.add_argument("--trials", type=int, metavar="N", help="candidates to train")
     parser.add_argument("--seconds", type=float, metavar="N", help="for the whole search")
     parser.add_argument("--epochs", type=float, metavar="N", help="for each trial")
@@ -61,10 +68,15 @@ def search(options: Namespace) -> Result:
 
     changes = recipe_changes(Namespace(set=options.set, epochs=None, seconds=None))
     found = convscope.search_networks(
-        options.model, options.data, spaces=options.space, marks=options.mark,
-        recipe=make_recipe(options.recipe, **changes), ray=options.ray, watch=show_progress,
+        options.model,
+        options.data,
+        spaces=options.space,
+        marks=options.mark,
+        recipe=make_recipe(options.recipe, **changes),
+        ray=options.ray,
+        watch=show_progress,
         **{key: getattr(options, key) for key in Options.model_fields},
-    )  # fmt: skip
+    )
     return Result(found.as_data(), _report(found), outcome([found.run]).failure)
 
 
@@ -86,9 +98,14 @@ def trials(options: Namespace) -> Result:
 def train_trial(options: Namespace) -> Result:
     """Train a search's trial with the full budget and new seeds, as ordinary runs."""
     runs = convscope.train_trial(
-        options.search, options.trial, seeds=options.seeds, epochs=options.epochs,
-        with_original=options.with_original, ray=options.ray, watch=show_progress,
-    )  # fmt: skip
+        options.search,
+        options.trial,
+        seeds=options.seeds,
+        epochs=options.epochs,
+        with_original=options.with_original,
+        ray=options.ray,
+        watch=show_progress,
+    )
     return outcome(runs)
 
 
@@ -96,13 +113,16 @@ def _report(found: "Search") -> str:
     trained, run = found.record.trained, found.run
     rows = [
         (
-            trial.number, row["State"],
+            trial.number,
+            row["State"],
             "" if trial.accuracy is None else f"{100 * trial.accuracy:.1f} %",
-            count_text(trial.macs), count_text(trial.params), f"{trial.latency_ms:.2g} ms",
+            count_text(trial.macs),
+            count_text(trial.params),
+            f"{trial.latency_ms:.2g} ms",
             *found.values(trial).values(),
         )
         for trial, row in zip(trained, found.rows(trained), strict=True)
-    ]  # fmt: skip
+    ]
     labels = [mark.label for mark in found.settings.marks]
     score = f"validation {run.measure}"
     lines = [

@@ -38,9 +38,13 @@ def study(options: Namespace) -> Result:
             raise InputError(f"No run of `{options.name}` has finished. Leave out `--results`.")
         return _table(results)
     runs = convscope.run_study(
-        options.name, options.data, seeds=options.seeds, ray=options.ray, watch=show_progress,
+        options.name,
+        options.data,
+        seeds=options.seeds,
+        ray=options.ray,
+        watch=show_progress,
         **recipe_changes(options),
-    )  # fmt: skip
+    )
     return _table(convscope.study_results(runs), outcome(runs).failure)
 
 
@@ -56,11 +60,15 @@ def _listing() -> Result:
 def _table(results: list["ArmResult"], failure: str = "") -> Result:
     rows = [
         (
-            r.entry.name, r.entry.accuracy_text, r.quoted, r.outcome,
-            count_text(r.entry.run.params), count_text(r.entry.run.macs),
+            r.entry.name,
+            r.entry.accuracy_text,
+            r.quoted,
+            r.outcome,
+            count_text(r.entry.run.params),
+            count_text(r.entry.run.macs),
         )
         for r in results
-    ]  # fmt: skip
+    ]
     header = ("arm", "measured", "quoted", "against the first", "parameters", "MACs")
     lines = [table(header, rows), *(printable(result.caption) for result in results[:1])]
     return Result([result.as_row() for result in results], "\n".join(lines), failure)

@@ -70,11 +70,13 @@ class Connections(Frozen):
     def matrix(self, progress: float = 1) -> np.ndarray:
         """A row for each group of each layer, and a column for each input channel."""
         width = max(layer.inputs for layer in self.layers)
-        return np.concatenate([
-            np.pad(
-                np.where(layer.kept(progress), KEPT, DROPPED),
-                ((0, 0), (0, width - layer.inputs)),
-                constant_values=ABSENT,
-            )
-            for layer in self.layers
-        ]).astype(np.int8)  # fmt: skip
+        return np.concatenate(
+            [
+                np.pad(
+                    np.where(layer.kept(progress), KEPT, DROPPED),
+                    ((0, 0), (0, width - layer.inputs)),
+                    constant_values=ABSENT,
+                )
+                for layer in self.layers
+            ]
+        ).astype(np.int8)

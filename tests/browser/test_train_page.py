@@ -1,5 +1,7 @@
 import re
 
+from playwright.sync_api import expect
+
 from convscope.workspace import Status, Workspace
 
 
@@ -31,3 +33,32 @@ def test_a_run_is_stopped_resumed_extended_renamed_and_deleted(app, server, smal
     app.page.keyboard.press("Escape")
     app.click("Delete").click("Delete it and its weights")
     assert store.find(child.id) is None and store.find(parent.id)
+
+
+def test_the_recipe_form_shows_what_a_run_uses(app, server, small_data):
+    store = Workspace(server.home).runs
+    app.open().select("Open", "tiny-plain").go("train").select("Data set", str(small_data))
+    app.fill("Epochs", "").toggle("Recipe: fast").click("Reset options").sees(
+        "trains for 28 epochs"
+    )
+    shown = {"Zoom": "0.3", "Colour": "0.2", "Batch": "60", "Rate": "0.16"}
+    for label, value in shown.items():
+        expect(app.page.get_by_label(label, exact=True)).to_have_value(value)
+    app.fill("Zoom", 0).sees("Recipe: fast, 1 changed")
+    before = len(store.all())
+    app.page.locator('button[kind="primary"]').filter(has_text="Train").dblclick()
+    app.sees(re.compile(r"\d+ %, .* left")).click("Stop").sees("stopped")
+    run = store.all()[0]
+    assert len(store.all()) == before + 1
+    assert (run.recipe.zoom, run.recipe.colour, run.recipe.batch) == (0, 0.2, 60)
+    app.click("Runs", "tab").sees("Recipe: fast, 28 epochs, flip, colour 0.2, batch 60")
+
+
+def test_a_deleted_run_leaves_the_networks_to_train(app, server):
+    store = Workspace(server.home).runs
+    run = next(run for run in store.finished() if not run.shipped)
+    app.open("train").select("Networks", run.id)
+    store.delete(run.id)
+    app.open("train")
+    expect(app.page.get_by_text(run.id)).to_have_count(0)
+    expect(app.page.get_by_test_id("stAlertContentError")).to_have_count(0)

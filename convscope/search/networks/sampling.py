@@ -47,9 +47,10 @@ def sampled(space: Space, start: Picks, seed: int, bayesian: bool) -> Proposals:
         if bayesian:
             # The model is not told of misses, so it is made less sure of itself with each one.
             study.sampler = TPESampler(
-                n_startup_trials=RANDOM_AT_FIRST, n_ei_candidates=max(1, DRAWS >> misses),
+                n_startup_trials=RANDOM_AT_FIRST,
+                n_ei_candidates=max(1, DRAWS >> misses),
                 seed=chance.getrandbits(31),
-            )  # fmt: skip
+            )
         asked, picks = _ask(study, space)
         seen.add(picks)
         trial = yield picks
