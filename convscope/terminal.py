@@ -31,7 +31,8 @@ def status_line() -> Iterator[None]:
                 while not done.wait(TICK_SECONDS):
                     bar.set_description_str(_doing)
 
-    (drawing := threading.Thread(target=draw, daemon=True)).start()
+    drawing = threading.Thread(target=draw, daemon=True)
+    drawing.start()
     try:
         yield
     finally:

@@ -27,7 +27,8 @@ def at_format(data: Any, known: int) -> Any:
     """A file's keys with its `format` as a number, however that was typed. Others are refused."""
     if not isinstance(data, dict):
         return data
-    if str(version := data.get("format", known)) not in (str(known), f"{known}.0"):
+    version = data.get("format", known)
+    if str(version) not in (str(known), f"{known}.0"):
         message = f"This Convscope reads format {known}, not `{version}`. Upgrade it."
         raise FormatError(message, ("format",))
     return data | {"format": known}

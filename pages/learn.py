@@ -19,7 +19,8 @@ with st.container(key="lesson"):
     with reading:
         introduction(lesson)
     with doing:
-        asking, trying = st.container(border=True), st.container(border=True)
+        asking = st.container(border=True)
+        trying = st.container(border=True)
     if "kernel" in lesson.probes:
         with trying:
             kernel_form(lesson)

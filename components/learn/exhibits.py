@@ -37,7 +37,8 @@ def show_exhibits(lesson: Lesson, outcome: Outcome) -> None:
 
 def _draw(exhibit: Exhibit, outcome: Outcome, colours: dict[str, str], key: str) -> str:
     """Returns what must be said about how to read the figure."""
-    match figure := outcome.figures[exhibit.show]:
+    figure = outcome.figures[exhibit.show]
+    match figure:
         case Measure() if exhibit.against:
             charts.show(scatter_chart(outcome.measure(exhibit.against), figure, colours), key=key)
         case Measure():

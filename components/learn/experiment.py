@@ -38,7 +38,8 @@ def experiment_panel(lesson: Lesson) -> None:
 
 
 def _offer(lesson: Lesson, attempt: Attempt) -> None:
-    experiment, slot = lesson.experiment, st.container()
+    experiment = lesson.experiment
+    slot = st.container()
     count = len(experiment.arms) * experiment.seeds
     if lesson.trains:
         slot.caption(
@@ -64,7 +65,8 @@ def _offer(lesson: Lesson, attempt: Attempt) -> None:
 
 def _follow(lesson: Lesson) -> None:
     runs = pending_runs(workspace(), lesson)
-    if not (active := [run for run in runs if run.status.active]):
+    active = [run for run in runs if run.status.active]
+    if not active:
         st.rerun()
     done = fmean(min(1.0, run.progress) for run in runs)
     st.progress(done, f"Training: {len(runs) - len(active)} of {len(runs)} runs have ended")

@@ -22,7 +22,8 @@ def measure_chart(measure: Measure, colours: dict[str, str]) -> go.Figure:
         yaxis=rows | {"range": [len(names) - 0.4, -0.7], "showgrid": False, "zeroline": False},
     )
     for row, (name, values) in enumerate(measure.values.items()):
-        (mean, margin), colour = interval(values), colours.get(name, SERIES[0])
+        (mean, margin) = interval(values)
+        colour = colours.get(name, SERIES[0])
         common = {"x": [mean], "y": [row], "text": [f"{mean:.3g}"], "hoverinfo": "x"}
         if measure.repeat is None:
             chart.add_bar(
@@ -136,7 +137,8 @@ def grid_chart(figure: Grids, name: str) -> go.Figure:
 
 def _figure(height: int, **layout: object) -> go.Figure:
     """With larger letters than elsewhere, for the back of a classroom."""
-    chart, font = charts.figure(height, font_size=TEXT, **layout), {"size": TEXT - 1}
+    chart = charts.figure(height, font_size=TEXT, **layout)
+    font = {"size": TEXT - 1}
     return chart.update_xaxes(tickfont=font).update_yaxes(tickfont=font)
 
 

@@ -20,7 +20,8 @@ def further_steps(lesson: Lesson, outcome: Outcome) -> None:
         run = _run_of(step, outcome)
         ready = bool(step.arm if step.page == "build" else run)
         label = f"**{step.page.title()}:** {message(step.text)}"
-        icon, key = ":material/arrow_forward:", f"further-{index}"
+        icon = ":material/arrow_forward:"
+        key = f"further-{index}"
         if st.button(label, key, icon=icon, disabled=not ready, wrap=True):
             _carry(lesson, step, run)
             st.switch_page(f"pages/{step.page}.py")

@@ -19,7 +19,8 @@ def pick_lesson() -> Lesson:
     for name in lesson_files():
         with showing_errors():
             lessons[name] = find_lesson(name)
-    if (asked := st.query_params.pop(LESSON, None)) is not None:
+    asked = st.query_params.pop(LESSON, None)
+    if asked is not None:
         with showing_errors():
             remember(LESSON, find_lesson(asked).id)
     labels = {name: plain(f"{n} {one.topic}") for n, (name, one) in enumerate(lessons.items(), 1)}

@@ -9,7 +9,8 @@ from convscope.lessons.lesson import Lesson
 
 
 def prediction_form(lesson: Lesson, attempt: Attempt) -> None:
-    key, choices = f"prediction-{lesson.id}", lesson.prediction.choices
+    key = f"prediction-{lesson.id}"
+    choices = lesson.prediction.choices
 
     def keep(**changes: object) -> None:
         note(workspace(), lesson, **changes)

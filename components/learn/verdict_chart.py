@@ -17,7 +17,8 @@ LETTERS_ACROSS = 54
 
 def verdict_chart(prediction: Prediction, finding: Finding, choice: int | None) -> go.Figure:
     """Each choice gets an equal width, so the scale is even only within a choice."""
-    limits, count = prediction.limits, len(prediction.choices)
+    limits = prediction.limits
+    count = len(prediction.choices)
     low, high = finding.bounds or (finding.value, finding.value)
     step = (limits[-1] - limits[0]) / (len(limits) - 1) if len(limits) > 1 else abs(limits[0]) or 1
     first = limits[0] - max(step, 1.2 * (limits[0] - low))

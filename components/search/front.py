@@ -23,7 +23,8 @@ def front_chart(search: Search, cost: str) -> go.Figure:
     _, axis, limited_by = COSTS[cost]
     xaxis = {"title": axis, "tickformat": "~g" if cost == "latency_ms" else "~s"}
     chart = charts.figure(310, xaxis=xaxis, yaxis_title=search.score_title, showlegend=True)
-    front, best = search.front(cost), [search.best] if search.best else []
+    front = search.front(cost)
+    best = [search.best] if search.best else []
     behind = [trial for trial in search.record.in_state(State.FINISHED) if trial not in front]
     dotted = {"color": ACCENT, "dash": "dot", "shape": "hv", "width": 1.5}
     chosen = "Chosen" if search.record.chosen else "Most accurate"

@@ -76,13 +76,15 @@ def _save(policy: Policy) -> None:
 
 
 def _take_file() -> None:
-    if (upload := st.session_state["policy-file"]) is not None:
+    upload = st.session_state["policy-file"]
+    if upload is not None:
         with reporting_errors():
             _save(policies.with_free_name(workspace(), read_policy(upload.getvalue(), upload.name)))
 
 
 def _samples(policy: Policy, run: Run | None) -> None:
-    images, count = _images(run), len(policy.sub_policies)
+    images = _images(run)
+    count = len(policy.sub_policies)
     rows = st.container(gap="xsmall")
     whole = count <= SUB_POLICIES or st.toggle(f"Show all {count} sub-policies", key="policy-whole")
     shown = policy.sub_policies[: count if whole else SUB_POLICIES]

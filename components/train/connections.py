@@ -29,7 +29,8 @@ def connection_matrix(runs: Sequence[Run]) -> None:
 
 def _show(run: Run, connections: Connections) -> None:
     words, control = st.columns([2, 1], vertical_alignment="center")
-    moment, moments = 1.0, connections.moments
+    moment = 1.0
+    moments = connections.moments
     if len(moments) > 1 and not run.status.active and not connections.inherited:
         moment = control.select_slider(
             "After this much of training",
@@ -53,7 +54,8 @@ def _show(run: Run, connections: Connections) -> None:
 
 
 def _chart(connections: Connections, moment: float) -> go.Figure:
-    layers, matrix = connections.layers, connections.matrix(moment)
+    layers = connections.layers
+    matrix = connections.matrix(moment)
     rows = [
         f"{chart_text(layer.name)}, group {number}"
         for layer in layers

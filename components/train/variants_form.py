@@ -33,7 +33,8 @@ def variants_form(first: Architecture | None) -> list[Architecture]:
             made.append(variants.control(made[-1] if made else first))
         for variant in made:
             fitted = fit(variant).require()
-            params, macs = count_text(fitted.params), count_text(fitted.macs)
+            params = count_text(fitted.params)
+            macs = count_text(fitted.macs)
             st.text(f"{variant.name}: {params} parameters, {macs} MACs")
     return made
 

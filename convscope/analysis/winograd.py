@@ -51,7 +51,8 @@ class Winograd:
 def winograd(blueprint: Blueprint, tile: int = TILES[0]) -> Winograd:
     if tile not in TILES:
         raise InputError(f"A tile's side is 2 or 4, not {tile}.")
-    summary, calls = summarise(blueprint), module_calls(blueprint)
+    summary = summarise(blueprint)
+    calls = module_calls(blueprint)
     saved = {
         f"{name}.": sum(_saved(module, call, tile) for call in calls.get(name, ()))
         for name, module in blueprint.skeleton().named_modules()

@@ -44,9 +44,11 @@ def open_lesson(
 
     `predict` is the number of a choice, from 1. It is kept, as the page keeps it.
     """
-    workspace, lesson = workspace or Workspace(), find_lesson(name)
+    workspace = workspace or Workspace()
+    lesson = find_lesson(name)
     if predict is not None:
-        if not 1 <= predict <= (count := len(lesson.prediction.choices)):
+        count = len(lesson.prediction.choices)
+        if not 1 <= predict <= count:
             raise InputError(f"`{name}` has the choices 1 to {count}, and no choice {predict}.")
         note(workspace, lesson, choice=predict - 1, revealed=True)
     attempt = attempt_at(workspace, lesson)
@@ -72,7 +74,8 @@ def run_lesson(
     `options` change the recipe, as in `epochs=1`. `watch` is shown the runs as they train, and
     `progress` the measuring afterwards.
     """
-    workspace, lesson = workspace or Workspace(), find_lesson(name)
+    workspace = workspace or Workspace()
+    lesson = find_lesson(name)
     if (kernel is not None or image is not None) and "kernel" not in lesson.probes:
         raise InputError(f"`{name}` takes no kernel or image. They are for `convolution`.")
     if options and not lesson.trains:

@@ -28,7 +28,8 @@ def connections(options: Namespace) -> Result:
     found = convscope.learned_connections(options.run)
     if options.out:
         write_atomically(options.out, _picture(found))
-    layers, rows = [], []
+    layers = []
+    rows = []
     for layer in found.layers:
         kept = layer.kept()
         indices = [group.nonzero()[0].tolist() for group in kept]
@@ -48,5 +49,6 @@ def _picture(found: "Connections") -> bytes:
     image.putpalette(
         [v for name in ("white", "gainsboro", ACCENT) for v in ImageColor.getrgb(name)]
     )
-    image.save(content := BytesIO(), "PNG")
+    content = BytesIO()
+    image.save(content, "PNG")
     return content.getvalue()

@@ -67,7 +67,9 @@ def learn(options: Namespace) -> Result:
 
 
 def _data(sitting: "Sitting") -> dict[str, Any]:
-    lesson, outcome, finding = sitting.lesson, sitting.outcome, sitting.finding
+    lesson = sitting.lesson
+    outcome = sitting.outcome
+    finding = sitting.finding
     data: dict[str, Any] = {
         "id": lesson.id,
         "question": lesson.question,
@@ -108,7 +110,9 @@ def _question(sitting: "Sitting") -> str:
 def _answer(sitting: "Sitting") -> str:
     from convscope.lessons.checking import HEADLINES, answer_text, gap_text
 
-    lesson, outcome, finding = sitting.lesson, sitting.outcome, sitting.finding
+    lesson = sitting.lesson
+    outcome = sitting.outcome
+    finding = sitting.finding
     assert outcome and finding
     whose = "The result that ships" if sitting.shipped else "Your own result"
     parts = [_prose(lesson.question, f"{whose}: {outcome.conditions}.")]

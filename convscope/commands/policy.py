@@ -69,7 +69,8 @@ def listing(options: Namespace) -> Result:
     """List the policies and the searches."""
     from convscope.workspace.run import Kind
 
-    policies, runs = convscope.list_policies(), convscope.Workspace().runs.of_kind(Kind.POLICY)
+    policies = convscope.list_policies()
+    runs = convscope.Workspace().runs.of_kind(Kind.POLICY)
     rows = [(policy.name, policy.about) for policy in policies]
     rows += [(run.id, f"A search on {run.data}, {run.status}.") for run in runs]
     value = {"policies": [policy.as_data() for policy in policies], "searches": outcome(runs).value}
@@ -105,7 +106,8 @@ def _picture(policy: "Policy", data: str | None) -> bytes:
 
     split = convscope.load_data(data).splits["train"] if data else None
     images = split.sample(SHEET_COLUMNS).images if split else photo_samples(SHEET_COLUMNS)
-    sample_sheet(policy, images).save(content := BytesIO(), "PNG")
+    content = BytesIO()
+    sample_sheet(policy, images).save(content, "PNG")
     return content.getvalue()
 
 

@@ -18,7 +18,8 @@ def psnc(options: Namespace) -> Result:
     """Trade a linear layer's parameters for larger kernels, and show the costs before and after."""
     given = {key: vars(options)[key] for key in ("grow", "widen") if vars(options)[key] is not None}
     edited = convscope.apply_psnc(options.model, **given)
-    before, after = convscope.summarise(options.model), convscope.summarise(edited)
+    before = convscope.summarise(options.model)
+    after = convscope.summarise(edited)
     if options.out:
         write_atomically(options.out, convscope.to_yaml(edited).encode())
     costs = {"parameters": (before.params, after.params), "MACs": (before.macs, after.macs)}

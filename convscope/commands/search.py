@@ -110,7 +110,8 @@ def train_trial(options: Namespace) -> Result:
 
 
 def _report(found: "Search") -> str:
-    trained, run = found.record.trained, found.run
+    trained = found.record.trained
+    run = found.run
     rows = [
         (
             trial.number,

@@ -34,7 +34,8 @@ def study(options: Namespace) -> Result:
     if options.name is None:
         return _listing()
     if options.results:
-        if not (results := convscope.study_results(options.name)):
+        results = convscope.study_results(options.name)
+        if not results:
             raise InputError(f"No run of `{options.name}` has finished. Leave out `--results`.")
         return _table(results)
     runs = convscope.run_study(

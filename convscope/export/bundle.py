@@ -16,7 +16,8 @@ def file_stem(name: str) -> str:
 
 def python_bundle(model: Model) -> bytes:
     """A ZIP of the two files."""
-    stem, content = file_stem(model.blueprint.name), BytesIO()
+    stem = file_stem(model.blueprint.name)
+    content = BytesIO()
     with ZipFile(content, "w") as archive:
         archive.writestr(f"{stem}.py", python_source(model.blueprint))
         archive.writestr(f"{stem}.safetensors", model.weights())

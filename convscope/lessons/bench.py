@@ -52,7 +52,8 @@ class Bench:
         }
 
     def layer(self, model: Model) -> MapLayer:
-        survey, name = survey_of(model), self.experiment.layer
+        survey = survey_of(model)
+        name = self.experiment.layer
         return survey.layer(name) if name else survey.layers[-1]
 
     def entry(self, arm: str, part: str) -> str:

@@ -20,14 +20,16 @@ def lesson_files() -> dict[str, Path]:
     """By id, which is the file's name without the number that puts it in order."""
     paths = sorted(SHIPPED.glob("*.yaml"))
     if own := os.environ.get(TEACHERS_FOLDER):
-        if not (folder := Path(own).expanduser()).is_dir():
+        folder = Path(own).expanduser()
+        if not folder.is_dir():
             raise InputError(f"{TEACHERS_FOLDER} names `{own}`, which is not a folder.")
         paths += sorted([*folder.glob("[!.]*.yaml"), *folder.glob("[!.]*.yml")])
     return {_id_of(path): path for path in paths}
 
 
 def find_lesson(name: str) -> Lesson:
-    if name not in (files := lesson_files()):
+    files = lesson_files()
+    if name not in files:
         raise InputError(f"There is no lesson `{name}`.{suggestion(name, files)}")
     return _read(files[name], files[name].stat().st_mtime_ns)
 
@@ -38,7 +40,8 @@ def result_file(lesson: Lesson) -> Path:
 
 def shipped_outcome(lesson: Lesson) -> Outcome | None:
     """Nothing, if there is none or the experiment has been changed since."""
-    if not (path := result_file(lesson)).exists():
+    path = result_file(lesson)
+    if not path.exists():
         return None
     with located(prefix=f"`{path.name}`: "):
         outcome = Outcome.model_validate_json(path.read_bytes())

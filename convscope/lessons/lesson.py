@@ -155,7 +155,8 @@ class Lesson(Frozen):
         figures = [name for names in PROBES.values() for name in names]
         arms = [arm.name for arm in self.experiment.arms]
         _require(self.prediction.measure, figures, "figure", "prediction", "measure")
-        if (asked := self.prediction).measure in BY_ARM:
+        asked = self.prediction
+        if asked.measure in BY_ARM:
             for name in filter(None, (asked.of, asked.minus, asked.over)):
                 _require(name, arms, "arm", "prediction")
         for index, exhibit in enumerate(self.figures):

@@ -28,7 +28,8 @@ def marked(split: Split, shift: int = 0) -> Split:
     With a `shift`, each image gets the mark of another class.
     """
     assert split.boxes is not None
-    images, size = np.array(split.images), np.array(split.images.shape[2:0:-1])
+    images = np.array(split.images)
+    size = np.array(split.images.shape[2:0:-1])
     centres = (split.boxes[:, :2] + split.boxes[:, 2:]) / 2
     corners = np.where(centres > size / 2, 1, size - SIDE - 1)
     colours = COLOURS[(split.labels + shift) % len(COLOURS)]
@@ -40,7 +41,8 @@ def marked(split: Split, shift: int = 0) -> Split:
 
 def keep_marked(store: DataStore, reference: str) -> str:
     """The name of a marked copy of a data set, which is imported once like any other."""
-    require_markable(data := store.load(reference))
+    data = store.load(reference)
+    require_markable(data)
     copy = DataSet(data.outline, {name: marked(split) for name, split in data.splits.items()})
     wanted = f"{data.outline.name}-marked"
     for name in store.kept():
@@ -49,6 +51,7 @@ def keep_marked(store: DataStore, reference: str) -> str:
     files = {}
     for name, split in copy.splits.items():
         classes = data.outline.classes
-        np.savez(file := BytesIO(), images=split.images, labels=split.labels, classes=classes)
+        file = BytesIO()
+        np.savez(file, images=split.images, labels=split.labels, classes=classes)
         files[f"{name}.npz"] = file.getvalue()
     return store.keep(files, wanted)

@@ -56,7 +56,8 @@ def start(
     adding: bool = False,
 ) -> list[Run]:
     """Queues the runs with new seeds. With `adding`, they join those of the user's result."""
-    experiment, attempt = experiment or lesson.experiment, attempt_at(workspace, lesson)
+    experiment = experiment or lesson.experiment
+    attempt = attempt_at(workspace, lesson)
     if any(run.status.active for run in pending_runs(workspace, lesson)):
         raise InputError(f"`{lesson.id}` is being run already. Wait for it, or stop its runs.")
     earlier = attempt.outcome.runs if adding and attempt.outcome else {}
@@ -86,7 +87,8 @@ def conclude(
     progress: Progress = silent,
 ) -> Outcome:
     """Measures the finished runs, if the lesson has any, and keeps that as the user's result."""
-    attempt, experiment = attempt_at(workspace, lesson), experiment or lesson.experiment
+    attempt = attempt_at(workspace, lesson)
+    experiment = experiment or lesson.experiment
     if attempt.kernel:
         experiment = experiment.model_copy(update={"kernel": attempt.kernel})
     runs = {arm: [workspace.runs.get(one) for one in ids] for arm, ids in attempt.pending.items()}

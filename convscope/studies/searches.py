@@ -24,7 +24,8 @@ from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import require_data
 from convscope.workspace.run import Kind
 
-EXAMPLE, EXAMPLE_FILE = "example", ASSETS / "example-search.json"
+EXAMPLE = "example"
+EXAMPLE_FILE = ASSETS / "example-search.json"
 LIMITS = {"max_macs": "macs", "max_params": "params", "max_latency": "pytorch"}
 
 
@@ -52,7 +53,8 @@ class Search:
     @property
     def tally(self) -> str:
         """As in `12 trials (3 stopped early), 5 rejected`."""
-        counts, trained = Counter(trial.state for trial in self.trials), len(self.record.trained)
+        counts = Counter(trial.state for trial in self.trials)
+        trained = len(self.record.trained)
         cut = ", ".join(f"{counts[s]} {s}" for s in (State.STOPPED, State.FAILED) if counts[s])
         rejected = f", {counts[State.REJECTED]} rejected" if counts[State.REJECTED] else ""
         return f"{trained} trial{'s' * (trained != 1)}" + (f" ({cut})" if cut else "") + rejected
@@ -168,7 +170,8 @@ class TrialRequest:
     with_original: bool = False
 
     def plan(self, workspace: Workspace, workers: LocalWorkers | None = None) -> list[Planned]:
-        run, settings = self.search.run, self.search.settings
+        run = self.search.run
+        settings = self.search.settings
         recipe = settings.full_recipe
         if self.epochs is not None:
             recipe = make_recipe(recipe, epochs=self.epochs, seconds=None)

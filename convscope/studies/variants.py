@@ -50,7 +50,8 @@ def ablated(net: Architecture) -> list[Architecture]:
 
 def control(net: Architecture) -> Architecture:
     """Plain convolutions in the network's place, widened until they cost as many MACs."""
-    plain, blocks = net, []
+    plain = net
+    blocks = []
     for step in _body(net):
         if step.entry.family is Family.ATTENTION and step.shape == step.in_shapes[0]:
             plain = edits.delete(plain, step.id)

@@ -64,7 +64,8 @@ class Condensation:
             # Momentum and Muon move dropped weights, which would then count in the layer's length.
             masked.weight.copy_(_masked(masked))
             for stage in range(1, stage_at(progress, select.condensation - 1) + 1):
-                if masked.mask[0].sum() > (count := _inputs_after(stage, select)):
+                count = _inputs_after(stage, select)
+                if masked.mask[0].sum() > count:
                     self._note(position, _drop_weakest(masked, count), stage)
         if progress >= 1:
             for name, masked in self._masked.items():
@@ -120,7 +121,8 @@ def _refilled(condensed: Condensed, masked: Masked) -> Condensed:
 
 
 def _record(name: str, select: Select, fresh: bool) -> LayerConnections:
-    stages, groups = select.condensation - 1, ("0" * select.inputs,) * select.groups
+    stages = select.condensation - 1
+    groups = ("0" * select.inputs,) * select.groups
     whole = LayerConnections(name=name, stages=stages, groups=groups)
     if fresh:
         return whole

@@ -10,7 +10,9 @@ from convscope.validation import Frozen
 
 NAME = "connections"
 PRUNING_ENDS = 0.5  # the share of training after which every layer is as sparse as it will be
-KEPT, DROPPED, ABSENT = 1, 0, -1
+KEPT = 1
+DROPPED = 0
+ABSENT = -1
 
 
 def stage_at(progress: float, stages: int) -> int:

@@ -26,9 +26,11 @@ class FoldedBatchNorm(nn.BatchNorm2d):
         if not self.training or fold == 1 or count * area < 64 * fold:
             return super().forward(x)
         assert self.running_mean is not None and self.running_var is not None
-        mean, variance = self.running_mean.repeat(fold), self.running_var.repeat(fold)
+        mean = self.running_mean.repeat(fold)
+        variance = self.running_var.repeat(fold)
         rows = x.permute(0, 2, 3, 1).reshape(-1, fold * channels)
-        scale, shift = self.weight.repeat(fold), self.bias.repeat(fold)
+        scale = self.weight.repeat(fold)
+        shift = self.bias.repeat(fold)
         y = F.batch_norm(rows, mean, variance, scale, shift, True, self.momentum or 0.1, self.eps)
         torch.mean(mean.view(fold, channels), 0, out=self.running_mean)
         torch.mean(variance.view(fold, channels), 0, out=self.running_var)

@@ -11,7 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-NEWTON_SCHULZ, ROUNDS = (3.4445, -4.775, 2.0315), 5
+NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+ROUNDS = 5
 
 
 class Muon(torch.optim.Optimizer):

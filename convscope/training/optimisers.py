@@ -29,7 +29,8 @@ class Optimisers:
         members: dict[tuple[str, float], list[nn.Parameter]] = defaultdict(list)
         for name, module in network.named_modules():
             for key, parameter in module.named_parameters(recurse=False):
-                kind, share = "all", 1.0
+                kind = "all"
+                share = 1.0
                 if recipe.optimiser == "muon":
                     kind, share = _role(module, key, name in structure.normalised)
                 members[kind, share].append(parameter)

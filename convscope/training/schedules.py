@@ -30,10 +30,14 @@ SCHEDULES: dict[str, Callable[[float], float]] = {
 
 def plateau_factor(losses: Sequence[tuple[float, float]]) -> float:
     """Halves whenever the validation loss, given with its epoch, stalls for ten epochs."""
-    factor, best, since = 1.0, math.inf, 0.0
+    factor = 1.0
+    best = math.inf
+    since = 0.0
     for epoch, loss in losses:
         if loss < best:
-            best, since = loss, epoch
+            best = loss
+            since = epoch
         elif epoch - since >= PATIENCE_EPOCHS:
-            factor, since = factor / 2, epoch
+            factor = factor / 2
+            since = epoch
     return factor

@@ -49,7 +49,8 @@ def fit_head(head: nn.Linear, embeddings: Tensor, labels: np.ndarray) -> None:
     Kumar et al., "Fine-Tuning can Distort Pretrained Features", 2022.
     """
     embeddings = embeddings.to(head.weight.device)
-    scaling, targets = Scaling.of(embeddings), torch.tensor(labels, device=embeddings.device)
+    scaling = Scaling.of(embeddings)
+    targets = torch.tensor(labels, device=embeddings.device)
     scaled = scaling(embeddings)
     clear(head)
     optimiser = torch.optim.LBFGS(

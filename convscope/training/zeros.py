@@ -13,7 +13,8 @@ class KeptZeros:
     """The weights themselves are zeroed, since they are what the shards of a batch share."""
 
     def __init__(self, name: str, masks: dict[str, Tensor]) -> None:
-        self.name, self._masks = name, masks
+        self.name = name
+        self._masks = masks
         self.state: Any = {
             key: {"weights": mask.numel(), "zeroed": int(mask.sum())} for key, mask in masks.items()
         }

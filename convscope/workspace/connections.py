@@ -8,7 +8,8 @@ from convscope.workspace.workspace import Workspace
 
 def connections_of(workspace: Workspace, run: Run) -> Connections | None:
     """Nothing, for a run that has not begun or has no learned groups."""
-    if (content := workspace.runs.read(run.id, f"{NAME}.json")) is None:
+    content = workspace.runs.read(run.id, f"{NAME}.json")
+    if content is None:
         return None
     with located(prefix=f"The connections of `{run.id}` are damaged. "):
         return Connections.model_validate_json(content)

@@ -32,14 +32,16 @@ def save(workspace: Workspace, policy: Policy) -> Policy:
     if _clashes(policy, known):
         raise InputError(f"Another policy is called `{policy.name}`. Choose a different name.")
     if policy.name not in known:
-        workspace.require_room(len(text := policy.model_dump_json()))
+        text = policy.model_dump_json()
+        workspace.require_room(len(text))
         workspace.policies.put(policy.name, text)
     return policy
 
 
 def with_free_name(workspace: Workspace, policy: Policy) -> Policy:
     """The policy, with a number after its name if another has that name."""
-    known, stem = all_policies(workspace), policy.name[: MAX_NAME - 5]
+    known = all_policies(workspace)
+    stem = policy.name[: MAX_NAME - 5]
     numbered = (policy.named(f"{stem}-{number}") for number in count(2))
     return next(named for named in chain([policy], numbered) if not _clashes(named, known))
 
@@ -65,7 +67,8 @@ def find_policy(workspace: Workspace, name: PolicyName) -> Policy:
     """By its name or its file, or as `RUN` or `RUN:random` for what a search has found."""
     if isinstance(name, Policy):
         return name
-    text, known = str(name), all_policies(workspace)
+    text = str(name)
+    known = all_policies(workspace)
     if text in known:
         return known[text]
     if text in PUBLISHED:
@@ -79,7 +82,8 @@ def find_policy(workspace: Workspace, name: PolicyName) -> Policy:
     path = Path(text)
     if not workspace.takes_paths or not (isinstance(name, Path) or path.suffix.lower() == ".json"):
         raise InputError(f"There is no policy `{text}`.{suggestion(text, [*PUBLISHED, *known])}")
-    if not (path := path.expanduser()).is_file():
+    path = path.expanduser()
+    if not path.is_file():
         raise InputError(f"There is no file `{text}`.")
     with path.open("rb") as file:
         return read_policy(file.read(MAX_FILE_BYTES + 1), path.name)

@@ -22,9 +22,12 @@ SHARES = {"carries 90 % of the influence": 0.9, "carries half of it": 0.5}
 def probe(bench: Bench, progress: Progress) -> Figures:
     images = bench.validation(IMAGES).images
     found = bench.each(lambda model: influence(model, images), progress)
-    rows, lines, busy = {}, {}, {}
+    rows = {}
+    lines = {}
+    busy = {}
     for arm, model in bench.first_models().items():
-        seeds, layers = found[arm], list(found[arm][0])
+        seeds = found[arm]
+        layers = list(found[arm][0])
         sides = _field_sides(model, layers)
         rows[bench.entry(arm, "")] = tuple(
             Picture.of(_drawn(seeds[0][layer]), f"{layer}: {side:g}×{side:g}")
@@ -49,7 +52,8 @@ def probe(bench: Bench, progress: Progress) -> Figures:
 
 def influence(model: Model, images: np.ndarray) -> dict[str, np.ndarray]:
     """By layer, the mean size of each pixel's gradient for the cell in the middle of the maps."""
-    batch, middles = model.preprocessing.batch(images).requires_grad_(), {}
+    batch = model.preprocessing.batch(images).requires_grad_()
+    middles = {}
 
     def keep(layer: MapLayer, maps: Tensor) -> None:
         middles[layer.name] = maps[..., layer.sides[0] // 2, layer.sides[1] // 2].sum()

@@ -13,12 +13,14 @@ IMAGES = 8
 
 
 def probe(bench: Bench, progress: Progress) -> Figures:
-    images, grids = bench.validation(IMAGES).images, {}
+    images = bench.validation(IMAGES).images
+    grids = {}
     for (arm, model), _ in shared(progress, list(bench.first_models().items())):
         moved = reach(model, model.preprocessing.batch(images), bench.layer(model))
         shares = (100 * moved / moved.amax(1, keepdim=True).clamp_min(1e-30)).tolist()
         grids[arm] = tuple(tuple(round(v) if v else None for v in row) for row in shares)
-    x_axis, y_axis = "Channel of the first layer", "Channel of the last"
+    x_axis = "Channel of the first layer"
+    y_axis = "Channel of the last"
     return {"reach": Grids(x_axis=x_axis, y_axis=y_axis, scale="Effect (%)", grids=grids)}
 
 

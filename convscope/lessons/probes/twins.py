@@ -41,17 +41,20 @@ def probe(bench: Bench, progress: Progress) -> Figures:
 
 def _pairs(bench: Bench, model: Model, images: np.ndarray) -> tuple[Picture, ...]:
     """The first image, and its maps in the pairs of channels that are most alike over all."""
-    layer, kept = bench.layer(model), []
+    layer = bench.layer(model)
+    kept = []
     (found,) = correlate(model.module, [layer], batches(images, model.preprocessing))
     with torch.no_grad():
         watched = watching(model.module, [layer], lambda _, maps: kept.append(maps[0].clone()))
         watched(model.preprocessing.batch(images[:1]))
-    pictures, left = [Picture.of(to_image(images[0]), "The image")], found.similarity.clone()
+    pictures = [Picture.of(to_image(images[0]), "The image")]
+    left = found.similarity.clone()
     for _ in range(min(PAIRS, layer.channels // 2)):
         pair = list(divmod(int(left.argmax()), layer.channels))
         captions = f"Map {pair[0]}", f"Map {pair[1]}: {100 * left.max():.0f} % alike"
         for maps, caption in zip(kept[0][pair], captions, strict=True):
             values = (maps - maps.min()) / (maps.max() - maps.min()).clamp_min(1e-30)
             pictures.append(Picture.of(coloured(values.numpy(), "viridis"), caption))
-        left[pair], left[:, pair] = -1, -1
+        left[pair] = -1
+        left[:, pair] = -1
     return tuple(pictures)

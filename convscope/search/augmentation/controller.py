@@ -45,7 +45,9 @@ class Controller(nn.Module):
 
     @torch.no_grad()
     def propose(self, random: np.random.Generator) -> Decisions:
-        decisions, token, state = [], START, None
+        decisions = []
+        token = START
+        state = None
         for offset, answers in zip(OFFSETS.tolist(), ANSWERS, strict=True):
             output, state = self.lstm(self.embedding(torch.tensor([[token]])), state)
             chances = self.head(output)[0, 0, offset : offset + answers].double().softmax(0)

@@ -14,7 +14,8 @@ class Proposer:
     """
 
     def __init__(self, seed: int) -> None:
-        self._controller, self._taught = Controller(np.random.default_rng(seed)), 0
+        self._controller = Controller(np.random.default_rng(seed))
+        self._taught = 0
 
     def next(self, record: Record) -> tuple[Strategy, Decisions]:
         strategy = STRATEGIES[len(record.children) % len(STRATEGIES)]

@@ -17,14 +17,16 @@ def greedy(space: Space, start: Picks, tolerance: float) -> Generator[Picks, Tri
     Each step keeps the cheapest candidate within `tolerance` of the step's best accuracy. Where
     branches predict alone, each is judged alone, and the winners are put together.
     """
-    picks, kept = start, (yield start)
+    picks = start
+    kept = yield start
     for step in steps(space):
         tried = [(picks, kept)]
         others = {i: [p for p in range(len(space.marks[i].values)) if p != picks[i]] for i in step}
         for turn in range(max(map(len, others.values()))):
             trying = changed(picks, {i: own[turn] for i, own in others.items() if turn < len(own)})
             tried.append((trying, (yield trying)))
-        if not (finished := [pair for pair in tried if pair[1].state is State.FINISHED]):
+        finished = [pair for pair in tried if pair[1].state is State.FINISHED]
+        if not finished:
             continue
         picks, kept = _cheapest(finished, tolerance, _whole)
         branches = _own_branches(space, step)
@@ -34,8 +36,10 @@ def greedy(space: Space, start: Picks, tolerance: float) -> Generator[Picks, Tri
                 for i, end in branches.items()
             }
             together = changed(picks, winners)
-            if (trial := (yield together)).state is State.FINISHED:
-                picks, kept = together, trial
+            trial = yield together
+            if trial.state is State.FINISHED:
+                picks = together
+                kept = trial
     return kept
 
 
@@ -63,7 +67,8 @@ def most_trials(space: Space) -> int:
 
 def _own_branches(space: Space, step: Sequence[int]) -> dict[int, str]:
     """Each mark's branch, if each has one to itself."""
-    fitted, found = fit(space.network).steps, dict[int, str]()
+    fitted = fit(space.network).steps
+    found = dict[int, str]()
     inside = {
         end: {s.id for s in feeding(fitted, [end])} for end in separable_branches(space.network)
     }

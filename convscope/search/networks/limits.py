@@ -31,7 +31,8 @@ def candidate(space: Space, picks: Picks, options: Options) -> Architecture:
 def excess(net: Architecture, options: Options) -> str:
     """Why the network is over the limit on MACs or parameters, if it is."""
     for key, limit in _limits(options).items():
-        if (cost := getattr(fit(net), key)) > limit:
+        cost = getattr(fit(net), key)
+        if cost > limit:
             return f"{count_text(cost)} {UNITS[key]} is over the limit of {count_text(limit)}."
     return ""
 
@@ -76,7 +77,8 @@ def find_start(space: Space, options: Options, timer: Timer | None = None) -> Pi
     if times[start] > options.max_latency:
         lightest = _lowest(space, fewest_macs, 0, start)
         times[lightest] = timer(candidate(space, lightest, options))
-    if (least := min(times.values())) > options.max_latency:
+    least = min(times.values())
+    if least > options.max_latency:
         raise _out_of_reach(f"{options.max_latency:g} ms", f"about {least:.2g} ms")
     return min(times, key=times.__getitem__)
 
@@ -97,7 +99,8 @@ def _lowest(
     space: Space, cost: Callable[[Picks], float], enough: float, start: Picks | None = None
 ) -> Picks:
     """Costs grow with nearly every option on its own, so going downhill finds the bottom."""
-    best, before = start or space.own_picks, None
+    best = start or space.own_picks
+    before = None
     while best != before:
         before = best
         for position, mark in enumerate(space.marks):

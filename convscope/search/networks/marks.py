@@ -86,10 +86,8 @@ def suggested(net: Architecture, layers: Sequence[str], option: str) -> list[str
     """Values to offer for an option: all of them, or some around a number."""
     if option == BLOCK:
         return [name for name, entry in net.entries.items() if not entry.joins]
-    typed, own = (
-        options_of(net, layers)[option],
-        own_value(net, net.layers[net.index(layers[0])], option),
-    )
+    typed = options_of(net, layers)[option]
+    own = own_value(net, net.layers[net.index(layers[0])], option)
     values: list[Any] = [*typed.choices] or [own]
     if typed.kind is bool:
         values = [False, True]
@@ -114,10 +112,13 @@ def read_marks(net: Architecture, rules: Sequence[str], others: Sequence[Mark] =
 
 
 def _read(net: Architecture, rule: str, others: Sequence[Mark]) -> Mark:
-    if not (match := re.fullmatch(r"([\w+-]+)\.(\w+)=(.+)", "".join(rule.split()))):
+    match = re.fullmatch(r"([\w+-]+)\.(\w+)=(.+)", "".join(rule.split()))
+    if not match:
         raise InputError("Write LAYERS.OPTION=A,B, as in `block1+block2.channels=16,32`.")
     named = {layer for name in match[1].split("+") for layer in _layers_called(net, name)}
-    layers, option, words = tuple(sorted(named, key=net.index)), match[2], match[3].split(",")
+    layers = tuple(sorted(named, key=net.index))
+    option = match[2]
+    words = match[3].split(",")
     if len(words) > MOST_VALUES:
         raise InputError(f"Give at most {MOST_VALUES} values.")
     values: list[Any]

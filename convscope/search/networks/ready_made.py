@@ -11,10 +11,13 @@ from convscope.errors import InputError, suggestion
 from convscope.search.networks.marks import BLOCK, REPEAT, SHRINK, Mark, own_value
 
 KERNELS = (1, 3, 5, 7, 9)  # POSS-CNN's
-WIDTHS, HIDDEN_WIDTHS = (0.5, 0.75, 1, 1.5), (0.25, 0.5, 1, 2)
+WIDTHS = (0.5, 0.75, 1, 1.5)
+HIDDEN_WIDTHS = (0.25, 0.5, 1, 2)
 BLOCKS = ("conv", "residual", "inception", "separable", "pdconv")
-DETECTOR_STAGES, DETECTOR_STEPS = ("c2f", "pdc2f"), ("conv", "pdconv", "separable", "ghost")
-ACTIVATIONS, GATES = ("relu", "silu", "gelu"), ("sigmoid", "hardsigmoid")
+DETECTOR_STAGES = ("c2f", "pdc2f")
+DETECTOR_STEPS = ("conv", "pdconv", "separable", "ghost")
+ACTIVATIONS = ("relu", "silu", "gelu")
+GATES = ("sigmoid", "hardsigmoid")
 MOST_APART = 12  # more layers than this are marked stage by stage
 
 
@@ -45,7 +48,8 @@ def _blocks(net: Architecture) -> Iterator[Mark]:
 
 def _depth(net: Architecture) -> Iterator[Mark]:
     for steps in _apart(net, _body(net), lambda step: step.layer.repeat):
-        own, spare = steps[0].layer.repeat, all(s.in_shapes == s.out_shapes for s in steps)
+        own = steps[0].layer.repeat
+        spare = all(s.in_shapes == s.out_shapes for s in steps)
         fewer = own // 2 if own > 1 or spare else own
         yield _mark(net, steps, REPEAT, (fewer, own + max(1, own // 2)))
 
@@ -126,7 +130,8 @@ def _apart(
 
 def _times(net: Architecture, step: Step, factors: Iterable[float]) -> list[int]:
     own: Any = own_value(net, step.layer, "channels") or step.shape[0]
-    multiple, most = 8 if own >= 16 else 2, int(step.entry.options["channels"].help.high)
+    multiple = 8 if own >= 16 else 2
+    most = int(step.entry.options["channels"].help.high)
     widths = (round(own * factor / multiple) * multiple for factor in factors if factor != 1)
     return [min(max(multiple, width), most) for width in widths]
 

@@ -35,7 +35,8 @@ def grid(space: Space, start: Picks, seed: int) -> Proposals:
 
 
 def sampled(space: Space, start: Picks, seed: int, bayesian: bool) -> Proposals:
-    chance, study = random.Random(seed), _study(RandomSampler(seed))
+    chance = random.Random(seed)
+    study = _study(RandomSampler(seed))
     trained: dict[int, Picks] = {}
     seen: set[Picks] = set()
     misses = 0
@@ -58,7 +59,8 @@ def sampled(space: Space, start: Picks, seed: int, bayesian: bool) -> Proposals:
             misses += 1
             study.tell(asked, state=TrialState.FAIL)
         else:
-            misses, trained[trial.number] = 0, picks
+            misses = 0
+            trained[trial.number] = picks
             _tell(study, asked, trial)
 
 

@@ -35,7 +35,8 @@ class HeadsLoss:
     """The weighted sum of a loss over a network's outputs, with the first one's accuracy."""
 
     def __init__(self, loss: Loss, weights: Sequence[float] = (1.0,)) -> None:
-        self.loss, self.weights = loss, weights
+        self.loss = loss
+        self.weights = weights
 
     def __call__(self, result: Tensor | Sequence[Tensor], batch: Batch) -> tuple[Tensor, Tensor]:
         heads = (result,) if isinstance(result, Tensor) else result

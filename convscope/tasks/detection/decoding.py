@@ -26,7 +26,8 @@ def select(boxes: Tensor, logits: Tensor, confidence: float = CONFIDENCE) -> Fou
     """Of one image's boxes of a class that overlap much, keeps the surest."""
     scores, pairs = logits.sigmoid().flatten().topk(min(MOST_CANDIDATES, logits.numel()))
     scores, pairs = scores[scores > confidence], pairs[scores > confidence]
-    cells, classes = pairs // logits.shape[1], pairs % logits.shape[1]
+    cells = pairs // logits.shape[1]
+    classes = pairs % logits.shape[1]
     kept = batched_nms(boxes[cells], scores, classes, SUPPRESSION_IOU)[:MOST_OBJECTS]
     return Found(boxes[cells[kept]], scores[kept], classes[kept], cells[kept])
 

@@ -18,7 +18,8 @@ def augmented(
     data: DataSet, options: AugmentationOptions, count: int
 ) -> list[tuple[Image.Image, np.ndarray]]:
     """Each image's objects are rows of a class and a box in its pixels."""
-    split, shape = data.splits["train"], detector_shape(data.outline.shape, SIDE)
+    split = data.splits["train"]
+    shape = detector_shape(data.outline.shape, SIDE)
     preprocessing = Preprocessing(shape=shape, letterbox=True)
     augmentation = Augmentation.of(options, data.outline).model_copy(
         update={"mixup": 0, "cutmix": 0}

@@ -82,7 +82,8 @@ def find_objects(
     height, width = split.images.shape[1:3]
     left, top, across, down = preprocessing.placement(width, height)
     frames = np.array([[[0, 0], [width, height]], [[left, top], [left + across, top + down]]])
-    found, loss = [], 0.0
+    found = []
+    loss = 0.0
     for part in split.batches(batch_size(preprocessing)):
         images = preprocessing.batch(part.images).to(device, memory_format=torch.channels_last)
         predicted = Predictions(*network(images))

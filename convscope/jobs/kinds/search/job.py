@@ -97,7 +97,8 @@ class _Searching:
 
     def _try(self, picks: Picks) -> Generator[Event, None, Trial | None]:
         """Runs one trial. Returns None if the search is stopped or its time runs out."""
-        trials, paused = self.record.trials, self.record.paused
+        trials = self.record.trials
+        paused = self.record.paused
         resumed = paused if paused and paused.picks == picks and self.checkpoint else None
         trial = resumed or self.runner.examine(picks, trials)
         if trial.number <= len(trials):
@@ -137,7 +138,8 @@ class _Searching:
         self._report_at = time.monotonic() + REPORT_SECONDS
         if self._written is not self.record.trials:
             yield self._file()
-        seconds, budget = self._seconds(), self.options.seconds
+        seconds = self._seconds()
+        budget = self.options.seconds
         done = (len(self.record.trained) + of_trial) / self.expected
         done = min(1, max(done, seconds / budget if budget else 0))
         left = seconds * (1 - done) / done if done else None
@@ -167,7 +169,9 @@ class _Searching:
 
 
 def _proposals(settings: Settings) -> Generator[Picks, Trial, Trial | None]:
-    space, start, options = settings.space, settings.start, settings.options
+    space = settings.space
+    start = settings.start
+    options = settings.options
     if options.method == "greedy":
         return greedy(space, start, options.tolerance)
     # Imported here, since the server imports this module and Optuna is slow to load.
