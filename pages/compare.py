@@ -2,17 +2,20 @@ import streamlit as st
 
 from components.common.frame import heading
 from components.compare.budget import budget_view
+from components.compare.controls import offer_controls
 from components.compare.pair import pair_view
 from components.compare.published import published_view
 from components.compare.results import downloads, overlaid_curves, results_table
 from components.compare.selection import cautions, offer_timing, pick_cost, pick_entries
 from components.compare.trade_off import trade_off_view
+from convscope.studies.comparison import runs_of
 
 heading("Compare", "What accuracy costs, and which differences are more than noise.")
 choice, files = st.columns([7, 1], vertical_alignment="bottom")
 with choice:
     entries = pick_entries()
 cautions(entries)
+offer_controls(runs_of(entries), "compare-controls")
 
 trade_off, pair, budget, curves, published = st.tabs(
     ["Accuracy and cost", "Two networks", "Best under a budget", "Curves", "Published results"],

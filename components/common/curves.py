@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 
 from components.common import charts
 from components.common.messages import chart_text
+from convscope.tasks import TaskInfo
 from convscope.training.records import Point
 
 OUTLIER_FACTOR = 3  # times the losses that a run's training usually stays under
@@ -20,7 +21,7 @@ Values = dict[float, float]  # by epoch
 @dataclass(frozen=True)
 class Curve:
     name: str
-    measure: str  # the name of the score
+    task: TaskInfo
     points: Sequence[Point]
 
     def values(self, field: str, scale: float = 1) -> Values:
@@ -42,12 +43,15 @@ def loss_chart(curves: Sequence[Curve], epochs: float | None = None) -> go.Figur
 
 
 def score_chart(curves: Sequence[Curve], epochs: float | None = None) -> go.Figure:
-    """Training batches are scored only by accuracy, so other measures have no thin line."""
+    """Draws the main metric. It has a thin line only if training measures that same metric."""
     lines = []
     for curve in curves:
-        training = curve.values("accuracy", 100) if curve.measure == "accuracy" else {}
+        same = curve.task.training_metric == curve.task.main_metric.title
+        training = curve.values("accuracy", 100) if same else {}
         lines.append((curve.name, training, curve.values("val_accuracy", 100)))
-    measures = " or ".join(sorted({curve.measure for curve in curves} or {"accuracy"}))
+    measures = " or ".join(
+        sorted({curve.task.main_metric.title for curve in curves} or {"accuracy"})
+    )
     return _chart(lines, f"{measures.replace('accuracy', 'Accuracy')} (%)", epochs, math.inf)
 
 

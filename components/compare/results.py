@@ -11,7 +11,7 @@ from components.common.server import workspace
 from convscope.studies.comparison import Entry, distinct_names, ranked
 from convscope.studies.costs import Cost
 from convscope.studies.report import comparison_file
-from convscope.studies.tables import DETECTION_SCORES, rows_of
+from convscope.studies.tables import rows_of, score_column
 
 FILES = {"CSV table": ".csv", "LaTeX table": ".tex", "SVG figure": ".svg", "HTML report": ".html"}
 MOST_CURVES = 10
@@ -21,19 +21,14 @@ def results_table(entries: Sequence[Entry], cost: Cost) -> None:
     number = st.column_config.NumberColumn
     rows = rows_of(entries, cost)
     operations = "macs" if cost.name == "MACs" else "flops"
-    ranking = {f"test_{entry.measure}_percent" for entry in entries}
-    names = {"accuracy": "Test accuracy"} | DETECTION_SCORES
-    scores = {f"test_{key}_percent": name for key, name in names.items()}
-    scores = {key: name for key, name in scores.items() if any(key in row for row in rows)}
+    metrics = (metric for entry in entries for metric in entry.run.task_info.metrics)
+    scores = {score_column(m.key): number(f"Test {m.title} (%)", format="%.1f") for m in metrics}
+    ranking = [score_column(entry.measure) for entry in entries]
     columns = {
         "network": "Network",
-        **{
-            key: number(f"{name} (%)", format="%.1f")
-            for key, name in scores.items()
-            if key in ranking
-        },
+        **{key: scores[key] for key in ranking},
         "margin_95_percent": number("± 95 %", format="%.1f", help="Over seeds. One seed has none."),
-        **{key: number(f"{name} (%)", format="%.1f") for key, name in scores.items()},
+        **scores,
         "seeds": "Seeds",
         **({"budget": "Budget"} if len({entry.run.budget for entry in entries}) > 1 else {}),
         "on_pareto_front": "Pareto",
@@ -53,7 +48,7 @@ def results_table(entries: Sequence[Entry], cost: Cost) -> None:
 def overlaid_curves(entries: Sequence[Entry]) -> None:
     best = ranked(entries)[:MOST_CURVES]
     curves = [
-        Curve(name, run.measure, workspace().runs.curve(run.id))
+        Curve(name, run.task_info, workspace().runs.curve(run.id))
         for entry, name in distinct_names(best).items()
         for run in entry.runs[:3]
     ]

@@ -42,7 +42,7 @@ def _panel() -> None:
         st.caption(f"Until you train, these are the runs on {DEFAULT} that ship with the app.")
     names = _names(runs)
     trained = [run for run in runs if run.kind is not Kind.BRANCHES]
-    curves = [Curve(names[run.id], run.measure, store.curve(run.id)) for run in trained]
+    curves = [Curve(names[run.id], run.task_info, store.curve(run.id)) for run in trained]
     timed = any(run.recipe.seconds for run in runs)
     epochs = None if timed else max(run.recipe.epochs for run in runs)
     left, middle, right = st.container(key="live").columns([5, 5, 3.4])

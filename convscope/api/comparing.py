@@ -1,14 +1,13 @@
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
 from convscope.api.networks import load_architecture
+from convscope.api.session import Session, Watch
 from convscope.architecture import Architecture
 from convscope.errors import InputError, suggestion
 from convscope.files import write_atomically
-from convscope.jobs.timing import BusyMachine, known_latencies, measure_latency
-from convscope.jobs.workers.local import LocalWorkers
+from convscope.jobs.timing import BusyMachine
 from convscope.studies.comparison import (
     Entry,
     Groups,
@@ -16,12 +15,13 @@ from convscope.studies.comparison import (
     entries_of,
     related_conditions,
 )
+from convscope.studies.controls import ControlRequest, control_runs, missing_controls
 from convscope.studies.costs import COSTS
 from convscope.studies.ready_made import MapKind
 from convscope.studies.report import comparison_file, require_suffix
 from convscope.studies.variants import apply_rules
-from convscope.workspace import Run, Workspace
-from convscope.workspace.lookup import Name
+from convscope.workspace import Run, Status, Workspace
+from convscope.workspace.lookup import Name, require_finished
 
 
 def make_variants(
@@ -40,13 +40,16 @@ def compare(
     map_kind: str = "map50",
     out: str | Path | None = None,
     remeasure: bool = False,
+    controls: bool = False,
+    watch: Watch = None,
     workspace: Workspace | None = None,
 ) -> list[Entry]:
     """Groups finished runs over seeds: those given, or all that compare with the newest.
 
     Against a latency, whatever has not been timed on this machine is timed first, and with
     `remeasure` everything is. `out` is a `.csv`, `.tex`, `.svg` or `.html` file to write.
-    `map_kind` ranks detectors.
+    `map_kind` ranks detectors. With `controls`, the fair controls of compressed runs join them,
+    and those that are missing are trained first.
     """
     workspace = workspace or Workspace()
     if cost not in COSTS:
@@ -56,6 +59,8 @@ def compare(
     if out:
         require_suffix(Path(out).suffix.lower())
     groups = _groups(workspace, runs)
+    if controls:
+        groups = _with_controls(workspace, groups, watch)
     due = [e for e in entries_of(groups, workspace) if remeasure or COSTS[cost].is_due(e)]
     _measure(workspace, due, needs_times=remeasure or bool(COSTS[cost].runtime))
     entries = entries_of(groups, workspace, map_kind)
@@ -68,6 +73,9 @@ def compare(
 
 def _groups(workspace: Workspace, runs: Sequence[str | Run]) -> Groups:
     chosen = [workspace.runs.get(run if isinstance(run, str) else run.id) for run in runs]
+    for run in chosen:
+        if run.status is Status.FINISHED and not is_scored(run):
+            raise InputError(f"The run `{run.id}` has no scores, since its record was lost.")
     groups = by_conditions(chosen or workspace.runs.all())
     if not groups:
         raise InputError("None of these runs has finished.")
@@ -75,14 +83,23 @@ def _groups(workspace: Workspace, runs: Sequence[str | Run]) -> Groups:
     return {label: groups[label] for label in labels}
 
 
+def _with_controls(workspace: Workspace, groups: Groups, watch: Watch) -> Groups:
+    runs = [run for group in groups.values() for run in group]
+    if missing_controls(runs, workspace.runs.all()):
+        with Session(workspace) as session:
+            for run in session.run(ControlRequest(runs), watch):
+                require_finished(run)
+    return by_conditions([*runs, *control_runs(runs, workspace.runs.all())])
+
+
 def _measure(workspace: Workspace, entries: Sequence[Entry], *, needs_times: bool) -> None:
     """Times each structure once. A file's size is found even if the timing is disturbed."""
     if not entries:
         return
-    with closing(LocalWorkers()) as workers:
+    with Session(workspace) as session:
         for run in {entry.run.structure: entry.run for entry in entries}.values():
             try:
-                measure_latency(workspace, workers, run)
+                session.measure_latency(run)
             except BusyMachine:
-                if needs_times or run.structure not in known_latencies(workspace):
+                if needs_times or run.structure not in session.known_latencies():
                     raise

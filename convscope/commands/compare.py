@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import convscope
 from convscope.commands import Commands, Result, printable, table
+from convscope.terminal import show_progress
 from convscope.units import count_text
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--map", default="map50", help="for detectors: map50, map75 or map50_95")
     parser.add_argument("--out", metavar="FILE", help="a .csv, .tex, .svg or .html file to write")
+    about = "add the fair controls of compressed runs, and train those that are missing"
+    parser.add_argument("--controls", action="store_true", help=about)
     add_remeasure(parser)
 
 
@@ -39,6 +42,8 @@ def compare(options: Namespace) -> Result:
         map_kind=options.map,
         out=options.out,
         remeasure=options.remeasure,
+        controls=options.controls,
+        watch=show_progress,
     )
     entries = sorted(ranked(entries), key=lambda entry: entry.conditions)
     cost = COSTS[options.cost]
@@ -61,9 +66,13 @@ def _table(entries: Sequence["Entry"], cost: "Cost") -> str:
 
 
 def _remarks(entries: Sequence["Entry"]) -> list[str]:
-    """The verdicts on neighbours in the table, and what is wrong with the data."""
-    from convscope.studies.comparison import data_warnings, verdict
+    """The verdicts on neighbours in the table, the controls that are missing, and warnings."""
+    from convscope.studies.comparison import data_warnings, runs_of, verdict
+    from convscope.studies.controls import missing_controls, needs_text
+    from convscope.workspace import Workspace
 
     verdicts = (verdict(*pair) for pair in pairwise(entries))
     remarks = [found.text for found in verdicts if found.outcome != "unknown"]
+    if missing := missing_controls(runs_of(entries), Workspace().runs.all()):
+        remarks.append(f"{needs_text(missing)} Add `--controls` to train that.")
     return remarks + [f"Warning: {text}" for text in data_warnings(entries)]

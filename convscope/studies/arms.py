@@ -7,9 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
-
-from pydantic import BaseModel, Field, ValidationError
+from typing import Any
 
 from convscope.errors import InputError
 from convscope.jobs.kinds.train.planning import Draft, draft_runs, require_run_count
@@ -17,29 +15,9 @@ from convscope.jobs.planning import Planned, new_study
 from convscope.jobs.workers.local import LocalWorkers
 from convscope.recipe import Recipe, make_recipe
 from convscope.studies.comparison import Entry, by_conditions, data_warnings, measure_of, verdict
-from convscope.studies.ready_made import BUDGET, MapKind, Study
+from convscope.studies.ready_made import BUDGET, Membership, Study
 from convscope.workspace import Run, Workspace
 from convscope.workspace.policies import with_whole_policy
-
-
-class Membership(BaseModel):
-    """What a run's `settings` say of its place in a study."""
-
-    ready_made: str  # the study's title
-    arm: str
-    position: int
-    varied: list[str]
-    quoted: str
-    quoted_branches: dict[str, str]
-    map: MapKind = "map50"
-    branches: list[str] = Field(default=[], exclude=True)
-
-    @classmethod
-    def of(cls, run: Run) -> Self | None:
-        try:
-            return run.settings_as(cls)
-        except ValidationError:
-            return None
 
 
 @dataclass(frozen=True)
@@ -127,7 +105,8 @@ class ArmResult:
 
 def latest_runs(runs: Iterable[Run], study: Study) -> list[Run]:
     """The runs of the last time that the study was started. `runs` are newest first."""
-    own = [run for run in runs if run.settings.get("ready_made") == study.title]
+    places = ((run, Membership.of(run)) for run in runs)
+    own = [run for run, place in places if place and place.ready_made == study.title]
     return [run for run in own if run.study == own[0].study]
 
 

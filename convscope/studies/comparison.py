@@ -10,6 +10,7 @@ from statistics import fmean
 from pydantic import TypeAdapter, ValidationError
 
 from convscope.jobs.timing import Latency, known_latencies
+from convscope.studies.ready_made import Membership
 from convscope.studies.statistics import Sample, gap_text, interval, outcome_of, score_difference
 from convscope.workspace import Run, Status, Workspace
 from convscope.workspace.run import HITS, Kind
@@ -43,7 +44,7 @@ class Entry:
         return self.map_kind if self.map_kind in self.metrics else next(iter(self.metrics))
 
     def percentages(self, metric: str) -> list[float]:
-        return [100 * (getattr(run, f"test_{metric}") or 0) for run in self.runs]
+        return [100 * (run.score(metric) or 0) for run in self.runs]
 
     @cached_property
     def score(self) -> tuple[float, float | None]:
@@ -111,6 +112,10 @@ def ranked(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: -entry.mean)
 
 
+def runs_of(entries: Iterable[Entry]) -> list[Run]:
+    return [run for entry in entries for run in entry.runs]
+
+
 def measure_of(entries: Iterable[Entry]) -> str:
     """The name of the metric that the entries' scores hold."""
     names = sorted({entry.metrics[entry.measure] for entry in entries})
@@ -130,8 +135,7 @@ def distinct_names(entries: Sequence[Entry]) -> dict[Entry, str]:
 
 def data_warnings(entries: Iterable[Entry]) -> list[str]:
     """What was found wrong with the runs' data, each once and after the name of its data set."""
-    runs = (run for entry in entries for run in entry.runs)
-    texts = (f"`{run.data}`: {text}" for run in runs for text in getattr(run, "data_warnings", ()))
+    texts = (f"`{run.data}`: {text}" for run in runs_of(entries) for text in run.data_warnings)
     return list(dict.fromkeys(texts))
 
 
@@ -142,9 +146,14 @@ def descents(entries: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
     return [(homes[c.run.parent], c) for c in children if c.run.parent in homes]
 
 
+def is_scored(run: Run) -> bool:
+    """Whether it can be compared. A run that was recovered without its record has no scores."""
+    return run.status is Status.FINISHED and run.test_score is not None
+
+
 def by_conditions(runs: Iterable[Run]) -> dict[str, list[Run]]:
     """Groups finished runs under a label of their data, budget and recipe, in the order given."""
-    finished = {run.id: run for run in runs if run.status is Status.FINISHED}
+    finished = {run.id: run for run in runs if is_scored(run)}
     versions = defaultdict(set)
     test_sizes = defaultdict(set)
     for run in finished.values():
@@ -166,8 +175,8 @@ def _recipe_text(run: Run, runs: Mapping[str, Run]) -> str:
     parent = runs.get(run.parent or "")
     if parent and parent.budget == run.budget and parent.recipe == run.recipe:
         run = parent  # converted without training, so still one of its parent's arms
-    varied = run.settings.get("varied")
-    hidden = dict.fromkeys(map(str, varied), "varied") if isinstance(varied, list) else {}
+    place = Membership.of(run)
+    hidden = dict.fromkeys(place.varied if place else (), "varied")
     changes = {key: value for key, value in run.recipe.departures.items() if key not in hidden}
     return run.recipe.name + "".join(
         f", {key} {value}" for key, value in (changes | hidden).items()

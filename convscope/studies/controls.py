@@ -3,7 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from convscope.workspace import Run, Status
+from convscope.jobs.kinds.train.planning import ExtendRequest, plan_study
+from convscope.jobs.planning import Planned, new_study
+from convscope.jobs.workers.local import LocalWorkers
+from convscope.workspace import Run, Status, Workspace
+from convscope.workspace.lookup import blueprint_of, require_data
 from convscope.workspace.run import Kind
 
 
@@ -33,16 +37,31 @@ class Control:
         usable = other.status.active or other.status is Status.FINISHED
         return usable and other.kind is Kind.TRAIN and self._key_of(other) == self.key
 
-    def _key_of(self, run: Run) -> tuple[object, ...]:
+    def plan(self, workspace: Workspace, study: str) -> Planned:
+        """The control's run. It takes the very recipe and test images of the compressed one."""
+        run = self.run
         if self.parent:
-            return run.parent, run.budget
-        return run.model, run.data, run.seed, run.budget, repr(run.recipe.departures)
+            (planned,) = ExtendRequest(self.parent, run.recipe.epochs).plan(workspace)
+        else:
+            student = blueprint_of(workspace, run).source
+            data = require_data(workspace, run)
+            (planned,) = plan_study(workspace, [student], data, run.recipe, [run.seed])
+        shared = {key: getattr(run, key) for key in ("recipe", "data", "test_images")}
+        return Planned(planned.run.model_copy(update=shared | {"study": study}), planned.files)
+
+    def _key_of(self, run: Run) -> tuple[object, ...]:
+        training = run.data, run.fingerprint, run.budget, repr(run.recipe.departures)
+        if self.parent:
+            return run.parent, *training
+        return run.model, run.seed, *training
 
 
 def control_of(run: Run, known: Sequence[Run]) -> Control | None:
-    """None if the run is no compression, did not train, or has lost its parent."""
+    """Finds a run's control. None if it is no compression, did not train, or lost its parent."""
+    if run.kind is not Kind.COMPRESS or run.status is not Status.FINISHED:
+        return None
     parent = next((other for other in known if other.id == run.parent), None)
-    if run.kind is not Kind.COMPRESS or run.status is not Status.FINISHED or parent is None:
+    if parent is None:
         return None
     if run.earlier == (*parent.earlier, parent.recipe.budget):
         return Control(run, parent)
@@ -52,5 +71,32 @@ def control_of(run: Run, known: Sequence[Run]) -> Control | None:
 
 def missing_controls(runs: Iterable[Run], known: Sequence[Run]) -> list[Control]:
     """The controls of `runs` that are neither finished nor under way among the `known` runs."""
-    controls = {control.key: control for run in runs if (control := control_of(run, known))}
-    return [control for control in controls.values() if not any(map(control.is_met_by, known))]
+    return [control for control in _controls(runs, known) if not any(map(control.is_met_by, known))]
+
+
+def needs_text(missing: Iterable[Control]) -> str:
+    needs = " and ".join(dict.fromkeys(control.text for control in missing))
+    return f"To tell what compressing did from what training did, compare with {needs}."
+
+
+def control_runs(runs: Iterable[Run], known: Sequence[Run]) -> list[Run]:
+    """Those of the `known` runs that are controls of `runs`, finished or under way."""
+    controls = _controls(runs, known)
+    return [other for other in known if any(control.is_met_by(other) for control in controls)]
+
+
+def _controls(runs: Iterable[Run], known: Sequence[Run]) -> list[Control]:
+    controls = filter(None, (control_of(run, known) for run in runs))
+    return list({control.key: control for control in controls}.values())
+
+
+@dataclass(frozen=True)
+class ControlRequest:
+    """Trains the fair controls that these compressed runs lack, as one study."""
+
+    runs: Sequence[Run]
+
+    def plan(self, workspace: Workspace, workers: LocalWorkers | None = None) -> list[Planned]:
+        study = new_study()
+        controls = missing_controls(self.runs, workspace.runs.all())
+        return [control.plan(workspace, study) for control in controls]

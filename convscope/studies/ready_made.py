@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from convscope.architecture import Architecture, edits, gallery
 from convscope.architecture.layers import find_entry
@@ -14,9 +14,31 @@ from convscope.errors import InputError, suggestion
 from convscope.recipe import make_recipe
 from convscope.resources import ASSETS
 from convscope.validation import Frozen, at_format, located
+from convscope.workspace import Run
 
 FOLDER = ASSETS / "studies"
 BUDGET = ("epochs", "seconds")
+
+
+class Membership(BaseModel):
+    """What a run's `settings` say of its place in a study."""
+
+    ready_made: str  # the study's title
+    arm: str
+    position: int
+    varied: list[str]
+    quoted: str
+    quoted_branches: dict[str, str]
+    map: MapKind = "map50"
+    branches: list[str] = Field(default=[], exclude=True)
+
+    @classmethod
+    def of(cls, run: Run) -> Self | None:
+        """Reads a run's place. None if it belongs to no study."""
+        try:
+            return run.settings_as(cls)
+        except ValidationError:
+            return None
 
 
 class Edit(Frozen):

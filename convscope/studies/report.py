@@ -17,9 +17,10 @@ from convscope.studies.comparison import (
     distinct_names,
     measure_of,
     ranked,
+    runs_of,
     verdict,
 )
-from convscope.studies.controls import missing_controls
+from convscope.studies.controls import missing_controls, needs_text
 from convscope.studies.costs import Cost
 from convscope.studies.difference import description
 from convscope.studies.mistakes import Mistake, worst_mistakes
@@ -70,7 +71,7 @@ def _html(workspace: Workspace, entries: Sequence[Entry], cost: Cost) -> str:
     curves = {names[entry]: workspace.runs.curve(entry.run.id) for entry in best}
     curves = {name: curve for name, curve in curves.items() if curve}  # a conversion has none
     curves_measure = " or ".join(sorted({entry.run.measure for entry in best}))
-    runs = [run for entry in entries for run in entry.runs]
+    missing = missing_controls(runs_of(entries), workspace.runs.all())
     return _template().render(
         rows=rows_of(entries, cost),
         score_of=score_of,
@@ -80,7 +81,7 @@ def _html(workspace: Workspace, entries: Sequence[Entry], cost: Cost) -> str:
         chart=trade_off_svg(entries, cost).encode(),
         curves=curves and curves_svg(curves, curves_measure).encode(),
         verdicts=_verdicts(best, entries),
-        controls=[control.text for control in missing_controls(runs, workspace.runs.all())],
+        controls=missing and needs_text(missing),
         entries=entries,
         names=names,
         details={e: _details(workspace, e, MISTAKES if e in best else 0) for e in entries},

@@ -63,14 +63,18 @@ def rows_of(entries: Sequence[Entry], cost: Cost) -> list[dict[str, Any]]:
     ]
 
 
+def score_column(metric: str) -> str:
+    return f"test_{metric}_percent"
+
+
 def score_of(row: dict[str, Any]) -> float:
     """The percentage by which a row is ranked."""
-    return row[f"test_{row['measure']}_percent"]
+    return row[score_column(row["measure"])]
 
 
 def _scores(entry: Entry) -> dict[str, Any]:
-    names = DETECTION_SCORES if entry.run.task == "detection" else ["accuracy"]
-    return {f"test_{name}_percent": fmean(entry.percentages(name)) for name in names}
+    keys = (metric.key for metric in entry.run.task_info.metrics)
+    return {score_column(key): fmean(entry.percentages(key)) for key in keys}
 
 
 def latex_table(entries: Sequence[Entry], cost: Cost) -> str:

@@ -32,7 +32,8 @@ def test_every_study_plans_distinct_arms_that_compare(workspace, name):
     names = [arm.name for arm in study.arms]
     assert [run.name for run in runs] == names * study.seeds
     assert len({run.study for run in runs}) == 1
-    groups = by_conditions(run.model_copy(update={"status": Status.FINISHED}) for run in runs)
+    scored = {"status": Status.FINISHED, "test_accuracy": 0.5, "test_map50": 0.5}
+    groups = by_conditions(run.model_copy(update=scored) for run in runs)
     assert len(groups) == 1
     assert [(e.name, len(e.runs)) for e in entries_of(groups)] == [(n, study.seeds) for n in names]
 

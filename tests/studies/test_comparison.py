@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from xml.etree import ElementTree
 
 import pytest
@@ -19,7 +20,7 @@ from convscope.studies.report import comparison_file
 from convscope.studies.statistics import difference, interval, pareto_front
 from convscope.studies.tables import latex_table
 from convscope.workspace import Status
-from convscope.workspace.run import BLUEPRINT, WEIGHTS, new_id
+from convscope.workspace.run import BLUEPRINT, HITS, WEIGHTS, new_id
 from convscope.workspace.runs import shipped_runs
 
 RESIDUAL = gallery.load("tiny-residual")
@@ -72,6 +73,7 @@ def test_verdicts(first, second, outcome):
     [
         {"fingerprint": "0123456789"},
         {"data": "other"},
+        {"test_images": 4990},
         {"recipe": make_recipe(epochs=99)},
         {"recipe": make_recipe(seconds=5)},
         {"recipe": shipped_runs()["tiny-se@cifar10"].recipe.model_copy(update={"cutout": 0.5})},
@@ -83,6 +85,28 @@ def test_runs_under_other_conditions_are_never_averaged(change):
     found = entries(runs("tiny-se", [0.8, 0.81]), runs("tiny-se", [0.5, 0.51], **change))
     assert [len(entry.runs) for entry in found] == [2, 2]
     assert verdict(*found).outcome == "not comparable"
+
+
+def test_stored_hits_pair_the_images_and_settle_what_scores_alone_cannot(workspace):
+    """Both miss the same 400 images, and one misses 40 more."""
+    made = [*runs("tiny-se", [0.92] * 3), *runs("tiny-plain", [0.912] * 3)]
+    hits = {run.id: ("1" * round(5000 * run.test_score)).ljust(5000, "0") for run in made}
+    workspace.runs.add([(run, {HITS: json.dumps(hits[run.id]).encode()}) for run in made], None)
+
+    def outcome():
+        return verdict(*entries_of(by_conditions(made), workspace)).outcome
+
+    assert outcome() == "better"
+    workspace.runs.write(made[0].id, HITS, b'"0110')
+    assert outcome() == "within noise"
+
+
+def test_a_run_without_scores_is_left_out_and_refused_by_name(workspace):
+    (lost,) = runs("tiny-se", [None], shipped=False)
+    workspace.runs.add([(lost, {})], None)
+    assert by_conditions([lost]) == {}
+    with pytest.raises(InputError, match="has no scores"):
+        convscope.compare([lost], workspace=workspace)
 
 
 def test_a_repeated_seed_and_an_unfinished_run_do_not_count():
