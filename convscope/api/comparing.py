@@ -1,6 +1,5 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
 
 from convscope.api.networks import load_architecture
 from convscope.api.session import Session, Watch
@@ -13,11 +12,12 @@ from convscope.studies.comparison import (
     Groups,
     by_conditions,
     entries_of,
+    is_scored,
     related_conditions,
 )
 from convscope.studies.controls import ControlRequest, control_runs, missing_controls
 from convscope.studies.costs import COSTS
-from convscope.studies.ready_made import MapKind
+from convscope.studies.ready_made import require_metric
 from convscope.studies.report import comparison_file, require_suffix
 from convscope.studies.variants import apply_rules
 from convscope.workspace import Run, Status, Workspace
@@ -54,8 +54,7 @@ def compare(
     workspace = workspace or Workspace()
     if cost not in COSTS:
         raise InputError(f"There is no cost `{cost}`.{suggestion(cost, COSTS)}")
-    if map_kind not in get_args(MapKind):
-        raise InputError(f"There is no measure `{map_kind}`. Use {', '.join(get_args(MapKind))}.")
+    require_metric(map_kind)
     if out:
         require_suffix(Path(out).suffix.lower())
     groups = _groups(workspace, runs)

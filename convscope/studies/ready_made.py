@@ -2,9 +2,17 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from convscope.architecture import Architecture, edits, gallery
 from convscope.architecture.layers import find_entry
@@ -13,11 +21,23 @@ from convscope.data.builtin.catalogue import DEFAULT
 from convscope.errors import InputError, suggestion
 from convscope.recipe import make_recipe
 from convscope.resources import ASSETS
+from convscope.tasks import task_infos
 from convscope.validation import Frozen, at_format, located
 from convscope.workspace import Run
 
 FOLDER = ASSETS / "studies"
 BUDGET = ("epochs", "seconds")
+
+
+def require_metric(key: str) -> str:
+    """Refuses a metric by which no task ranks its runs."""
+    known = [metric for info in task_infos().values() for metric in info.rankings]
+    if key not in known:
+        raise InputError(f"There is no measure `{key}`. Use {', '.join(known)}.")
+    return key
+
+
+MetricKey = Annotated[str, AfterValidator(require_metric)]
 
 
 class Membership(BaseModel):
@@ -29,7 +49,7 @@ class Membership(BaseModel):
     varied: list[str]
     quoted: str
     quoted_branches: dict[str, str]
-    map: MapKind = "map50"
+    map: str = "map50"
     branches: list[str] = Field(default=[], exclude=True)
 
     @classmethod
@@ -69,9 +89,6 @@ class Edit(Frozen):
         return net
 
 
-MapKind = Literal["map50", "map75", "map50_95"]
-
-
 class Arm(Frozen):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -99,7 +116,7 @@ class Study(Frozen):
     recipe: str = "fast"
     options: dict[str, Any] = {}
     seeds: int = Field(3, ge=1, le=20)
-    map: MapKind = "map50"  # by which detectors are ranked
+    map: MetricKey = "map50"  # by which detectors are ranked
     network: str | None = None
     arms: tuple[Arm, ...] = Field(min_length=1, max_length=50)
 

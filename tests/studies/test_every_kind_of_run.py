@@ -1,5 +1,19 @@
 """Compressed runs under their true budgets, their fair controls, and every run in every file."""
 
+import csv
+import io
+from xml.etree import ElementTree
+
+import pytest
+
+import convscope
+from convscope import cli
+from convscope.studies.comparison import verdict
+from convscope.studies.controls import ControlRequest, missing_controls
+from convscope.studies.costs import COSTS
+from convscope.studies.report import SUFFIXES, comparison_file
+from convscope.workspace.run import WEIGHTS
+from tests.compress.making import compress
 from tests.release.conftest import released  # noqa: F401
 
 PARENT = "rcb07371"
@@ -47,7 +61,7 @@ def test_fair_controls_are_trained_once_and_share_their_runs_conditions(lab, cap
     everything = lab.runs.finished()
     assert len(ControlRequest(everything).plan(lab)) == 2  # one serves three methods
     found = by_run(convscope.compare([PRUNED, STUDENT, INT8], controls=True))
-    controls = {entry.name: entry for key, entry in found.items() if entry.run.kind == "train"}
+    controls = {entry.name: entry for entry in found.values() if entry.run.kind == "train"}
     assert controls["little"].run.parent == PARENT and controls["student"].run.parent is None
     assert verdict(controls["little"], found[PRUNED]).outcome == "unknown"
     assert verdict(controls["student"], found[STUDENT]).outcome == "unknown"
