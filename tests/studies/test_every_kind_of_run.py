@@ -14,7 +14,6 @@ from convscope.studies.costs import COSTS
 from convscope.studies.report import SUFFIXES, comparison_file
 from convscope.workspace.run import WEIGHTS
 from tests.compress.making import compress
-from tests.release.conftest import released  # noqa: F401
 
 PARENT = "rcb07371"
 PRUNED = "rcebe358"
@@ -24,7 +23,7 @@ DETECTOR = "r1c7f9f6"
 
 
 @pytest.fixture
-def lab(released):  # noqa: F811
+def lab(released):
     """It has plain, extended, pruned, factorised, distilled and INT8 runs, and a detector."""
     return released
 
