@@ -13,6 +13,7 @@ from convscope.studies.statistics import score_range
 
 COSTS: dict[str, tuple[str, Callable[[Outcome], float | None]]] = {
     "File size": ("ONNX file (bytes)", lambda found: found.file_bytes),
+    "Zipped": ("Zipped ONNX file (bytes)", lambda found: found.zipped_bytes),
     "Latency": ("ONNX Runtime latency (ms, batch 1, one thread)", lambda found: found.milliseconds),
     "MACs": ("MACs an image", lambda found: found.run.macs),
 }

@@ -122,7 +122,7 @@ def _table(found: Sequence[Outcome]) -> Outcome | None:
                 "": marks[each.run.id],
                 "Run": each.run.name,
                 "Parent": marks.get(each.run.parent or ""),
-                **{f"Test {name}": score for name, score in each.scores.items()},
+                **{f"Test {name}": round(score, 1) for name, score in each.scores.items()},
                 "File": each.file_bytes and each.file_bytes / 1000,
                 "Zipped": each.zipped_bytes and each.zipped_bytes / 1000,
                 "Latency": each.milliseconds,

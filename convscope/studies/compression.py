@@ -83,7 +83,10 @@ class Outcome:
         size = self.size_against(other)
         if self.saves_most_zipped(other):
             size = f"{self.zipped_size_against(other)} zipped ({size} unzipped)"
-        return ", ".join(filter(None, (size, self.speed_against(other), *changes)))
+        text = ", ".join(filter(None, (size, self.speed_against(other), *changes)))
+        if self.run.budget == other.run.budget:
+            return text
+        return f"{text}, after {self.run.budget} against {other.run.budget}"
 
     def training_text(self, parent: "Outcome") -> str:
         """Says how the compression trained, and what that means for the gap to its parent."""
@@ -97,8 +100,8 @@ class Outcome:
         if run.budget == parent.run.budget:
             return text
         return (
-            f"{text} The result has had {run.budget} and its parent {parent.run.budget}, so the "
-            f"gap in {run.measure} is not that of compression alone."
+            f"{text} Its parent trained for {parent.run.budget}, so the gap in {run.measure} is "
+            "not that of compression alone."
         )
 
 
