@@ -6,10 +6,11 @@ import plotly.graph_objects as go
 
 from components.common import charts
 from components.common.messages import chart_text
+from components.common.scatter_chart import show_scatter
 from convscope.analysis.summary import Summary
 from convscope.palette import ACCENT, GREY
-from convscope.studies.compression import Outcome
-from convscope.studies.statistics import score_range
+from convscope.studies.compression import Outcome, parent_among
+from convscope.studies.scatter import Mark, Scatter
 
 COSTS: dict[str, tuple[str, Callable[[Outcome], float | None]]] = {
     "File size": ("ONNX file (bytes)", lambda found: found.file_bytes),
@@ -18,6 +19,7 @@ COSTS: dict[str, tuple[str, Callable[[Outcome], float | None]]] = {
     "MACs": ("MACs an image", lambda found: found.run.macs),
 }
 HEIGHT = 300
+PLOT_HEIGHT = 240
 
 
 def layer_chart(parent: Summary, planned: Summary | None, field: str) -> go.Figure:
@@ -39,38 +41,40 @@ def layer_chart(parent: Summary, planned: Summary | None, field: str) -> go.Figu
     return chart
 
 
-def family_chart(found: Sequence[Outcome], featured: Outcome, cost: str) -> go.Figure:
-    """A line joins each result to the run that it was made from. Numbers are the table's."""
+def show_family(found: Sequence[Outcome], featured: Outcome, cost: str) -> None:
+    """Charts score against a cost, with a line from each result to its parent."""
     title, cost_of = COSTS[cost]
-    ticks = "~g" if cost == "Latency" else "~s"
-    accuracies = [each.accuracy for each in found]
     chart = charts.figure(
-        HEIGHT,
+        PLOT_HEIGHT,
         showlegend=False,
-        xaxis={"title": title, "rangemode": "tozero", "tickformat": ticks},
-        yaxis={"title": f"Test {featured.run.measure} (%)", "range": score_range(accuracies)},
+        xaxis={"title": title, "tickformat": "~g" if cost == "Latency" else "~s"},
+        yaxis_title=f"Test {featured.run.measure} (%)",
     )
-    by_id = {each.run.id: each for each in found}
-    for child in found:
-        if parent := by_id.get(child.run.parent or ""):
+    marks = []
+    for position, each in enumerate(found):
+        if not (x := cost_of(each)):
+            continue
+        marks.append(Mark(row_name(position), x, each.accuracy))
+        if parent := parent_among(found, each):
             chart.add_scatter(
-                x=[cost_of(parent), cost_of(child)],
-                y=[parent.accuracy, child.accuracy],
+                x=[cost_of(parent), x],
+                y=[parent.accuracy, each.accuracy],
                 mode="lines",
                 line={"color": GREY, "width": 1, "dash": "dot"},
                 hoverinfo="skip",
             )
-    return chart.add_scatter(
+    chart.add_scatter(
         x=[cost_of(each) for each in found],
-        y=accuracies,
-        mode="markers+text",
-        text=["original", *map(str, range(1, len(found)))],
-        textposition="top center",
+        y=[each.accuracy for each in found],
+        mode="markers",
         customdata=[chart_text(each.run.name) for each in found],
-        cliponaxis=False,
         hovertemplate="%{customdata}<br>%{y:.1f} %<extra></extra>",
-        marker={
-            "color": [GREY] + [ACCENT] * (len(found) - 1),
-            "size": [16 if each is featured else 10 for each in found],
-        },
+        marker_color=[GREY] + [ACCENT] * (len(found) - 1),
+        marker_size=[16 if each is featured else 10 for each in found],
     )
+    show_scatter(chart, Scatter(marks), "compress")
+
+
+def row_name(position: int) -> str:
+    """What a run is called in the table and on the chart."""
+    return str(position or "original")

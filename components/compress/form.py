@@ -23,6 +23,7 @@ from convscope.compress.plan import remarks
 from convscope.data.builtin.catalogue import DEFAULT
 from convscope.errors import InputError
 from convscope.model import Blueprint
+from convscope.studies.compression import is_converted
 from convscope.units import count_text
 from convscope.workspace import Run
 from convscope.workspace.lookup import Start, blueprint_of
@@ -35,7 +36,7 @@ METHODS_HELP = "\n\n".join(f"**{method.title}.** {method.about}" for method in M
 def pick_parent() -> Run:
     """The current run, or the one that it was made from if it can go no further."""
     runs = {run.id: run for run in workspace().runs.finished()}
-    offered = [id for id, run in runs.items() if not run.settings.get("int8")]
+    offered = [id for id, run in runs.items() if not is_converted(run)]
     current = runs.get(remembered(RUN))
     wanted = (current.id, current.parent) if current else ()
     shown = next((id for id in wanted if id in offered), EXAMPLE)

@@ -8,17 +8,27 @@ from components.common import charts
 from components.common.messages import message, plain
 from components.common.run_controls import redrawn, run_row
 from components.common.server import session, workspace
-from components.compress.figures import COSTS, family_chart, layer_chart
+from components.compress.figures import COSTS, layer_chart, row_name, show_family
 from components.exporting.panel import export_run
 from convscope.analysis.summary import summarise
 from convscope.errors import InputError
 from convscope.model import Blueprint
-from convscope.studies.compression import Outcome, descendants, origin, outcomes, parent_among
+from convscope.studies.compression import (
+    Outcome,
+    descendants,
+    origin,
+    outcomes,
+    parent_among,
+    training_text,
+)
 from convscope.units import bytes_text, count_text
 from convscope.workspace import Run, Status
 from convscope.workspace.lookup import blueprint_of
+from convscope.workspace.run import Kind
 
 WAITING_SECONDS = 3
+RETIME = "compress-retime"
+FAILURES = "compress-timing-failures"
 
 
 def results(parent: Run, planned: Blueprint | None) -> None:
@@ -39,13 +49,15 @@ def results(parent: Run, planned: Blueprint | None) -> None:
     featured = _table(found) or [each for each in found if each.run.id in line][-1]
     with headline:
         _headline(featured, parent_among(found, featured), found[0])
+        if featured.run.kind is Kind.COMPRESS:
+            st.caption(message(f"{training_text(featured.run, everything)} {featured.run.note}"))
     with figures:
         _figures(parent, planned, found, featured)
     if len(found) > 1:
         if st.toggle(f"Export {plain(featured.run.name)}", key="compress-export"):
             export_run(featured.run)
         with timing:
-            _time([each.run for each in found if not each.is_timed])
+            _time(found)
 
 
 def _progress(runs: Sequence[Run]) -> None:
@@ -63,11 +75,8 @@ def _headline(child: Outcome, parent: Outcome | None, original: Outcome) -> None
         for label, value, change in _metrics(child, parent or child):
             shown = change if parent and change else None
             st.metric(label, value, shown, delta_color="off", delta_arrow="off")
-    if parent is None:
-        return
-    if original is not parent:
-        st.markdown(f"Against the original, {plain(original.run.name)}: {child.against(original)}.")
-    st.caption(plain(f"{child.training_text(parent)} {child.run.note}"))
+    if parent and parent is not original:
+        st.markdown(plain(f"Against the original, {original.run.name}: {child.against(original)}."))
 
 
 def _metrics(child: Outcome, parent: Outcome) -> Iterator[tuple[str, str, str]]:
@@ -95,7 +104,7 @@ def _figures(
     if len(found) > 1:
         with columns[0]:
             cost = _switch("Accuracy against", {name: name for name in COSTS})
-            charts.show(family_chart(found, featured, cost))
+            show_family(found, featured, cost)
 
 
 def _switch(label: str, names: dict[str, str]) -> str:
@@ -114,7 +123,7 @@ def _table(found: Sequence[Outcome]) -> Outcome | None:
     """Draws the runs' figures, and returns the row that is chosen."""
     if len(found) == 1:
         return None
-    marks = {each.run.id: str(position or "original") for position, each in enumerate(found)}
+    marks = {each.run.id: row_name(position) for position, each in enumerate(found)}
     number = st.column_config.NumberColumn
     event = st.dataframe(
         [
@@ -143,27 +152,36 @@ def _table(found: Sequence[Outcome]) -> Outcome | None:
         selection_mode="single-row",
         key=f"compress-table-{found[0].run.id}-{len(found)}",
     )
-    st.caption("Latency is ONNX Runtime's for one image on one thread of this machine.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Latency is ONNX Runtime's for one image on one thread of this machine.")
+        st.button("Measure again", type="tertiary", on_click=_measure_again, args=[found])
     return next((found[row] for row in event.selection.rows), None)
 
 
-def _time(untimed: Sequence[Run]) -> None:
-    """Comes last, so that the rest of the page is there meanwhile."""
-    failures = st.session_state.setdefault("untimed", {})
-    due = {run.structure: run for run in untimed if run.id not in failures}
+def _measure_again(found: Sequence[Outcome]) -> None:
+    st.session_state[RETIME] = {each.run.id for each in found}
+    st.session_state[FAILURES] = {}
+
+
+def _time(found: Sequence[Outcome]) -> None:
+    """Times the runs that are due. It comes last, so that the page is there meanwhile."""
+    again = st.session_state.setdefault(RETIME, set())
+    failures = st.session_state.setdefault(FAILURES, {})
+    wanted = [each.run for each in found if not each.is_timed or each.run.id in again]
+    due = [run for run in wanted if run.id not in failures]
     if due and workspace().machine_is_busy():
         st.fragment(_await_quiet, run_every=WAITING_SECONDS)()
     elif due:
-        for run in due.values():
+        for run in due:
             try:
                 with st.spinner(f"Timing {plain(run.name)}…"):
                     session().measure_latency(run)
+                again.discard(run.id)
             except InputError as error:
                 failures[run.id] = str(error)
         st.rerun()
-    elif untimed:
-        st.warning(message(failures[untimed[0].id]), icon=":material/timer_off:")
-        st.button("Time them again", on_click=failures.clear)
+    elif wanted:
+        st.warning(message(failures[wanted[0].id]), icon=":material/timer_off:")
 
 
 def _await_quiet() -> None:

@@ -42,7 +42,7 @@ def _add_method_flags(parser: ArgumentParser, arguments: Sequence[str]) -> None:
 def compress(options: Namespace) -> Result:
     """Make a smaller model of a run. By default: prune channels, recover, and convert to INT8."""
     from convscope.compress.options import OPTIONS
-    from convscope.studies.compression import origin, parent_among
+    from convscope.studies.compression import origin, parent_among, training_text
 
     names = (*OPTIONS, "student", "data", "seed", "ray")
     given = {name: getattr(options, name) for name in names if name in options}
@@ -50,7 +50,8 @@ def compress(options: Namespace) -> Result:
     if run.status != "finished":
         ended = outcome([run])
         return Result({"run": ended.value[0]}, ended.text, ended.failure)
-    family = convscope.compression_results(origin({r.id: r for r in convscope.list_runs()}, run))
+    known = convscope.list_runs()
+    family = convscope.compression_results(origin({each.id: each for each in known}, run))
     child = next(each for each in family if each.run.id == run.id)
     original = family[0]
     parent = parent_among(family, child) or child
@@ -61,7 +62,7 @@ def compress(options: Namespace) -> Result:
         value["original"] = {"run": _record(original)} | _gains(child, original)
         shown.insert(0, original)
         lines.append(f"Against the original: {child.against(original)}.")
-    lines += filter(None, (child.training_text(parent), run.note))
+    lines += filter(None, (training_text(run, known), run.note))
     score = f"test {run.measure}"
     header = ("id", "name", score, "MACs", "ONNX file", "zipped", "latency", "training")
     text = "\n".join([table(header, map(_row, shown)), "", *map(printable, lines)])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from convscope.compress.options import Compression
 from convscope.jobs.timing import Latency, known_latencies
+from convscope.studies.controls import control_of
 from convscope.workspace import Run, Status, Workspace
 from convscope.workspace.run import Kind
 
@@ -56,8 +57,7 @@ class Outcome:
     def works_like(self, other: "Outcome") -> bool:
         """Whether both do the same arithmetic, as after weight pruning. A gap in time is noise."""
         ours, theirs = (
-            (run.model, run.macs, run.params, bool(run.settings.get("int8")))
-            for run in (self.run, other.run)
+            (run.model, run.macs, run.params, is_converted(run)) for run in (self.run, other.run)
         )
         return ours == theirs
 
@@ -75,34 +75,20 @@ class Outcome:
         ratio = 1 if self.works_like(other) else self.faster_than(other)
         return _times(ratio, "faster", "slower", "same speed")
 
-    def against(self, other: "Outcome") -> str:
-        changes = (
+    def score_against(self, other: "Outcome") -> str:
+        return ", ".join(
             f"{score - other.scores[name]:+z.1f} points of {name}"
             for name, score in self.scores.items()
         )
+
+    def against(self, other: "Outcome") -> str:
         size = self.size_against(other)
         if self.saves_most_zipped(other):
             size = f"{self.zipped_size_against(other)} zipped ({size} unzipped)"
-        text = ", ".join(filter(None, (size, self.speed_against(other), *changes)))
+        text = ", ".join(filter(None, (size, self.speed_against(other), self.score_against(other))))
         if self.run.budget == other.run.budget:
             return text
         return f"{text}, after {self.run.budget} against {other.run.budget}"
-
-    def training_text(self, parent: "Outcome") -> str:
-        """Says how the compression trained, and what that means for the gap to its parent."""
-        run = self.run
-        if not Compression.model_validate(run.settings).trains:
-            return "This step did not train."
-        recipe = run.recipe
-        options = {"optimiser": recipe.optimiser, "batch": recipe.batch} | recipe.departures
-        used = ", ".join(f"{key} {value}" for key, value in options.items())
-        text = f"This step trained for {recipe.budget}, with the recipe {recipe.name} ({used})."
-        if run.budget == parent.run.budget:
-            return text
-        return (
-            f"{text} Its parent trained for {parent.run.budget}, so the gap in {run.measure} is "
-            "not that of compression alone."
-        )
 
 
 def _times(ratio: float | None, better: str, worse: str, same: str) -> str:
@@ -116,9 +102,36 @@ def _ratio(before: float | None, after: float | None) -> float | None:
     return before / after if before and after else None
 
 
+def is_converted(run: Run) -> bool:
+    """Whether the run is an ONNX file, which nothing can compress further."""
+    return run.kind is Kind.COMPRESS and Compression.model_validate(run.settings).converts
+
+
 def parent_among(family: Sequence[Outcome], child: Outcome) -> Outcome | None:
     """The run that `child` was compressed from."""
     return next((each for each in family if each.run.id == child.run.parent), None)
+
+
+def training_text(run: Run, known: Sequence[Run]) -> str:
+    """Says how a compression trained, and how it stands against its fair control."""
+    if not Compression.model_validate(run.settings).trains:
+        return "This step did not train."
+    recipe = run.recipe
+    options = {"optimiser": recipe.optimiser, "batch": recipe.batch} | recipe.departures
+    used = ", ".join(f"{key} {value}" for key, value in options.items())
+    text = f"This step trained for {recipe.budget}, with the recipe `{recipe.name}` ({used})."
+    control = control_of(run, known)
+    if control is None:
+        return text
+    finished = (other for other in known if other.status is Status.FINISHED)
+    trained = next(filter(control.is_met_by, finished), None)
+    if trained is None:
+        return (
+            f"{text} Its {run.measure} owes something to that, so the fair control is "
+            f"{control.text}."
+        )
+    gap = Outcome(run, None).score_against(Outcome(trained, None))
+    return f"{text} Against the fair control, {control.text}: {gap}, on one seed."
 
 
 def descendants(runs: Sequence[Run], parent: Run) -> list[Run]:
