@@ -104,7 +104,7 @@ def _ratio(before: float | None, after: float | None) -> float | None:
 
 def is_converted(run: Run) -> bool:
     """Whether the run is an ONNX file, which nothing can compress further."""
-    return run.kind is Kind.COMPRESS and Compression.model_validate(run.settings).converts
+    return bool(run.settings.get("int8"))
 
 
 def parent_among(family: Sequence[Outcome], child: Outcome) -> Outcome | None:

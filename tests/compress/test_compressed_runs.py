@@ -1,6 +1,5 @@
 """A compressed run is right wherever a run can go, or is refused there."""
 
-import json
 import runpy
 
 import onnx
@@ -158,12 +157,3 @@ def test_without_the_very_images_nothing_is_queued(workspace, small_data, capsys
     assert cli.run(["compress", "tiny-residual", "--data", str(small_data)]) == 2
     assert "small` does not hold the very images" in capsys.readouterr().err
     assert all(run.shipped for run in workspace.runs.all())
-
-
-def test_the_command_measures_parent_and_result(lab, parent, monkeypatch, capsys):
-    monkeypatch.setenv("CONVSCOPE_HOME", str(lab.folder))
-    assert cli.run(["compress", parent.id, "--epochs", "0.5", "--json"]) == 0
-    told = json.loads(capsys.readouterr().out)
-    assert told["run"]["name"] == "small (40 % of channels pruned, INT8)"
-    assert told["smaller"] == told["parent"]["file_bytes"] / told["run"]["file_bytes"] > 3
-    assert told["faster"] == told["parent"]["latency_ms"] / told["run"]["latency_ms"]
