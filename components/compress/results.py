@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import streamlit as st
 
 from components.common import charts
-from components.common.messages import message, plain
+from components.common.messages import message, plain, showing_errors
 from components.common.run_controls import redrawn, run_row
 from components.common.server import session, workspace
 from components.compress.figures import COSTS, layer_chart, row_name, show_family
@@ -50,7 +50,9 @@ def results(parent: Run, planned: Blueprint | None) -> None:
     with headline:
         _headline(featured, parent_among(found, featured), found[0])
         if featured.run.kind is Kind.COMPRESS:
-            st.caption(message(f"{training_text(featured.run, everything)} {featured.run.note}"))
+            with showing_errors():
+                training = training_text(workspace(), featured.run)
+                st.caption(message(f"{training} {featured.run.note}"))
     with figures:
         _figures(parent, planned, found, featured)
     if len(found) > 1:

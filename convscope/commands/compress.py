@@ -62,7 +62,7 @@ def compress(options: Namespace) -> Result:
         value["original"] = {"run": _record(original)} | _gains(child, original)
         shown.insert(0, original)
         lines.append(f"Against the original: {child.against(original)}.")
-    lines += filter(None, (training_text(run, known), run.note))
+    lines += filter(None, (training_text(convscope.Workspace(), run), run.note))
     score = f"test {run.measure}"
     header = ("id", "name", score, "MACs", "ONNX file", "zipped", "latency", "training")
     text = "\n".join([table(header, map(_row, shown)), "", *map(printable, lines)])

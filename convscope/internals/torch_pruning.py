@@ -15,7 +15,8 @@ from typing import Any
 import torch
 from timm.layers import Conv2dSame
 from torch import Tensor, nn
-from torch.utils._pytree import tree_leaves
+
+from convscope.internals.torch import tensors_in
 
 # Autograd's names for the operations that keep each channel in its place.
 CHANNELWISE = frozenset(
@@ -95,7 +96,7 @@ class Dependencies:
 
     def _forward(self, network: nn.Module, images: Tensor) -> list[Tensor]:
         # A detector also gives its grid of cells, which no layer computes.
-        outputs = [output for output in tree_leaves(network(images)) if output.grad_fn]
+        outputs = [output for output in tensors_in(network(images)) if output.grad_fn]
         self.ends = [output.grad_fn for output in outputs]
         return outputs
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from convscope.compress.options import Compression
 from convscope.jobs.timing import Latency, known_latencies
 from convscope.studies.controls import control_of
+from convscope.validation import located
 from convscope.workspace import Run, Status, Workspace
+from convscope.workspace.lookup import recipe_used
 from convscope.workspace.run import Kind
 
 ZIP_GAIN = 1.1
@@ -31,7 +33,7 @@ class Outcome:
     def scores(self) -> dict[str, float]:
         """Test percentages by name. A detector's mAP50 alone would hide boxes that grow vaguer."""
         names = self.run.task_info.rankings.items()
-        return {name: 100 * (getattr(self.run, f"test_{key}") or 0) for key, name in names}
+        return {name: 100 * (self.run.score(key, "test") or 0) for key, name in names}
 
     @property
     def file_bytes(self) -> int | None:
@@ -112,14 +114,13 @@ def parent_among(family: Sequence[Outcome], child: Outcome) -> Outcome | None:
     return next((each for each in family if each.run.id == child.run.parent), None)
 
 
-def training_text(run: Run, known: Sequence[Run]) -> str:
+def training_text(workspace: Workspace, run: Run) -> str:
     """Says how a compression trained, and how it stands against its fair control."""
-    if not Compression.model_validate(run.settings).trains:
-        return "This step did not train."
-    recipe = run.recipe
-    options = {"optimiser": recipe.optimiser, "batch": recipe.batch} | recipe.departures
-    used = ", ".join(f"{key} {value}" for key, value in options.items())
-    text = f"This step trained for {recipe.budget}, with the recipe `{recipe.name}` ({used})."
+    with located(prefix="This run's settings cannot be read. "):
+        if not run.settings_as(Compression).trains:
+            return "This step did not train."
+    text = f"This step's recipe: {recipe_used(workspace, run).summary}."
+    known = workspace.runs.all()
     control = control_of(run, known)
     if control is None:
         return text
@@ -127,7 +128,7 @@ def training_text(run: Run, known: Sequence[Run]) -> str:
     trained = next(filter(control.is_met_by, finished), None)
     if trained is None:
         return (
-            f"{text} Its {run.measure} owes something to that, so the fair control is "
+            f"{text} Its {run.measure} owes something to that training, so the fair control is "
             f"{control.text}."
         )
     gap = Outcome(run, None).score_against(Outcome(trained, None))

@@ -27,7 +27,7 @@ def test_a_second_compression_is_set_against_its_own_parent(app, server):
     app.click("Prune channels").click("INT8").sees("Choose at least one method")
     app.click("Prune weights").fill("Epochs", 0.05).press("Compress")
     app.sees("Zipped file").sees(re.compile(r"[2-9][.\d]*× smaller"))
-    app.sees("This step trained for 0.05 epochs").sees("the fair control is").settle()
+    app.sees("This step's recipe: fast, 0.05 epochs").sees("the fair control is").settle()
 
     app.select("Run", "tiny-plain (80 % of weights zeroed)")
     app.click("Prune weights").click("INT8").press("Compress")

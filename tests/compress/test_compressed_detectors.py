@@ -10,7 +10,7 @@ from torchvision.ops import box_iou
 from convscope.analysis.summary import summarise
 from convscope.architecture import gallery
 from convscope.blocks.detect import Predictions
-from convscope.compress.distillation import distillation
+from convscope.compress.methods.distillation import Distillation
 from convscope.compress.options import make_compression
 from convscope.compress.plan import compressed
 from convscope.data.dataset import SPLITS, DataSet
@@ -22,7 +22,6 @@ from convscope.model import Blueprint
 from convscope.recipe import make_recipe
 from convscope.studies.compression import Outcome
 from convscope.tasks.detection.detecting import detect
-from convscope.tasks.detection.distillation import distillation_loss
 from convscope.training.factory import make_training
 from convscope.workspace.lookup import find_model
 from convscope.workspace.run import BLUEPRINT
@@ -76,7 +75,7 @@ def test_the_gap_between_detectors_on_a_case_worked_by_hand():
 
 
 def test_a_detector_learns_from_a_teacher_alone(lab, monkeypatch):
-    monkeypatch.setattr("convscope.compress.distillation.TEACHERS_SHARE", 1.0)
+    monkeypatch.setattr("convscope.compress.methods.distillation.TEACHERS_SHARE", 1.0)
     teacher, data = find_model(lab, SHIPPED), lab.data.load("shapes-boxes")
     four = DataSet(data.outline, dict.fromkeys(SPLITS, data.splits["train"].take(slice(4))))
     student = Blueprint.for_data(
@@ -90,7 +89,7 @@ def test_a_detector_learns_from_a_teacher_alone(lab, monkeypatch):
         four,
         recipe,
         0,
-        wrap_objective=distillation(student, teacher, 4),
+        wrap_objective=Distillation().objective(student, teacher),
     )
     list(training.steps())
     assert training.evaluate(four.splits["train"]).value > 0.8

@@ -132,7 +132,9 @@ def test_zeros_survive_a_stopped_recovery_and_are_not_called_faster(lab, parent)
 
 
 def test_a_student_learns_from_its_teacher(lab, parent, monkeypatch):
-    monkeypatch.setattr("convscope.compress.distillation.TEACHERS_SHARE", 1.0)  # and no labels
+    monkeypatch.setattr(
+        "convscope.compress.methods.distillation.TEACHERS_SHARE", 1.0
+    )  # and no labels
     layers = [
         {"block": "conv", "channels": 16, "stride": 2, "repeat": 2},
         "pool",

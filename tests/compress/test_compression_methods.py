@@ -9,7 +9,6 @@ from torch import nn
 
 from convscope.analysis.summary import summarise
 from convscope.architecture import Architecture, gallery
-from convscope.compress.distillation import retold
 from convscope.compress.method import layer_weights
 from convscope.compress.methods.channels import (
     ChannelPruning,
@@ -17,6 +16,7 @@ from convscope.compress.methods.channels import (
     prune_channels,
     remove_channels,
 )
+from convscope.compress.methods.distillation import convert_batch
 from convscope.compress.methods.low_rank import Factorisation, factorise_layers
 from convscope.compress.methods.weights import zero_weights
 from convscope.compress.options import make_compression
@@ -131,8 +131,8 @@ def test_a_teacher_sees_the_students_images_in_its_own_way():
     colour = Preprocessing(shape=(3, 16, 16), mean=(0.4, 0.5, 0.6), std=(0.2, 0.3, 0.4))
     pixels = {side: torch.full((2, 1, side, side), 90) for side in (8, 16)}
     small, large = grey.normalise(pixels[8]), colour.normalise(pixels[16])
-    torch.testing.assert_close(retold(small, grey, colour), large)
-    torch.testing.assert_close(retold(large, colour, grey), small)
+    torch.testing.assert_close(convert_batch(small, grey, colour), large)
+    torch.testing.assert_close(convert_batch(large, colour, grey), small)
     logits = first_output(torch.randn(4, 10))
     assert divergence(logits + 1, logits, 4).mean() == pytest.approx(0, abs=1e-5)
     assert divergence(-logits, logits, 4).mean() > 0.1

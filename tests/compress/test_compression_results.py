@@ -7,14 +7,19 @@ import pytest
 import torch
 
 import convscope
-from convscope import cli
+from convscope import cli, from_yaml
 from convscope.analysis.latency import Timing
+from convscope.api.requests import ExtendRequest, TrainRequest
+from convscope.compress.methods.channels import ChannelPruning, prune_channels
 from convscope.jobs.protocol import Orders
 from convscope.jobs.timing import Latency, LatencyJob
+from convscope.recipe import make_recipe
 from convscope.studies.compression import Outcome, training_text
 from convscope.workspace.lookup import blueprint_of, find_model
 from convscope.workspace.run import WEIGHTS
-from tests.compress.making import compress
+from tests.compress.conftest import NETWORK
+from tests.compress.making import add, compress, work
+from tests.data.pictures import class_files, write_zip
 
 
 def lasting(milliseconds):
@@ -103,11 +108,41 @@ def test_weight_pruning_leads_with_its_zipped_size(lab, parent, timed_calls):
     assert "× smaller zipped (same size unzipped), same speed" in after.against(before)
 
 
-def test_a_result_states_its_training_and_meets_its_control(parent, reshaped):
-    text = training_text(reshaped, [parent, reshaped])
-    assert "trained for 3 epochs, with the recipe `fast` (optimiser muon, batch " in text
+def test_a_result_states_its_training_and_meets_its_control(lab, parent, reshaped):
+    text = training_text(lab, reshaped)
+    assert text.startswith("This step's recipe: fast, 3 epochs, ")
+    assert f"batch {reshaped.recipe.batch}," in text and reshaped.recipe.batch < 240
     assert text.endswith("the fair control is `small` trained on for 3 epochs.")
-    extension = {"id": "r0", "parent": parent.id, "recipe": reshaped.recipe}
-    control = parent.model_copy(update=extension | {"earlier": reshaped.earlier})
-    gap = 100 * (reshaped.test_score - control.test_score)
-    assert f"3 epochs: {gap:+z.1f} points" in training_text(reshaped, [parent, reshaped, control])
+    (extension,) = ExtendRequest(parent, 3).plan(lab)
+    gap = 100 * (reshaped.test_score - work(lab, add(lab, extension)).test_score)
+    assert f"3 epochs: {gap:+z.1f} points" in training_text(lab, reshaped)
+
+
+def test_a_method_may_revise_its_plan_once_it_sees_the_weights(lab, parent, monkeypatch):
+    def prune_more(_method, network, _planned, inputs):
+        revised = ChannelPruning(channels=0.75).plan(inputs.blueprint, inputs.blueprint)
+        prune_channels(network, inputs.blueprint, revised, inputs.batches)
+        return revised
+
+    monkeypatch.setattr(ChannelPruning, "apply", prune_more)
+    run = compress(lab, parent, channels=0.25, epochs=0.2)
+    model = find_model(lab, run)
+    assert model.blueprint.transforms[0].share == 0.75
+    assert run.structure == model.blueprint.structure
+    assert run.params == sum(weight.numel() for weight in model.module.parameters())
+
+
+def test_a_result_is_scored_on_the_images_that_its_parent_was(workspace, tmp_path):
+    files = class_files({"cat": 12, "dog": 12})
+    fresh = class_files({"cat": 16, "dog": 16})
+    split = {f"train/{name}": content for name, content in files.items()}
+    split |= {f"test/{name}": content for name, content in list(fresh.items())[8:24]}
+    write_zip(tmp_path / "leaky.zip", split)
+    request = TrainRequest([from_yaml(NETWORK)], str(tmp_path / "leaky.zip"), make_recipe(epochs=1))
+    parent = work(workspace, add(workspace, *request.plan(workspace)))
+    whole = len(workspace.data.load(parent.data_reference).splits["test"])
+    assert (
+        compress(workspace, parent, weights=0.5, epochs=0).test_images == parent.test_images < whole
+    )
+    workspace.runs.update(parent.id, {"test_images": whole})  # as release 0.2.0 scored it
+    assert compress(workspace, parent, weights=0.5, epochs=0).test_images == whole

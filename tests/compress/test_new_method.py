@@ -14,6 +14,7 @@ import torch
 
 import convscope
 from convscope.compress.methods import METHODS
+from convscope.errors import InputError
 from convscope.workspace import Workspace
 from convscope.workspace.lookup import find_model
 from convscope.workspace.run import WEIGHTS
@@ -65,7 +66,7 @@ def test_a_method_in_one_file_gets_its_flag_form_docs_and_exports(lab, parent, t
     exported = runpy.run_path(str(tmp_path / "shared.py"))["load"]()
     assert len(exported.stem.conv.weight.unique()) <= 8
 
-    with pytest.raises(ValueError, match="`shared`, a method that this Convscope does not have"):
+    with pytest.raises(InputError, match="`shared`, a method that this Convscope does not have"):
         find_model(workspace, run)
 
 

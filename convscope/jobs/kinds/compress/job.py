@@ -1,15 +1,17 @@
-"""The job that compresses a run: cut, recover, convert, and score the result once."""
+"""The job that compresses a run: prune, fine-tune, convert, and score the result once."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from convscope.analysis.memory import peak_bytes
+from convscope.analysis.summary import summarise
 from convscope.compress.calibration import calibration_batches, recalibrate_norms
 from convscope.compress.method import AfterTraining, BeforeTraining, DuringTraining, Inputs
 from convscope.compress.methods import method_of
@@ -30,7 +32,7 @@ from convscope.training.factory import make_training
 from convscope.training.loop import Training
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import blueprint_of
-from convscope.workspace.run import CHECKPOINT, START, WEIGHTS
+from convscope.workspace.run import BLUEPRINT, CHECKPOINT, START, WEIGHTS
 
 
 @dataclass(frozen=True)
@@ -60,13 +62,17 @@ class CompressJob:
         started = time.perf_counter()
         torch.set_num_threads(self.run.recipe.threads or self.threads)
         torch.manual_seed(self.run.seed)
-        yield Update(
-            {"note": "Choosing what to remove" if self.asked.changes_weights else "Preparing"}
-        )
+        yield Update({"note": "Compressing" if self.asked.changes_weights else "Preparing"})
         images = calibration_batches(data, self.result)
-        network, fresh = self._network(data, images)
+        network, fresh = self._first_network()
+        job = self
+        if self.asked.changes_weights:
+            job = replace(self, result=self._apply_methods(network, data, images))
+        if job.result != self.result:
+            yield File(BLUEPRINT, job.result.model_dump_json().encode())
+            yield Update(_cost_fields(job.result))
         if self.asked.trains:
-            training = self._training(network, fresh, data, time.perf_counter() - started)
+            training = job._training(network, fresh, data, time.perf_counter() - started)
             if not (yield from follow(training, orders)):
                 return
             yield Update({"progress": 1, "seconds_left": None}, tuple(training.curve))
@@ -74,10 +80,10 @@ class CompressJob:
         elif orders().stop:
             yield STOPPED
             return
-        yield from self._finish(weights_of(network), images, data, started)
+        yield from job._finish(weights_of(network), images, data, started)
 
-    def _network(self, data: DataSet, images: list[Tensor]) -> tuple[nn.Module, bool]:
-        """The network as training finds it, and whether it has yet to learn anything."""
+    def _first_network(self) -> tuple[nn.Module, bool]:
+        """The student's network or the parent's, and whether it has yet to learn anything."""
         if self.asked.teaches and not self.asked.changes_weights:
             inherited = self._weights(STUDENT)
             network = self.in_float.build(
@@ -88,17 +94,17 @@ class CompressJob:
         network = self.parent.build(training=True)
         # An imported run may lack the layers that only training uses.
         network.load_state_dict(self._weights(PARENT), strict=False)
-        if self.asked.changes_weights:
-            self._apply_methods(network, data, images)
         return network, False
 
-    def _apply_methods(self, network: nn.Module, data: DataSet, images: list[Tensor]) -> None:
+    def _apply_methods(self, network: nn.Module, data: DataSet, images: list[Tensor]) -> Blueprint:
+        """Changes the parent's network in place, and returns the result as it came out."""
         blueprint = self.parent
         for method in self.asked.methods(BeforeTraining):
             planned = self.result.transforms[len(blueprint.transforms)]
-            method.apply(network.eval(), planned, Inputs(blueprint, data, images))
-            blueprint = blueprint.transformed(planned)
+            revised = method.apply(network.eval(), planned, Inputs(blueprint, data, images))
+            blueprint = blueprint.transformed(revised or planned)
         recalibrate_norms(network, images)
+        return blueprint.transformed(*self.result.transforms[len(blueprint.transforms) :])
 
     def _weights(self, prefix: str) -> dict[str, Tensor]:
         tensors = safetensors.torch.load(self.start)
@@ -128,22 +134,26 @@ class CompressJob:
     def _finish(
         self, state: dict[str, Tensor], images: list[Tensor], data: DataSet, started: float
     ) -> Iterator[Event]:
-        """What is scored is the model as it will be loaded."""
+        """Converts, scores and stores the model. It is scored as it will be loaded."""
         weights = safetensors.torch.save(state)
-        model, file_bytes = Model.from_weights(self.in_float, weights), None
-        yield Update({"note": "Converting to INT8" if self.asked.int8 else "Writing ONNX"})
+        model = Model.from_weights(self.in_float, weights)
+        file_bytes = None
         if self.asked.converts:
             (method,) = self.asked.methods(AfterTraining)
+            yield Update({"note": f"Converting to {method.title}"})
             content = method.convert(model, Inputs(self.in_float, data, images))
             model = Model.from_onnx(self.result, content)
-            weights, file_bytes = model.weights(), len(content)
+            weights = model.weights()
+            file_bytes = len(content)
         else:
+            yield Update({"note": "Writing ONNX"})
             with suppress(InputError):  # a network that has no ONNX form is still a result
                 file_bytes = len(onnx_bytes(model))
         seconds = time.perf_counter() - started
         yield Update({"note": "Scoring"})
         task = task_of(self.result)
-        scored = scored_split(self.run, data)
+        # A run that 0.2.0 queued has no count, and its parent was scored on the whole split.
+        scored = scored_split(self.run, data) if self.run.test_images else data.splits["test"]
         val = task.evaluate(model.module, data.splits["val"], model.preprocessing)
         test = task.evaluate(model.module, scored, model.preprocessing)
         yield File(WEIGHTS, weights)
@@ -152,10 +162,21 @@ class CompressJob:
         yield Update(finished_fields(seconds, val, test, len(scored)) | measured)
 
 
+def _cost_fields(blueprint: Blueprint) -> dict[str, object]:
+    summary = summarise(blueprint)
+    return {
+        "structure": blueprint.structure,
+        "params": summary.params,
+        "macs": summary.macs,
+        "peak_bytes": peak_bytes(blueprint),
+    }
+
+
 def make_job(
     workspace: Workspace, run: Run, data: DataStore | DataSet, threads: int
 ) -> CompressJob:
     runs = workspace.runs
-    parent = Blueprint.model_validate_json(runs.path(run.id, PARENT_BLUEPRINT).read_bytes())
-    start, checkpoint = runs.path(run.id, START).read_bytes(), runs.read(run.id, CHECKPOINT)
+    parent = Blueprint.model_validate_json(runs.require(run.id, PARENT_BLUEPRINT))
+    start = runs.require(run.id, START)
+    checkpoint = runs.read(run.id, CHECKPOINT)
     return CompressJob(run, parent, blueprint_of(workspace, run), data, threads, start, checkpoint)
