@@ -8,6 +8,7 @@ from components.common import charts
 from components.common.messages import message, plain, showing_errors
 from components.common.run_controls import redrawn, run_row
 from components.common.server import session, workspace
+from components.compare.controls import offer_controls
 from components.compress.figures import COSTS, layer_chart, row_name, show_family
 from components.exporting.panel import export_run
 from convscope.analysis.summary import summarise
@@ -53,6 +54,7 @@ def results(parent: Run, planned: Blueprint | None) -> None:
             with showing_errors():
                 training = training_text(workspace(), featured.run)
                 st.caption(message(f"{training} {featured.run.note}"))
+            offer_controls([featured.run], key="compress-controls")
     with figures:
         _figures(parent, planned, found, featured)
     if len(found) > 1:

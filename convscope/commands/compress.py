@@ -43,6 +43,7 @@ def compress(options: Namespace) -> Result:
     """Make a smaller model of a run. By default: prune channels, recover, and convert to INT8."""
     from convscope.compress.options import OPTIONS
     from convscope.studies.compression import origin, parent_among, training_text
+    from convscope.studies.controls import missing_controls
 
     names = (*OPTIONS, "student", "data", "seed", "ray")
     given = {name: getattr(options, name) for name in names if name in options}
@@ -63,6 +64,8 @@ def compress(options: Namespace) -> Result:
         shown.insert(0, original)
         lines.append(f"Against the original: {child.against(original)}.")
     lines += filter(None, (training_text(convscope.Workspace(), run), run.note))
+    if missing_controls([run], known):
+        lines.append(f"Train that control with `convscope compare {run.id} --controls`.")
     score = f"test {run.measure}"
     header = ("id", "name", score, "MACs", "ONNX file", "zipped", "latency", "training")
     text = "\n".join([table(header, map(_row, shown)), "", *map(printable, lines)])

@@ -35,7 +35,8 @@ def groups_of(blueprint: Blueprint) -> tuple[Group, ...]:
     """The groups that are safe to prune. They share no channel, and need no weights."""
     network = blueprint.skeleton(training=True)
     try:
-        graph = Dependencies(network, torch.zeros(2, *blueprint.shape, device="meta"))
+        device = next(network.parameters()).device
+        graph = Dependencies(network, torch.zeros(2, *blueprint.shape, device=device))
     except Exception:  # Torch-Pruning fails in many ways on a network that it cannot follow
         return ()
     return tuple(_groups(graph))

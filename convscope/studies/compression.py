@@ -127,10 +127,7 @@ def training_text(workspace: Workspace, run: Run) -> str:
     finished = (other for other in known if other.status is Status.FINISHED)
     trained = next(filter(control.is_met_by, finished), None)
     if trained is None:
-        return (
-            f"{text} Its {run.measure} owes something to that training, so the fair control is "
-            f"{control.text}."
-        )
+        return f"{text} Its {run.measure} cannot be judged without the fair control."
     gap = Outcome(run, None).score_against(Outcome(trained, None))
     return f"{text} Against the fair control, {control.text}: {gap}, on one seed."
 

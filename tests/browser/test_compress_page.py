@@ -19,7 +19,7 @@ def test_the_example_is_compressed_timed_and_exported(app, server):
     content = app.download("ONNX file")
     assert len(content) == run.file_bytes and onnx.load_model_from_string(content).graph.node
 
-    app.select("Run", "tiny-residual · cifar10").sees("does not hold the very images")
+    app.select("Run", "tiny-residual · cifar10").sees("needs the very images")
 
 
 def test_a_second_compression_is_set_against_its_own_parent(app, server):
@@ -27,7 +27,8 @@ def test_a_second_compression_is_set_against_its_own_parent(app, server):
     app.click("Prune channels").click("INT8").sees("Choose at least one method")
     app.click("Prune weights").fill("Epochs", 0.05).press("Compress")
     app.sees("Zipped file").sees(re.compile(r"[2-9][.\d]*× smaller"))
-    app.sees("This step's recipe: fast, 0.05 epochs").sees("the fair control is").settle()
+    app.sees("This step's recipe: fast, 0.05 epochs").settle()
+    app.click("Train the fair control").sees("Against the fair control").settle()
 
     app.select("Run", "tiny-plain (80 % of weights zeroed)")
     app.click("Prune weights").click("INT8").press("Compress")

@@ -155,7 +155,7 @@ def test_a_student_learns_from_its_teacher(lab, parent, monkeypatch):
 
 def test_without_the_very_images_nothing_is_queued(workspace, small_data, capsys):
     assert cli.run(["compress", "tiny-residual"]) == 2
-    assert "This workspace does not hold the very images of `cifar10`" in capsys.readouterr().err
+    assert "`cifar10` is not in this workspace" in capsys.readouterr().err
     assert cli.run(["compress", "tiny-residual", "--data", str(small_data)]) == 2
-    assert "small` does not hold the very images" in capsys.readouterr().err
+    assert "needs the very images" in capsys.readouterr().err
     assert all(run.shipped for run in workspace.runs.all())

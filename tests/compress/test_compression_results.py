@@ -112,7 +112,7 @@ def test_a_result_states_its_training_and_meets_its_control(lab, parent, reshape
     text = training_text(lab, reshaped)
     assert text.startswith("This step's recipe: fast, 3 epochs, ")
     assert f"batch {reshaped.recipe.batch}," in text and reshaped.recipe.batch < 240
-    assert text.endswith("the fair control is `small` trained on for 3 epochs.")
+    assert text.endswith("Its accuracy cannot be judged without the fair control.")
     (extension,) = ExtendRequest(parent, 3).plan(lab)
     gap = 100 * (reshaped.test_score - work(lab, add(lab, extension)).test_score)
     assert f"3 epochs: {gap:+z.1f} points" in training_text(lab, reshaped)
