@@ -22,6 +22,7 @@ from convscope.model import Blueprint
 from convscope.recipe import make_recipe
 from convscope.studies.compression import Outcome
 from convscope.tasks.detection.detecting import detect
+from convscope.tasks.detection.distillation import distillation_loss
 from convscope.training.factory import make_training
 from convscope.workspace.lookup import find_model
 from convscope.workspace.run import BLUEPRINT
