@@ -7,6 +7,7 @@ import copy
 import sys
 import tempfile
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from PIL import Image
@@ -19,11 +20,12 @@ from convscope.blocks.detect import Predictions
 from convscope.data.builtin import scenes
 from convscope.data.images import read_image
 from convscope.data.preprocessing import to_image
-from convscope.explain.heatmaps.box_explainer import BoxExplainer, Focus
-from convscope.explain.heatmaps.box_explanation import BoxExplanation
-from convscope.explain.heatmaps.methods import GRAD_CAM, LAYER_CAM, detector_methods
-from convscope.explain.heatmaps.pointing import box_pointing_game
+from convscope.explain.heatmaps.explanation import Explanation, Focus
+from convscope.explain.heatmaps.methods import GRAD_CAM, LAYER_CAM
+from convscope.explain.heatmaps.pointing import pointing_game
+from convscope.explain.heatmaps.tasks.detection import BoxExplainer, BoxExplanation
 from convscope.model import Blueprint, Model
+from convscope.tasks.detection.decoding import CONFIDENCE
 from convscope.tasks.detection.detecting import detections_of
 from convscope.workspace import Workspace
 from convscope.workspace.lookup import find_model
@@ -52,7 +54,7 @@ def speed(targets: Targets, workspace: Workspace) -> None:
     large = Model.untrained(Blueprint.of(gallery.load("yolov8n")))
     for width, height in ((640, 480), (4000, 3000)):
         path = _photo(scene, (width, height), workspace.folder)
-        _compare(targets, find_model(workspace, "tiny-pdnet"), path, Focus())
+        _compare(targets, find_model(workspace, "tiny-pdnet"), path, Focus(CONFIDENCE))
         faint = BoxExplainer(large, read_image(path)).detections(0)
         _compare(targets, large, path, Focus(faint[BOXES_OF_UNTRAINED].probability * (1 - 1e-6)))
 
@@ -61,13 +63,12 @@ def _compare(targets: Targets, model: Model, path: Path, focus: Focus) -> None:
     clean = StockDetector(model)
     stock = LayerCAM(clean, [clean.network.get_submodule("sppf")])
 
-    def ours(image: Image.Image) -> BoxExplanation:
-        explainer = BoxExplainer(model, image)
-        return BoxExplanation.of(explainer, focus, explainer.heatmap(focus))
+    def ours(image: Image.Image) -> Explanation:
+        return BoxExplainer(model, image).explain(focus)
 
     def theirs(image: Image.Image) -> None:
         def score(logits: Tensor) -> Tensor:
-            found = detections_of(model, clean.predicted, image.size, focus.confidence)
+            found = detections_of(model, clean.predicted, image.size, focus.confidence or 0)
             return logits[[one.cell for one in found], [one.index for one in found]].sum()
 
         stock(model.preprocessing.tensor(image), [score])
@@ -100,12 +101,12 @@ def _photo(scene: Image.Image, size: tuple[int, int], folder: Path) -> Path:
 
 
 def pointing(targets: Targets, workspace: Workspace) -> None:
-    test, methods = scenes.generate().splits["test"], detector_methods(one_box=True)
+    test, methods = scenes.generate().splits["test"](one_box=True)
     for name in SHIPPED:
-        found = box_pointing_game(find_model(workspace, name), test, methods, POINTED_BOXES)
+        found = pointing_game(find_model(workspace, name), test, methods, most=POINTED_BOXES)
         for method, share in found.hits.items():
             targets.note(f"{name}: {method.name} peaks in its box", 100 * share, "%")
-        targets.note(f"{name}: a random point, of {found.boxes} boxes", 100 * found.chance, "%")
+        targets.note(f"{name}: a random point, of {found.objects} boxes", 100 * found.chance, "%")
 
 
 def inside(targets: Targets, workspace: Workspace) -> None:
@@ -116,8 +117,7 @@ def inside(targets: Targets, workspace: Workspace) -> None:
         explainers = [one for one in every if one.detections()]
         for method in (LAYER_CAM, GRAD_CAM):
             maps = [
-                BoxExplanation.of(one, Focus(), one.heatmap(Focus(), method, "sppf"))
-                for one in explainers
+                cast(BoxExplanation, one.explain(Focus(), method, "sppf")) for one in explainers
             ]
             heat, area = 100 * np.mean([(one.heat_inside, one.area_inside) for one in maps], 0)
             targets.note(f"{name}: {method.name}'s heat, on {area:.0f} % of the area", heat, "%")

@@ -25,8 +25,9 @@ from torch import Tensor, nn
 from benchmarks.targets import Targets, seconds_of
 from convscope.data.builtin.photos import sample_photos
 from convscope.data.images import read_image
-from convscope.explain.heatmaps.explainer import Explainer, default_layer
+from convscope.explain.heatmaps.explanation import USUAL, Focus
 from convscope.explain.heatmaps.methods import ABLATION_CAM, SCORE_CAM
+from convscope.explain.heatmaps.tasks.classification import ClassExplainer, default_layer
 from convscope.model import Model
 from convscope.sources import library
 
@@ -43,16 +44,17 @@ class EnoughError(Exception):
 def speed(targets: Targets) -> None:
     model = Model.pretrained("timm:resnet50")
     layer, image = default_layer(model), model.preprocessing.tensor(PHOTO).contiguous()
+    resized = PHOTO.resize(model.blueprint.shape[1:], Image.Resampling.BILINEAR)
     clean = copy.deepcopy(model.module).requires_grad_(True)
     stock = GradCAM(clean, [clean.get_submodule(layer.name)])
 
     def one_round() -> tuple[float, float, float]:
         theirs = seconds_of(lambda: stock(image, [ClassifierOutputTarget(281)]))
         start = time.perf_counter()
-        explainer = Explainer(model, image)
-        explainer.heatmap(label=281)
+        explainer = ClassExplainer(model, resized)
+        explainer.heatmap(Focus(label=281))
         first = time.perf_counter() - start
-        return theirs, first, seconds_of(lambda: explainer.heatmap(label=285))
+        return theirs, first, seconds_of(lambda: explainer.heatmap(Focus(label=285)))
 
     rounds = [one_round() for _ in range(ROUNDS)]
     theirs, first, another = map(statistics.median, zip(*rounds, strict=True))
@@ -63,7 +65,7 @@ def speed(targets: Targets) -> None:
     targets.at_least("a first Grad-CAM against stock", theirs / first, 3, "×")
     targets.at_least("another class against stock", theirs / another, 50, "×")
 
-    ours = seconds_of(lambda: Explainer(model, image).heatmap(ABLATION_CAM))
+    ours = seconds_of(lambda: ClassExplainer(model, resized).heatmap(USUAL, ABLATION_CAM))
     theirs = _stock_ablation_seconds(clean, layer.name, image) * layer.channels / STOCK_BATCH
     targets.note("stock Ablation-CAM, projected from three of its equal batches", theirs, "s")
     targets.note("our Ablation-CAM", ours, "s")
@@ -95,12 +97,12 @@ def memory(targets: Targets) -> None:
             if done > share:
                 raise EnoughError
 
-        _until_enough(partial(Explainer(model, PHOTO).heatmap, method, progress=watch))
+        _until_enough(partial(ClassExplainer(model, PHOTO).heatmap, USUAL, method, progress=watch))
         targets.at_most(f"the process during {method.name}", max(sizes) / 1e9, 2, "GB")
 
     small, sizes = Model.pretrained(library.DEFAULT), []
     for call in range(500):
-        Explainer(small, PHOTO).heatmap(label=call)
+        ClassExplainer(small, PHOTO).heatmap(Focus(label=call))
         sizes.append(process.memory_info().rss)
     growth = (min(sizes[-50:]) - min(sizes[50:100])) / 1e6
     targets.at_most("growth over 500 heatmaps of ResNet-18", growth, 50, "MB")

@@ -2,11 +2,8 @@ import streamlit as st
 
 from components.common.frame import heading
 from components.common.views import show_views
-from components.explain.box_grid import compare_box_heatmaps, detect_in_all_images
-from components.explain.box_request import pick_box_request
-from components.explain.box_single import show_box_heatmap
 from components.explain.grid import compare_heatmaps, explain_all_images
-from components.explain.pointing import show_box_pointing_game, show_pointing_game
+from components.explain.pointing import show_pointing_game
 from components.explain.request import pick_request, pick_subject
 from components.explain.single import show_heatmap
 
@@ -16,19 +13,10 @@ VIEWS = {
     "All my images": explain_all_images,
     "Pointing game": show_pointing_game,
 }
-DETECTOR_VIEWS = {
-    "Heatmap": show_box_heatmap,
-    "Side by side": compare_box_heatmaps,
-    "All my images": detect_in_all_images,
-    "Pointing game": show_box_pointing_game,
-}
 
 heading("Explain", "What a network sees in an image, where it looks, and whether to believe it.")
 side, main = st.columns([2, 7], gap="medium")
 with side:
     subject = pick_subject()
 with main:
-    if subject.chosen.detects:
-        show_views(DETECTOR_VIEWS, pick_box_request(subject), "explain-view")
-    else:
-        show_views(VIEWS, pick_request(subject), "explain-view")
+    show_views(VIEWS, pick_request(subject), "explain-view")

@@ -12,7 +12,7 @@ terms:
   Edge: A place where brightness changes quickly. An upright edge runs from top to bottom, and a level one from left to right.
   Feature map: The output of one kernel, which is again an image.
 prediction:
-  ask: Look at the kernel's weights. Where will its output be furthest from zero?
+  ask: Look at the kernel's weights. At which kind of edge will its output be further from zero?
   quantity: The output at upright edges, against that at level edges,
   measure: response
   of: upright edges
@@ -31,7 +31,9 @@ figures:
     caption: The place where the output is largest. Brightness runs from 0 (black) to 255 (white).
   - show: response
     title: What the kernel responds to
-    caption: Each kind of place is the 5 % of pixels that are its clearest cases. Signs are ignored.
+    caption: >-
+      Each kind of place is the 5 % of pixels that are its clearest cases. Signs are ignored. Flat
+      areas give zero only if the weights add up to zero; otherwise they give their brightness.
 explanation: |
   The sum is large where the patch looks like the kernel: bright under the positive weights and
   dark under the negative ones. If the weights add up to zero, an even patch gives zero however

@@ -6,38 +6,39 @@ import streamlit as st
 from PIL import Image
 
 from components.common.choices import remember, remembered
-from components.common.messages import collecting_errors, show_error, showing_errors
+from components.common.messages import collecting_errors, show_error
 from components.common.model_picker import Chosen
 from components.common.pictures import Picture, from_test_split, own_pictures, samples
 from components.common.server import workspace
-from convscope.data.images import SUFFIXES, read_image
+from components.common.working import reserving
+from convscope.data.images import MAX_PIXELS, SUFFIXES, read_image
 from convscope.workspace.photos import MOST_PHOTOS, add_photo, remove_photos
 
 DEFAULT_SAMPLE = "cat"
 SHORT_SIDE = 600  # at which a large JPEG decodes much faster
-CHOICE = "picture"  # its key, and whether it was chosen for a detector
-PROBLEMS, UPLOADS = "picture-problems", "picture-uploads"
+CHOICE = "picture"  # its key, and the task that it was chosen for
+PROBLEMS = "picture-problems"
+UPLOADS = "picture-uploads"
+DECODING_BYTES_A_PIXEL = 16
 
 
 def pick_image(chosen: Chosen | None = None) -> Picture:
-    """By default a test image where the network's own are at hand, and otherwise a photo."""
-    data, detects = chosen and chosen.data, bool(chosen and chosen.detects)
-    tests: dict[str, Picture] = {}
-    default = DEFAULT_SAMPLE
-    with showing_errors():  # the run's data may have been spoilt since, and other images still work
-        if data:
-            tests, default = from_test_split(workspace().data.load(data))
+    """Opens on a test image where the network's own are at hand, and otherwise on a photo."""
+    task = chosen.model.blueprint.task if chosen else None
+    tests, default = (
+        from_test_split(chosen.data) if chosen and chosen.data else ({}, DEFAULT_SAMPLE)
+    )
     _take_uploads()
     own = own_pictures()
     pictures = dict(reversed(own.items())) | samples() | tests
     names = {key: picture.name for key, picture in pictures.items()}
-    wanted, for_detector = remembered(CHOICE, (None, False))
-    # A sample photo that was chosen for a classifier holds nothing that a detector knows.
-    stale = detects and not for_detector and wanted in samples() and tests
+    wanted, wanted_for = remembered(CHOICE, (None, None))
+    # A sample photo that was chosen for another task may hold nothing that this network knows.
+    stale = wanted_for != task and wanted in samples() and tests
     st.session_state.picture = wanted if wanted in pictures and not stale else default
 
     def keep() -> None:
-        remember(CHOICE, [st.session_state.picture, detects])
+        remember(CHOICE, [st.session_state.picture, task])
         st.session_state[PROBLEMS] = []
 
     key = st.selectbox(
@@ -50,7 +51,7 @@ def pick_image(chosen: Chosen | None = None) -> Picture:
     with st.container(horizontal=True, vertical_alignment="center"):
         camera = st.toggle("Camera", key="camera")
         if own:
-            _removal(key, own)
+            _offer_removal(key, own)
     if camera:
         st.camera_input("Camera", "shot", on_change=_take_shot, label_visibility="collapsed")
     return pictures[key]
@@ -58,11 +59,11 @@ def pick_image(chosen: Chosen | None = None) -> Picture:
 
 def bring(name: str, image: Image.Image) -> None:
     """Makes it one of the user's own images, and the chosen one."""
-    remember(CHOICE, [add_photo(workspace(), name, image), False])
+    remember(CHOICE, [add_photo(workspace(), name, image), None])
 
 
 def _take_uploads() -> None:
-    """A new uploader replaces each used one, since its files are in the workspace by then."""
+    """Keeps the uploaded files in the workspace, and replaces the uploader by an empty one."""
     if files := st.session_state.get(_uploader_key()):
         _read([(file.name, file.getvalue()) for file in files])
         st.session_state[UPLOADS] = st.session_state.get(UPLOADS, 0) + 1
@@ -82,17 +83,25 @@ def _read(files: list[tuple[str, bytes]]) -> None:
     problems = st.session_state[PROBLEMS] = list[str]()
     if len(files) > MOST_PHOTOS:
         problems.append(f"Only the first {MOST_PHOTOS} of {len(files)} files were read.")
-    for name, content in files[:MOST_PHOTOS]:
-        with collecting_errors(problems.append):
-            bring(name, read_image(content, f"`{name.replace('`', '')}`", SHORT_SIDE))
+    most_pixels = int(min(MAX_PIXELS, workspace().memory_limit / DECODING_BYTES_A_PIXEL))
+    with reserving("Reading an image", lambda: most_pixels * DECODING_BYTES_A_PIXEL):
+        for name, content in files[:MOST_PHOTOS]:
+            with collecting_errors(problems.append):
+                quoted = f"`{name.replace('`', '')}`"
+                bring(name, read_image(content, quoted, SHORT_SIDE, max_pixels=most_pixels))
 
 
-def _removal(chosen: str, own: Collection[str]) -> None:
-    offers = {"This image": [chosen]} if chosen in own else {}
-    offers[f"All my images ({len(own)})"] = list(own)
+def _offer_removal(chosen: str, own: Collection[str]) -> None:
+    """Asks first, as deleting a run does. The popover closes with the change of its key."""
 
-    def remove() -> None:
-        remove_photos(workspace(), offers[st.session_state["remove-pictures"]])
+    def remove(keys: list[str]) -> None:
+        remove_photos(workspace(), keys)
         st.session_state[PROBLEMS] = []
 
-    st.menu_button("Remove", offers, key="remove-pictures", on_click=remove, type="tertiary")
+    with st.popover("Remove", type="tertiary", key=f"remove-{len(own)}-pictures"):
+        if chosen in own:
+            st.button("Remove this image", on_click=remove, args=([chosen],))
+        if len(own) > 1 or chosen not in own:
+            with st.expander(f"All my images ({len(own)})"):
+                st.markdown("Remove them all for good? Your original files stay.")
+                st.button("Remove them all", type="primary", on_click=remove, args=(list(own),))

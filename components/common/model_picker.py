@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import streamlit as st
@@ -17,14 +18,15 @@ from components.common.networks import (
     source_of,
 )
 from components.common.server import workspace
-from convscope.api.explaining import own_data
+from convscope.data.dataset import DataSet
 from convscope.model import Model
 from convscope.sources import library
 from convscope.workspace import Run
-from convscope.workspace.lookup import blueprint_of, find_model
+from convscope.workspace.lookup import blueprint_of, data_of, find_model
 from convscope.workspace.run import Kind
 
 CLASSES_SHOWN = 12
+LIBRARY_TASK = "classification"
 
 
 @dataclass(frozen=True)
@@ -42,21 +44,17 @@ class Chosen:
             return self.owner, self.run.created, self.name
         return self.name if self.model.trained else self.model.blueprint.structure
 
-    @property
-    def detects(self) -> bool:
-        return self.model.blueprint.task == "detection"
-
-    @property
-    def data(self) -> str | None:
-        """The data set that it was trained on, if that is at hand."""
-        return own_data(workspace(), self.run) if self.run else None
+    @cached_property
+    def data(self) -> DataSet | None:
+        """The very images that it was trained on, under whatever name, if they are at hand."""
+        return data_of(workspace(), self.run) if self.run else None
 
 
 def model_labels(untrained: bool = False, task: str | None = None) -> dict[str, str]:
-    """What can be chosen, by name. `task` narrows the trained networks to one kind."""
+    """Lists what can be chosen, by name. `task` narrows the trained networks to one kind."""
     runs = (run for run in workspace().runs.finished() if task in (None, run.task))
     labels = {run.id: run.label for run in runs if not _is_int8(run)}
-    if task != "detection":
+    if task in (None, LIBRARY_TASK):
         labels |= {name: name for name in LIBRARY_EXAMPLES}
     if untrained:
         names = (name for name in network_names() if name not in labels)
@@ -69,7 +67,7 @@ def _is_int8(run: Run) -> bool:
 
 
 def load(name: str) -> Chosen:
-    """A gallery name means the untrained network here, since its runs are listed by themselves."""
+    """Loads a model. A gallery name means the untrained network, as its runs have their own."""
     if run := workspace().runs.find(name):
         return Chosen(name, run.label, find_model(workspace(), run), run, workspace().folder)
     source = source_of(name)
@@ -80,7 +78,7 @@ def load(name: str) -> Chosen:
 
 
 def current_model(page: str) -> str | None:
-    """The current run, unless something else has been chosen on this page since."""
+    """Returns the current run, unless something else has been chosen on this page since."""
     name, replaced = remembered(f"{page}-model", (None, None))
     run_id = remembered(RUN)
     if name and replaced == run_id:
@@ -100,11 +98,12 @@ def follow_run(page: str) -> None:
 
 
 def pick_model(page: str, shown: str, untrained: bool = False) -> Chosen:
-    """A run that is chosen here becomes the current one on every page."""
-    labels, key = model_labels(untrained), f"{page}-model"
+    """Shows the select box. A run that is chosen here becomes the current one on every page."""
+    labels = model_labels(untrained)
+    key = f"{page}-model"
 
     def keep() -> None:
-        name = _meant(st.session_state[key].strip(), labels)
+        name = _completed(st.session_state[key].strip(), labels)
         if workspace().runs.find(name):
             remember(RUN, name)
             follow_run(page)
@@ -113,9 +112,14 @@ def pick_model(page: str, shown: str, untrained: bool = False) -> Chosen:
 
     st.session_state[key] = shown
     name = st.selectbox(
-        "Network", list(labels | {shown: ""}), key=key, on_change=keep, help=TYPING_HELP,
-        format_func=lambda name: labels.get(name, name), accept_new_options=True,
-    )  # fmt: skip
+        "Network",
+        list(labels | {shown: ""}),
+        key=key,
+        on_change=keep,
+        help=TYPING_HELP,
+        format_func=lambda name: labels.get(name, name),
+        accept_new_options=True,
+    )
     if int8 := _current_int8():
         st.caption(
             message(f"`{int8.name}` is not offered: an INT8 model has no layers to look into.")
@@ -125,8 +129,8 @@ def pick_model(page: str, shown: str, untrained: bool = False) -> Chosen:
     return load(name)
 
 
-def _meant(typed: str, labels: dict[str, str]) -> str:
-    """Enter after half a label sends that half, since any library name may be typed."""
+def _completed(typed: str, labels: dict[str, str]) -> str:
+    """Completes half a label, which Enter sends as it is since any library name may be typed."""
     if typed in labels or library.is_library_name(typed):
         return typed
     return next((name for name, label in labels.items() if typed.lower() in label.lower()), typed)

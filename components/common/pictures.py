@@ -25,7 +25,7 @@ _read = lru_cache(maxsize=16)(read_image)
 
 @dataclass(frozen=True)
 class Picture:
-    """Caches are shared between visitors, so a key comes from the pixels."""
+    """An image on offer. Caches are shared between visitors, so its key comes from the pixels."""
 
     key: str
     name: str
@@ -37,7 +37,7 @@ class Picture:
 
 
 def own_pictures() -> dict[str, Picture]:
-    """The oldest first."""
+    """Returns the user's images, the oldest first."""
     photos = all_photos(workspace())
     return {one.key: Picture(one.key, one.name, partial(_read, one.path)) for one in photos}
 
@@ -49,21 +49,23 @@ def samples() -> dict[str, Picture]:
 
 
 def from_test_split(data: DataSet) -> tuple[dict[str, Picture], str]:
-    """With the key of the one to open on."""
+    """Returns some test images, and the key of the one to open on."""
     kept = st.session_state.get("test-images")
     if kept is None or kept[0] is not data:
-        split, pictures = data.splits["test"].sample(TEST_IMAGES), {}
+        split = data.splits["test"].sample(TEST_IMAGES)
+        pictures = {}
         digest = hashlib.sha256(np.ascontiguousarray(split.images).data).hexdigest()
         contents, opening = _contents(split, data.classes)
         for number, (pixels, content) in enumerate(zip(split.images, contents, strict=True), 1):
-            key, name = f"{digest} {number}", f"test image {number} · {content}"
+            key = f"{digest} {number}"
+            name = f"test image {number} · {content}"
             pictures[key] = Picture(key, name, partial(to_image, pixels))
         kept = st.session_state["test-images"] = (data, pictures, list(pictures)[opening])
     return kept[1:]
 
 
 def _contents(split: Split, classes: tuple[str, ...]) -> tuple[list[str], int]:
-    """What each image shows, and which is the first to show enough."""
+    """Says what each image shows, and which is the first to show enough."""
     if split.objects is None:
         return [classes[label] for label in split.labels], 0
     counts = [len(present(own)) for own in split.objects]

@@ -1,63 +1,44 @@
-"""The pointing game, for data in which the object's place is known."""
+"""The pointing game, for data in which the objects' places are known."""
 
 import streamlit as st
 
-from components.common.server import workspace
-from components.common.working import work_out
-from components.explain.box_request import BoxRequest
+from components.common.working import reserving, work_out
 from components.explain.request import Request
-from convscope.explain.heatmaps.methods import CELL_BY_CELL, GRAD_CAM
-from convscope.explain.heatmaps.pointing import box_pointing_game, pointing_game
+from convscope.explain.heatmaps.pointing import Pointing, pointing_game
+from convscope.explain.memory import heatmap_bytes
+from convscope.progress import Progress
 
-IMAGES, BOXES = 200, 60
+IMAGES = 200
 
 
 def show_pointing_game(request: Request) -> None:
     chosen = request.subject.chosen
-    st.caption("How often the peak of the true class's heatmap falls inside the object's box.")
-    test = workspace().data.load(chosen.data).splits["test"] if chosen.data else None
-    if test is None or test.boxes is None:
-        st.info("This needs each object's place. Train a network on `shapes`, and choose it here.")
+    rules = request.subject.explainer.pointing
+    st.caption(rules.about)
+    test = chosen.data.splits["test"] if chosen.data else None
+    if test is None or (test.boxes is None and test.objects is None):
+        st.info(rules.without_data)
         st.page_link("pages/train.py", label="Go to Train", icon=":material/play_circle:")
         return
-    method, layer, images = request.method, request.layer, test.sample(IMAGES)
-    found = work_out(
-        "Pointing",
-        ("pointing", chosen.key, method, layer),
-        lambda progress: pointing_game(chosen.model, images, method, layer, progress),
-    )
-    if found:
-        scores = {
-            f"{method.name} hits, of {found.images} test images": found.hits,
-            "Always the centre": found.centre,
-            "A random point": found.chance,
-        }
-        _show_shares(scores)
+    method, layer = request.resolved()
+    methods = rules.methods or (method,)
+    name = None if rules.methods else layer.name
 
+    def play(progress: Progress) -> Pointing:
+        with reserving("The pointing game", lambda: heatmap_bytes(chosen.model, method, layer)):
+            images = test.sample(IMAGES)
+            return pointing_game(chosen.model, images, methods, name, rules.most, progress)
 
-def show_box_pointing_game(request: BoxRequest) -> None:
-    chosen, methods = request.subject.chosen, (*CELL_BY_CELL, GRAD_CAM)
-    st.caption("How often the peak of a box's own heatmap, at its default layer, falls inside it.")
-    if not chosen.data:
-        st.info("This needs the images that the detector was tested on, which are not at hand.")
-        return
-    images = workspace().data.load(chosen.data).splits["test"].sample(IMAGES)
-    found = work_out(
-        "Pointing",
-        ("pointing", chosen.key),
-        lambda progress: box_pointing_game(chosen.model, images, methods, BOXES, progress),
-    )
-    if found and not found.boxes:
-        st.info("The detector finds nothing in its test images. Train it for longer.")
+    found = work_out("Pointing", ("pointing", chosen.key, methods, name), play)
+    if found and not found.objects:
+        st.info("The network finds nothing in its test images. Train it for longer.")
     elif found:
-        hits = {method.name: share for method, share in found.hits.items()}
-        _show_shares(hits | {"A random point": found.chance})
-        st.caption(
-            f"Of the first {found.boxes} boxes found in the test images. A cell-by-cell map can "
-            "only light up where the box's cell sees, which helps it here."
-        )
+        hits = f"hits, of {found.objects} {rules.counted}"
+        shares = {f"{one.name} {hits}": share for one, share in found.hits.items()}
+        _show_shares(shares)
+        _show_shares({"Always the centre": found.centre, "A random point": found.chance})
 
 
 def _show_shares(shares: dict[str, float]) -> None:
-    for column, (label, share) in zip(st.columns(len(shares)), shares.items(), strict=True):
+    for column, (label, share) in zip(st.columns(3), shares.items(), strict=False):
         column.metric(label, f"{100 * share:.0f} %", border=True)

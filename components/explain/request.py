@@ -1,8 +1,7 @@
 """What the user wants explained."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
@@ -17,21 +16,23 @@ from components.common.model_picker import (
     show_classes,
 )
 from components.common.pictures import Picture
-from components.common.working import work_out
-from convscope.explain.heatmaps.box_explainer import BoxExplainer
-from convscope.explain.heatmaps.explainer import Explainer, default_layer
-from convscope.explain.heatmaps.explanation import Explanation
+from components.common.working import reserving, work_out
+from convscope.explain import memory
+from convscope.explain.heatmaps.explainer import Explainer, explainer_of
+from convscope.explain.heatmaps.explanation import Explanation, Focus
 from convscope.explain.heatmaps.faithfulness import Faithfulness, check
 from convscope.explain.heatmaps.methods import METHODS, Method
-from convscope.explain.probing.layers import MapLayer, survey_of
+from convscope.explain.probing.layers import MapLayer
+from convscope.explain.recent import Recent
 from convscope.progress import Progress
 from convscope.sources import library
 from convscope.units import shape_text
 
-PAGE, SENT = "explain", "explain-image"
+PAGE = "explain"
+SENT = "explain-image"
 OFFLINE_DEFAULT = "tiny-residual@cifar10"
-KEPT_RUNS = 4
-LAYER_HELP = "Late layers know the class but are coarse. Early ones are sharp but see only edges."
+
+_explainers = Recent[Explainer](most=8, most_bytes=500 * 10**6)  # for all visitors together
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,54 +48,65 @@ class Subject:
 
     @property
     def explainer(self) -> Explainer:
-        return _explainer(self)
+        model = self.chosen.model
 
-    @property
-    def box_explainer(self) -> BoxExplainer:
-        return _box_explainer(self)
+        def run() -> Explainer:
+            with reserving("A heatmap", lambda: memory.replay_bytes(model)):
+                explainer = explainer_of(model)(model, self.picture.image)
+                explainer.default_layer(Focus())  # which back-propagates
+                return explainer
 
-    def __hash__(self) -> int:
-        return hash(self.key)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Subject) and self.key == other.key
-
-
-@lru_cache(maxsize=KEPT_RUNS)
-def _explainer(subject: Subject) -> Explainer:
-    return Explainer(subject.chosen.model, subject.picture.image)
-
-
-@lru_cache(maxsize=KEPT_RUNS)
-def _box_explainer(subject: Subject) -> BoxExplainer:
-    return BoxExplainer(subject.chosen.model, subject.picture.image)
+        return _explainers.get(self.key, run)
 
 
 @dataclass(frozen=True)
 class Request:
+    """A method or layer that is not given, or that does not suit the focus, is the usual one."""
+
     subject: Subject
-    method: Method
+    focus: Focus
+    method: Method | None = None
     layer: str | None = None
-    class_index: int | None = None
 
     @property
     def key(self) -> Hashable:
-        return self.subject.key, self.method, self.layer, self.class_index
+        return self.subject.key, self.focus, self.method, self.layer
 
-    def compute(self, progress: Progress) -> Explanation:
+    def resolved(self) -> tuple[Method, MapLayer]:
+        """Returns the method and the layer that are used."""
         explainer = self.subject.explainer
-        heatmap = explainer.heatmap(self.method, self.layer, self.class_index, progress)
-        return Explanation.of(self.subject.picture.image, explainer, heatmap)
+        methods = explainer.methods(self.focus)
+        layers = {layer.name: layer for layer in explainer.layers(self.focus)}
+        method = self.method if self.method and self.method in methods else methods[0]
+        return method, layers.get(self.layer or "") or explainer.default_layer(self.focus)
 
     def explanation(self) -> Explanation | None:
-        return work_out(self.method.name, ("heatmap", self.key), self.compute)
+        def explain(progress: Progress) -> Explanation:
+            explainer = self.subject.explainer
+            method, layer = self.resolved()
+            what = f"{method.name} at `{layer.name}`"
+            with reserving(what, lambda: memory.heatmap_bytes(explainer.model, method, layer)):
+                return explainer.explain(self.focus, method, layer.name, progress)
+
+        label = self.method.name if self.method else "Heatmap"
+        return work_out(label, ("heatmap", self.key), explain)
 
     def faithfulness(self, explanation: Explanation) -> Faithfulness | None:
-        return work_out(
-            "Checking",
-            ("faithfulness", self.key),
-            lambda progress: check(self.subject.explainer, explanation.heatmap, progress),
-        )
+        heatmap = explanation.heatmap
+
+        def measure(progress: Progress) -> Faithfulness:
+            explainer = self.subject.explainer
+            with reserving(
+                "The faithfulness check",
+                lambda: memory.faithfulness_bytes(explainer.model, heatmap.method, heatmap.layer),
+            ):
+                return check(explainer, heatmap, progress)
+
+        return work_out("Checking", ("faithfulness", self.key), measure)
+
+    def choose_box(self, box: int | None) -> None:
+        """Sets the select box, so it is for a callback."""
+        st.session_state[_focus_key(self.subject)] = Focus(box=box)
 
 
 def pick_subject() -> Subject:
@@ -113,29 +125,57 @@ def pick_subject() -> Subject:
 
 
 def pick_request(subject: Subject) -> Request:
-    model = subject.chosen.model
-    ranked = subject.explainer.predictions(len(model.labels))
-    classes = {guess.index: f"{guess.label} · {100 * guess.probability:.1f} %" for guess in ranked}
-    first, second, third = st.container(key="paired").columns(3)
-    class_index = first.selectbox(
-        "Class", list(classes), format_func=classes.__getitem__, key=f"class{hash(subject)}"
+    with st.spinner("Running the network"):
+        explainer = subject.explainer
+    confidence = explainer.confidence
+    columns = st.container(key="paired").columns(3 if confidence is None else 4)
+    if confidence is not None:
+        confidence = columns[0].slider(
+            "Confidence above", 0.05, 0.95, confidence, 0.01, key="confidence"
+        )
+    with columns[-3]:
+        focus = _pick_focus(subject, confidence)
+    with columns[-2]:
+        layer = _pick_layer(subject, focus)
+    with columns[-1]:
+        method = _pick_method(explainer.methods(focus))
+    return Request(subject, focus, method, layer)
+
+
+def _pick_focus(subject: Subject, confidence: float | None) -> Focus:
+    """The options leave the confidence out, so that a choice outlasts a change to it."""
+    explainer = subject.explainer
+    choices = explainer.choices(confidence)
+    titles = {replace(focus, confidence=None): title for focus, title in choices.items()}
+    key = _focus_key(subject)
+    if st.session_state.get(key) not in titles:
+        st.session_state[key] = next(iter(titles))
+    label = explainer.wording.focus
+    chosen = st.selectbox(label, list(titles), format_func=titles.__getitem__, key=key)
+    return replace(chosen, confidence=confidence)
+
+
+def _focus_key(subject: Subject) -> str:
+    return f"focus{hash(subject.key)}"
+
+
+def _pick_layer(subject: Subject, focus: Focus) -> str | None:
+    """Returns None for the default. A choice lasts while the layers and their default do."""
+    explainer = subject.explainer
+    default = explainer.default_layer(focus).name
+    labels = {one.name: f"{one.name} · {shape_text(one.sides)}" for one in explainer.layers(focus)}
+    name = st.selectbox(
+        "Layer",
+        list(labels),
+        list(labels).index(default),
+        format_func=labels.__getitem__,
+        key=f"layer{hash((subject.chosen.key, default, *labels))}",
+        help=explainer.wording.layer_help,
     )
-    with second:
-        layer = pick_layer(subject, survey_of(model).layers, default_layer(model), LAYER_HELP)
-    with third:
-        method = pick_method(list(METHODS.values()), "method")
-    return Request(subject, method, layer, class_index)
+    return None if name == default else name
 
 
-def pick_layer(subject: Subject, layers: Sequence[MapLayer], default: MapLayer, help: str) -> str:
-    """The choice lasts for as long as the same layers are offered, with the same default."""
-    labels = {one.name: f"{one.name} · {shape_text(one.sides)}" for one in layers}
-    return st.selectbox(
-        "Layer", list(labels), layers.index(default), format_func=labels.__getitem__,
-        key=f"layer{hash((subject.chosen.key, default, *labels))}", help=help,
-    )  # fmt: skip
-
-
-def pick_method(methods: Sequence[Method], key: str) -> Method:
+def _pick_method(methods: list[Method]) -> Method:
+    names = [method.name for method in methods]
     about = "\n".join(f"- **{method.name}**: {method.about}" for method in methods)
-    return METHODS[st.selectbox("Method", [one.name for one in methods], key=key, help=about)]
+    return METHODS[st.selectbox("Method", names, key=f"method{hash(tuple(names))}", help=about)]

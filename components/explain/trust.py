@@ -20,9 +20,12 @@ SHUFFLE_HELP = (
 
 
 def wants_check(request: Request, key: str, *, unasked: bool = True) -> bool:
-    """It starts switched on where it takes only a moment."""
+    """Offers the check where there is one. It starts switched on if it takes only a moment."""
+    if not request.subject.explainer.checkable:
+        return False
+    method, _ = request.resolved()
     pixels = math.prod(request.subject.chosen.model.blueprint.shape[1:])
-    quick = unasked and pixels <= MOST_PIXELS_CHECKED_UNASKED and not request.method.slow
+    quick = unasked and pixels <= MOST_PIXELS_CHECKED_UNASKED and not method.slow
     return st.toggle("Check faithfulness", quick, key=f"{key}-{quick}")
 
 
@@ -35,7 +38,8 @@ def show_faithfulness(found: Faithfulness) -> None:
     left, right = st.columns(2)
     left.metric("ROAD", f"{100 * found.road:+.1f} points", help=ROAD_HELP)
     left.markdown(_road_verdict(found))
-    last, every = found.last_layer_shuffled, found.all_layers_shuffled
+    last = found.last_layer_shuffled
+    every = found.all_layers_shuffled
     both = f"It is {last:.2f} with the last layer shuffled, and {every:.2f} with all of them."
     right.metric(
         "With shuffled weights", f"{max(last, every):.2f} alike", help=f"{SHUFFLE_HELP} {both}"

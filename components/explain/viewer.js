@@ -56,9 +56,11 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
   slider.onchange = () => setStateValue("opacity", Number(slider.value));
 
   frame.classList.toggle("detector", Boolean(data.boxes));
+  const choose = (number) => setTriggerValue("choice", { number });
+  showBoxes(find(".found"), find(".all"), data.boxes ?? [], choose);
   if (data.boxes) {
-    const choose = (number) => setTriggerValue("choice", { number });
-    showBoxes(find(".found"), find(".all"), data.boxes, choose);
+    frame.onpointerdown = null;
+    draw(null);
     return;
   }
 

@@ -5,17 +5,20 @@ from PIL import Image
 
 from components.common.model_picker import Chosen
 from components.features.map_grid import MAP_COLOURS
-from components.features.setting import own_batch
+from components.features.setting import Batch
 from convscope.data.images import enlarged
 from convscope.data.preprocessing import to_image
-from convscope.explain.features.channels import FeatureMaps, excitement
+from convscope.explain.features.channels import FeatureMaps, mean_activations
+from convscope.explain.memory import batch_size, pass_bytes
 from convscope.explain.overlay import coloured
 
-SHOWN, WIDTH = 6, 58
+SHOWN = 6
+WIDTH = 58
 
 
 def show_channel(chosen: Chosen, maps: FeatureMaps, channel: int) -> None:
-    tiles, nearest = maps.tiles(), maps.nearest(channel, SHOWN - 1)
+    tiles = maps.tiles()
+    nearest = maps.nearest(channel, SHOWN - 1)
     with st.container(border=True):
         if nearest:
             st.markdown(f"**Channel {channel}** and its nearest, with their correlation")
@@ -23,11 +26,12 @@ def show_channel(chosen: Chosen, maps: FeatureMaps, channel: int) -> None:
             _strip([coloured(tiles[k], MAP_COLOURS) for k in captions], list(captions.values()))
         else:
             st.markdown(f"**Channel {channel}** has nothing alike on this image.")
-        batch = own_batch(chosen)
+        batch = Batch(chosen.data)
         means = batch.measure(
             "Searching",
-            ("excitement", chosen.key, maps.layer),
-            lambda images, progress: excitement(chosen.model, maps.layer, images, progress),
+            ("mean_activations", chosen.key, maps.layer),
+            lambda images, progress: mean_activations(chosen.model, maps.layer, images, progress),
+            lambda: pass_bytes(chosen.model, batch_size(chosen.model)),
         )
         if means is not None:
             st.markdown(f"**Excited most by** these of {len(means)} images")

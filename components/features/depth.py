@@ -12,6 +12,7 @@ from components.common.server import workspace
 from components.features.figures import depth_chart, pick_figure
 from components.features.setting import Batch, Setting, pick_batch
 from convscope.explain.features.redundancy import Redundancy, correlations_of, twin_share
+from convscope.explain.memory import batch_size, correlation_bytes
 from convscope.progress import Progress
 from convscope.spreadsheet import csv_text
 from convscope.workspace import Run
@@ -40,9 +41,13 @@ def show_depth(setting: Setting) -> None:
                 "averaged, with a 95 % interval."
             )
             st.download_button(
-                "Download CSV", csv_text(rows), "redundancy.csv", "text/csv", on_click="ignore",
+                "Download CSV",
+                csv_text(rows),
+                "redundancy.csv",
+                "text/csv",
+                on_click="ignore",
                 icon=":material/download:",
-            )  # fmt: skip
+            )
 
 
 def _with_other_seeds(names: list[str], labels: dict[str, str]) -> dict[str, list[str]]:
@@ -53,23 +58,25 @@ def _with_other_seeds(names: list[str], labels: dict[str, str]) -> dict[str, lis
             continue
         run = finished.get(name)
         seeds = [k for k, other in finished.items() if run and _trial(other) == _trial(run)]
-        lines[f"{labels[name]} · {len(seeds)} seeds" if seeds[1:] else labels[name]] = seeds or [
-            name
-        ]
+        label = f"{labels[name]} · {len(seeds)} seeds" if seeds[1:] else labels[name]
+        lines[label] = seeds or [name]
     return lines
 
 
 def _trial(run: Run) -> tuple[object, ...]:
-    """What the seeds of one trial have in common."""
+    """Returns what the seeds of one trial have in common."""
     return run.study or run.id, run.name, run.structure, run.fingerprint, run.recipe
 
 
 def _figures(chosen: Chosen, batch: Batch, threshold: float) -> list[Redundancy]:
-    """What is kept lets the threshold move without running the network again."""
+    """Measures each layer, and keeps enough for the threshold to move without another run."""
 
     def measure(images: np.ndarray, progress: Progress) -> list[tuple[Redundancy, Tensor]]:
         found = correlations_of(chosen.model, images, progress)
         return [(one.figures(), one.nearest) for one in found]
 
-    kept = batch.measure("Measuring", ("redundancy", chosen.key), measure) or []
+    def estimate() -> int:
+        return correlation_bytes(chosen.model, batch_size(chosen.model))
+
+    kept = batch.measure("Measuring", ("redundancy", chosen.key), measure, estimate) or []
     return [replace(one, twin_share=twin_share(nearest, threshold)) for one, nearest in kept]

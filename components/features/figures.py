@@ -29,9 +29,13 @@ FIGURES: dict[str, tuple[str, Reading]] = {
 def pick_figure() -> tuple[str, Reading]:
     """Its axis title, and how to read it from a layer's figures."""
     name = st.segmented_control(
-        "Figure", list(FIGURES), default="Near twins", required=True, key="figure",
+        "Figure",
+        list(FIGURES),
+        default="Near twins",
+        required=True,
+        key="figure",
         label_visibility="collapsed",
-    )  # fmt: skip
+    )
     st.caption(DEFINITIONS[name])
     return FIGURES[name]
 
@@ -54,8 +58,12 @@ def depth_chart(
         names = [chart_text(name) for name in layers]
         depths = [100 * place / max(1, len(names) - 1) for place in range(len(names))]
         chart.add_scatter(
-            x=names if same_layers else depths, text=names, name=chart_text(label),
-            mode="lines+markers", line_color=colour, hovertemplate="%{text}: %{y:.3g}",
+            x=names if same_layers else depths,
+            text=names,
+            name=chart_text(label),
+            mode="lines+markers",
+            line_color=colour,
+            hovertemplate="%{text}: %{y:.3g}",
             **_with_intervals(list(layers.values())),
-        )  # fmt: skip
+        )
     return chart

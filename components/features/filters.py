@@ -11,7 +11,9 @@ from components.features.setting import Setting
 from convscope.explain.features.channels import first_filters
 from convscope.units import shape_text
 
-TILE, GAP, FEWEST_COLUMNS = 96, 8, 8
+TILE, GAP = 96, 8  # in pixels
+FEWEST_COLUMNS = 8
+MOST_SHOWN = 256
 
 
 def show_filters(setting: Setting) -> None:
@@ -22,16 +24,18 @@ def show_filters(setting: Setting) -> None:
         if not len(filters):
             column.info("This network has no convolution.")
             continue
-        column.image(_sheet(filters), width="stretch")
+        column.image(_sheet(filters[:MOST_SHOWN]), width="stretch")
+        some = f", the first {MOST_SHOWN} shown" * (len(filters) > MOST_SHOWN)
         column.caption(
-            f"{len(filters)} filters of {shape_text(filters.shape[1:3])} px. Mid-grey is a weight "
-            "of zero, and each filter has its own scale."
+            f"{len(filters)} filters of {shape_text(filters.shape[1:3])} px{some}. Mid-grey is a "
+            "weight of zero, and each filter has its own scale."
         )
 
 
 def _sheet(filters: np.ndarray) -> Image.Image:
     columns = max(FEWEST_COLUMNS, math.ceil(math.sqrt(len(filters))))
-    rows, step = math.ceil(len(filters) / columns), TILE + GAP
+    rows = math.ceil(len(filters) / columns)
+    step = TILE + GAP
     sheet = Image.new("RGBA", (columns * step - GAP, rows * step - GAP))
     for index, pixels in enumerate(filters):
         tile = Image.fromarray(pixels).resize((TILE, TILE), Image.Resampling.NEAREST)

@@ -44,7 +44,9 @@ def _chart(moments: list[dict[str, Any]], title: str, read: Reading) -> go.Figur
         chart.add_scatter(
             x=[100 * moment["progress"] for moment in moments],
             y=[read(Redundancy(**figures)) for figures in course],
-            name=chart_text(course[0]["layer"]), mode="lines+markers", line_color=colour,
+            name=chart_text(course[0]["layer"]),
+            mode="lines+markers",
+            line_color=colour,
             hovertemplate="%{y:.3g} at %{x:.0f} %",
-        )  # fmt: skip
+        )
     return chart

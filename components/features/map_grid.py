@@ -14,7 +14,8 @@ from convscope.palette import SERIES
 
 MAP_COLOURS = "viridis"
 GROUP_COLOURS = [SERIES[index] for index in (5, 3, 1, 4, 2)]  # those that stand out from a map
-AREA, SMALLEST_TILE, LARGEST_TILE = 800 * 210, 36, 72  # in pixels
+AREA = 800 * 210  # in pixels
+SMALLEST_TILE, LARGEST_TILE = 36, 72
 _grid = component_beside(__file__)
 
 
@@ -22,7 +23,8 @@ def show_map_grid(
     maps: FeatureMaps, groups: Groups, key: Hashable, width_share: float
 ) -> int | None:
     """Returns the channel that the user has clicked."""
-    pixels, name = maps.tiles(), f"maps{hash(key)}"
+    pixels = maps.tiles()
+    name = f"maps{hash(key)}"
     count, height, width = pixels.shape
     columns = math.ceil(math.sqrt(count))
     rows = math.ceil(count / columns)
@@ -37,9 +39,13 @@ def show_map_grid(
     tiles += [{"channel": channel, "dead": True} for channel in groups.dead]
     selected = st.session_state.get(name, {}).get("channel")
     data = {
-        "sheet": data_url(coloured(sheet, MAP_COLOURS)), "columns": columns, "rows": rows,
-        "aspect": width / height, "tiles": tiles, "selected": selected,
+        "sheet": data_url(coloured(sheet, MAP_COLOURS)),
+        "columns": columns,
+        "rows": rows,
+        "aspect": width / height,
+        "tiles": tiles,
+        "selected": selected,
         "side": min(LARGEST_TILE, max(SMALLEST_TILE, math.isqrt(int(AREA * width_share / count)))),
-    }  # fmt: skip
+    }
     _grid(key=name, data=data, on_channel_change=lambda: None)
     return selected

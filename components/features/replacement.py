@@ -7,11 +7,13 @@ import streamlit as st
 from components.common import charts
 from components.common.messages import chart_text, message
 from components.common.model_picker import Chosen
-from components.common.server import workspace
-from components.common.working import work_out
+from components.common.working import reserving, work_out
 from components.features.setting import Setting
 from convscope.explain.features.replacement import RANDOM_DRAWS, Replacement, replacement_test
+from convscope.explain.memory import correlation_bytes
 from convscope.explain.probing.layers import survey_of
+from convscope.progress import Progress
+from convscope.tasks.classification.metrics import batch_size
 
 EVERY_LAYER = "all at once"
 
@@ -37,12 +39,15 @@ def show_replacement(setting: Setting) -> None:
 
 
 def _test(chosen: Chosen, layer: str | None) -> list[Replacement] | None:
-    data = workspace().data.load(str(chosen.data))
-    return work_out(
-        "Replacing",
-        ("replacement", chosen.key, layer),
-        lambda progress: replacement_test(chosen.model, data, layer, progress),
-    )
+    model = chosen.model
+
+    def test(progress: Progress) -> list[Replacement]:
+        assert chosen.data is not None
+        batch = batch_size(model.preprocessing)
+        with reserving("Replacing twins", lambda: correlation_bytes(model, batch)):
+            return replacement_test(model, chosen.data, layer, progress)
+
+    return work_out("Replacing", ("replacement", chosen.key, layer), test)
 
 
 def _chart(tests: dict[str, list[Replacement]], measure: str) -> go.Figure:
@@ -58,9 +63,12 @@ def _chart(tests: dict[str, list[Replacement]], measure: str) -> go.Figure:
             mean = draws.mean(1)
             spread = {"array": draws.max(1) - mean, "arrayminus": mean - draws.min(1)}
             chart.add_scatter(
-                x=[100 * one.share for one in tests[label]], y=mean, mode="lines+markers",
-                name=f"{chart_text(label)}: {kind}", line={"color": colour, "dash": dash},
+                x=[100 * one.share for one in tests[label]],
+                y=mean,
+                mode="lines+markers",
+                name=f"{chart_text(label)}: {kind}",
+                line={"color": colour, "dash": dash},
                 error_y=spread | {"thickness": 1, "visible": draws.shape[1] > 1},
                 hovertemplate="%{y:.1f} % with %{x} % replaced<extra></extra>",
-            )  # fmt: skip
+            )
     return chart

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -12,16 +13,20 @@ from components.common.image_picker import pick_image
 from components.common.model_picker import Chosen, current_model, load, model_labels, pick_model
 from components.common.pictures import Picture
 from components.common.server import workspace
-from components.common.working import work_out
-from convscope.api.explaining import images_of
+from components.common.working import reserving, work_out
+from convscope.api.explaining import validation_images
 from convscope.data.builtin.catalogue import BUILT_IN
+from convscope.data.dataset import DataSet
 from convscope.explain.features.redundancy import DEFINITIONS, THRESHOLD
 from convscope.explain.probing import photos
 from convscope.progress import Progress
 
-PAGE, RIVAL = "features", "features-rival"
-FIRST, NOTHING = "tiny-plain@fashion-mini", ":nothing"
+PAGE = "features"
+RIVAL = "features-rival"
+FIRST = "tiny-plain@fashion-mini"
+NOTHING = ":nothing"
 WITH_PDCONV = {"tiny-plain": "tiny-pdconv", "tiny-yolo": "tiny-pdnet", "yolov8n": "pdnet"}
+PDCONV_BY_TASK = {"classification": "tiny-pdconv", "detection": "tiny-pdnet"}
 Value = TypeVar("Value")
 
 
@@ -34,54 +39,67 @@ class Setting:
 
 @dataclass(frozen=True)
 class Batch:
-    """The images that figures are measured on."""
+    """The images that figures are measured on: a data set's, or else the sample photos."""
 
-    name: str
-    images: np.ndarray
+    data: DataSet | None
+
+    @cached_property
+    def images(self) -> np.ndarray:
+        return validation_images(self.data)
 
     def measure(
-        self, label: str, key: Hashable, work: Callable[[np.ndarray, Progress], Value]
+        self,
+        label: str,
+        key: Hashable,
+        work: Callable[[np.ndarray, Progress], Value],
+        estimate: Callable[[], int],
     ) -> Value | None:
-        return work_out(label, (key, self.name), lambda progress: work(self.images, progress))
+        """Works on the images once. `estimate` gives the bytes that it takes besides them."""
+
+        def reserved(progress: Progress) -> Value:
+            with reserving(label, lambda: estimate() + self.images.nbytes):
+                return work(self.images, progress)
+
+        return work_out(label, (key, self.data and self.data.fingerprint), reserved)
 
 
 def pick_setting() -> Setting:
     first = pick_model(PAGE, current_model(PAGE) or FIRST, untrained=True)
     labels = {NOTHING: "nothing"} | model_labels(untrained=True)
-    default = _natural_rival(first, labels)
+    default = _default_rival(first, labels)
     rival = choose("Against", list(labels), RIVAL, default, format_func=labels.__getitem__)
     networks = [first] if rival in (NOTHING, first.name) else [first, load(rival)]
     threshold = st.slider(
-        "Twins from a similarity of", 0.5, 1.0, THRESHOLD, 0.01, key="threshold",
+        "Twins from a similarity of",
+        0.5,
+        1.0,
+        THRESHOLD,
+        0.01,
+        key="threshold",
         help=DEFINITIONS["Similarity"],
-    )  # fmt: skip
+    )
     picture = pick_image(first)
     with st.popover("What the figures mean", icon=":material/help:", type="tertiary"):
         st.markdown("\n\n".join(f"**{k}.** {v}" for k, v in DEFINITIONS.items()), width=440)
     return Setting(networks, picture, threshold)
 
 
-def own_batch(chosen: Chosen) -> Batch:
-    return _batch(chosen.data or photos.NAME)
-
-
 def pick_batch(setting: Setting) -> Batch:
-    own = [network.data for network in setting.networks if network.data]
-    others = [name for name in BUILT_IN if workspace().data.is_at_hand(name)]
-    default = setting.networks[0].data or photos.NAME
-    return _batch(
-        st.selectbox("Measured on", list(dict.fromkeys([default, *own, *others, photos.NAME])))
-    )
+    """Opens on the first network's own images."""
+    store = workspace().data
+    own = {one.data.outline.name: one.data for one in setting.networks if one.data}
+    first = setting.networks[0].data
+    default = first.outline.name if first else photos.NAME
+    names = [default, *own, *filter(store.is_at_hand, BUILT_IN), photos.NAME]
+    name = st.selectbox("Measured on", list(dict.fromkeys(names)))
+    return Batch(own.get(name) or (store.load(name) if name in BUILT_IN else None))
 
 
-def _batch(name: str) -> Batch:
-    return Batch(name, images_of(workspace(), None if name == photos.NAME else name))
-
-
-def _natural_rival(first: Chosen, labels: dict[str, str]) -> str:
-    """PDConv, or the standard convolution for PDConv itself, trained on the same data."""
+def _default_rival(first: Chosen, labels: dict[str, str]) -> str:
+    """Picks PDConv, or the standard convolution for PDConv itself, trained on the same data."""
     pairs = WITH_PDCONV | {pdconv: plain for plain, pdconv in WITH_PDCONV.items()}
-    name = pairs.get(first.model.blueprint.name, "tiny-pdnet" if first.detects else "tiny-pdconv")
+    blueprint = first.model.blueprint
+    name = pairs.get(blueprint.name) or PDCONV_BY_TASK.get(blueprint.task, NOTHING)
     if first.run is None:
         return NOTHING if first.model.trained else name
     peers = (

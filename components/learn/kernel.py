@@ -7,7 +7,7 @@ import streamlit as st
 from components.common.image_picker import DEFAULT_SAMPLE, pick_image
 from components.common.messages import showing_errors
 from components.common.server import session, workspace
-from convscope.lessons.attempts import attempt_at, note
+from convscope.lessons.attempts import attempt_at, change_experiment
 from convscope.lessons.lesson import LARGEST_WEIGHT, Kernel, Lesson
 from convscope.lessons.running import conclude
 
@@ -30,30 +30,44 @@ def kernel_form(lesson: Lesson) -> None:
     with image:
         picture = pick_image()
     # A stored result is taken to be of the sample, so any other image is filtered anew.
-    shown, key = (kernel, picture.key), f"filtered-{lesson.id}"
-    if st.session_state.setdefault(key, (kernel, DEFAULT_SAMPLE)) != shown:
-        with showing_errors():
+    key = f"filtered-{lesson.id}"
+    shown = kernel, picture.key
+    before = st.session_state.get(key)
+    if before and before != shown:
+        change_experiment(workspace(), lesson)
+    with showing_errors():
+        if (before or (kernel, DEFAULT_SAMPLE)) != shown:
             conclude(workspace(), session().workers, lesson, image=picture.image)
-            st.session_state[key] = shown
+        st.session_state[key] = shown
 
 
 def _weights(lesson: Lesson, kernel: Kernel) -> None:
     def keep(new: object) -> None:
-        note(workspace(), lesson, kernel=new)
+        change_experiment(workspace(), lesson, kernel=new)
 
     def typed() -> None:
         keep([[st.session_state[f"weight-{r}{c}"] for c in range(3)] for r in range(3)])
 
     st.session_state.preset = next((name for name, one in PRESETS.items() if one == kernel), None)
     st.selectbox(
-        "Kernel", PRESETS, None, key="preset", placeholder="Your own",
+        "Kernel",
+        PRESETS,
+        None,
+        key="preset",
+        placeholder="Your own",
         on_change=lambda: keep(PRESETS.get(st.session_state.preset, kernel)),
-    )  # fmt: skip
+    )
     with st.container(key="kernel-weights"):
         for row, column in CELLS:
-            st.session_state[key := f"weight-{row}{column}"] = float(kernel[row][column])
+            key = f"weight-{row}{column}"
+            st.session_state[key] = float(kernel[row][column])
             st.number_input(
-                f"Row {row + 1}, column {column + 1}", -float(LARGEST_WEIGHT),
-                float(LARGEST_WEIGHT), step=1.0, format="%g", key=key, on_change=typed,
+                f"Row {row + 1}, column {column + 1}",
+                -float(LARGEST_WEIGHT),
+                float(LARGEST_WEIGHT),
+                step=1.0,
+                format="%g",
+                key=key,
+                on_change=typed,
                 label_visibility="collapsed",
-            )  # fmt: skip
+            )

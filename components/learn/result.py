@@ -28,7 +28,7 @@ def waiting_result(lesson: Lesson, attempt: Attempt) -> None:
 
 
 def pick_outcome(lesson: Lesson, attempt: Attempt) -> Outcome | None:
-    """The user's own where there is one. Its label always says whose it is."""
+    """Returns the user's own result where there is one. Its label always says whose it is."""
     both = {OWN: attempt.outcome, SHIPPED: shipped_outcome(lesson)}
     outcomes = {label: outcome for label, outcome in both.items() if outcome}
     if not outcomes:
@@ -39,9 +39,13 @@ def pick_outcome(lesson: Lesson, attempt: Attempt) -> Outcome | None:
         st.subheader("Result", anchor=False, width="content")
         if len(outcomes) > 1:
             label = st.segmented_control(
-                "Whose result", outcomes, default=OWN, required=True, label_visibility="collapsed",
+                "Whose result",
+                outcomes,
+                default=OWN,
+                required=True,
+                label_visibility="collapsed",
                 key=f"whose-{lesson.id}-{outcomes[OWN].made}",
-            )  # fmt: skip
+            )
         else:
             st.badge(label, color="gray" if label == SHIPPED else "primary")
         origin = "Measured beforehand, on another machine" if label == SHIPPED else "Measured here"
@@ -50,7 +54,10 @@ def pick_outcome(lesson: Lesson, attempt: Attempt) -> Outcome | None:
 
 
 def show_result(lesson: Lesson, attempt: Attempt, outcome: Outcome) -> None:
-    prediction, choice = lesson.prediction, attempt.choice
+    prediction = lesson.prediction
+    # The result that ships is of the lesson's kernel, and says nothing of a prediction for another.
+    other_kernel = attempt.kernel not in (None, lesson.experiment.kernel)
+    choice = None if other_kernel and outcome != attempt.outcome else attempt.choice
     finding = find(prediction, outcome)
     text = message(f"{finding.text} {answer_text(prediction, finding)}")
     words, chart = st.columns(2, gap="large", vertical_alignment="center")
@@ -58,7 +65,8 @@ def show_result(lesson: Lesson, attempt: Attempt, outcome: Outcome) -> None:
         if choice is None:
             st.info(text, icon=":material/science:")
         else:
-            notice, icon = NOTICES[verdict := finding.verdict(choice)]
+            verdict = finding.verdict(choice)
+            notice, icon = NOTICES[verdict]
             notice(f"**{HEADLINES[verdict]}** {text}", icon=icon)
     with chart:
         charts.show(verdict_chart(prediction, finding, choice), key="lesson-verdict")

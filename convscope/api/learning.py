@@ -4,7 +4,7 @@ from typing import Any
 from convscope.api.explaining import ImageSource, upright_image
 from convscope.api.session import Session, Watch
 from convscope.errors import InputError
-from convscope.lessons.attempts import attempt_at, note
+from convscope.lessons.attempts import attempt_at, change_experiment, note
 from convscope.lessons.catalogue import find_lesson, lesson_files, shipped_outcome
 from convscope.lessons.checking import Finding, Verdict, find
 from convscope.lessons.lesson import Kernel, Lesson
@@ -82,9 +82,9 @@ def run_lesson(
         raise InputError(f"`{name}` trains nothing, so it takes no `{next(iter(options))}`.")
     experiment = lesson.experiment.changed(seeds, options)
     photo = None if image is None else upright_image(image)
+    if kernel is not None or image is not None:
+        change_experiment(workspace, lesson, kernel=kernel or attempt_at(workspace, lesson).kernel)
     open_lesson(name, predict=predict, workspace=workspace)
-    if kernel is not None:
-        note(workspace, lesson, kernel=kernel)
     with Session(workspace) as session:
         if lesson.trains:
             session.wait(start(workspace, session.submit, lesson, experiment), watch)

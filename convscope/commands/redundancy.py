@@ -24,11 +24,15 @@ def redundancy(options: Namespace) -> Result:
     )
     rows = [
         (
-            one.layer, one.channels, f"{100 * one.twin_share:.0f} %",
-            f"{one.nearest_correlation:.3f}", f"{one.effective_rank:.1f}", one.dead_channels,
+            one.layer,
+            one.channels,
+            f"{100 * one.twin_share:.0f} %",
+            f"{one.nearest_correlation:.3f}",
+            f"{one.effective_rank:.1f}",
+            one.dead_channels,
         )
         for one in layers
-    ]  # fmt: skip
+    ]
     first = layers[0]
     note = f"Measured on {first.measured_on}" + (f" ({first.images})." if first.images > 1 else ".")
     note += "" if first.trained else " The network is untrained."

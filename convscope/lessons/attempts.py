@@ -19,7 +19,7 @@ class Attempt(Frozen):
 
 
 def attempt_at(workspace: Workspace, lesson: Lesson) -> Attempt:
-    """A fresh one, if the lesson has been changed so that the kept one does not fit it."""
+    """Returns the kept attempt, or a fresh one if the lesson has been changed since."""
     kept = workspace.choices.get(_key(lesson))
     attempt = Attempt.model_validate_json(kept) if kept else None
     fits = attempt and (attempt.choice or 0) < len(lesson.prediction.choices)
@@ -33,6 +33,13 @@ def note(workspace: Workspace, lesson: Lesson, **changes: Any) -> Attempt:
         attempt = Attempt.model_validate(dict(attempt_at(workspace, lesson)) | changes)
     workspace.choices.put(_key(lesson), attempt.model_dump_json())
     return attempt
+
+
+def change_experiment(workspace: Workspace, lesson: Lesson, **changes: Any) -> Attempt:
+    """Notes another kernel or image. A prediction that has been checked does not carry over."""
+    if attempt_at(workspace, lesson).revealed:
+        changes["choice"] = None
+    return note(workspace, lesson, **changes)
 
 
 def _key(lesson: Lesson) -> str:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from convscope.lessons.lesson import Prediction
 from convscope.lessons.outcome import Measure, Outcome
-from convscope.studies.statistics import difference, interval
+from convscope.studies.statistics import difference
 
 Verdict = Literal["held", "failed", "open"]
 HEADLINES: dict[Verdict, str] = {
@@ -44,10 +44,12 @@ def find(prediction: Prediction, outcome: Outcome) -> Finding:
     first, last = (bisect_right(prediction.limits, end) for end in bounds or (value, value))
     signed = bool(prediction.minus)
     text = f"{prediction.quantity} is {_number(value, signed)} {unit}".rstrip() + "."
-    repeats, repeat = len(measure.entry(prediction.of)), measure.repeat
+    repeats = len(measure.entry(prediction.of))
+    repeat = measure.repeat
     if bounds:
         low, high = (_number(end, signed) for end in bounds)
-        text += f" From {repeats} {repeat}s, its 95 % interval runs from {low} to {high}."
+        images = f" and {measure.images:,} images" if measure.images and not prediction.over else ""
+        text += f" From {repeats} {repeat}s{images}, its 95 % interval runs from {low} to {high}."
     elif repeat and repeats == 1:
         text += f" That is one {repeat}, which cannot show how much of it is chance."
         first, last = 0, len(prediction.limits)
@@ -57,7 +59,7 @@ def find(prediction: Prediction, outcome: Outcome) -> Finding:
 
 
 def answer_text(prediction: Prediction, finding: Finding) -> str:
-    """Which choices the result bears out."""
+    """Says which choices the result bears out."""
     texts = [f"“{prediction.choices[index].text}”" for index in finding.possible]
     if len(texts) == 1:
         return f"That bears out {texts[0]}."
@@ -67,9 +69,9 @@ def answer_text(prediction: Prediction, finding: Finding) -> str:
 
 
 def gap_text(measure: Measure, first: str, second: str) -> str:
-    """What the seeds say of a difference, and what single runs would have said."""
+    """Words what the seeds say of a difference, and what single runs would have said."""
     ones, others = measure.entry(first), measure.entry(second)
-    gap, margin = difference(ones, others)
+    gap, margin = measure.gap(first, second)
     text = f"“{first}” minus “{second}” is {_number(gap, True)} {_gap_unit(measure)}"
     if margin is None:
         return f"{text}."
@@ -91,7 +93,7 @@ def _quantity(prediction: Prediction, measure: Measure) -> tuple[float, tuple[fl
         bounds = None if margin is None else (math.exp(gap - margin), math.exp(gap + margin))
         return math.exp(gap), bounds
     rival = prediction.minus
-    mean, margin = difference(values, measure.entry(rival)) if rival else interval(values)
+    mean, margin = measure.gap(prediction.of, rival) if rival else measure.mean(prediction.of)
     return mean, None if margin is None else (mean - margin, mean + margin)
 
 

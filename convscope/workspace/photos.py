@@ -31,7 +31,7 @@ class Photo:
 
 
 def all_photos(workspace: Workspace) -> list[Photo]:
-    """The oldest first."""
+    """Lists the photos, the oldest first."""
     entries = {key: _Entry.model_validate_json(v) for key, v in workspace.photos.all().items()}
     keys = sorted(entries, key=lambda key: entries[key].added)
     return [Photo(key, entries[key].name, _path(workspace, key)) for key in keys]

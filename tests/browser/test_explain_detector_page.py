@@ -31,7 +31,7 @@ def test_a_detector_opens_on_its_own_image_and_a_box_can_be_chosen(app):
     names = ZipFile(io.BytesIO(app.download("ZIP"))).namelist()
     assert len(names) == 3 and "tiny-yolo" in names[1]
     app.click("Boxes", "radio")
-    expect(app.page.get_by_test_id("stImage")).to_have_count(count)
+    expect(app.page.get_by_test_id("stImage")).to_have_count(min(4, count))
 
     app.go("features").sees(DETECTOR).sees("tiny-yolo · shapes-boxes").sees("have a near twin")
     app.click("During training", "tab").sees("Training (% done)")

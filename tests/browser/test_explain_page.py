@@ -90,9 +90,12 @@ def test_grids_and_several_images_which_outlast_a_refresh_until_they_are_removed
 
     chosen = app.open("explain").page.get_by_role("combobox", name="Image")
     expect(chosen).to_have_value(photos[1].name)
-    app.click("Remove").click("This image", "menuitem").click("All my images", "tab")
+    app.click("Remove").click("Remove this image").click("All my images", "tab")
     expect(tiles).to_have_count(1)
-    app.click("Remove").click("All my images (1)", "menuitem").sees("These are the samples")
+    app.upload(photos[1]).click("Remove").page.get_by_text("All my images (2)").click()
+    app.sees("Remove them all for good?")
+    assert len(list((server.home / "photos").iterdir())) == 2
+    app.click("Remove them all").sees("These are the samples")
     assert not any((server.home / "photos").iterdir())
 
 

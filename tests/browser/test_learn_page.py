@@ -26,8 +26,10 @@ def test_a_lesson_is_predicted_run_checked_and_taken_further(app, server):
     app.open("learn").sees("faulty.yaml").sees("A result ships with this lesson")
     expect(app.page.get_by_text("Go further")).to_have_count(0)
     choose(app, "At upright edges").sees("The result that ships").sees("Your prediction held.")
-    app.select("Kernel", "Top to bottom").sees("Your own result").sees("It came out otherwise.")
-    app.fill("Row 1, column 1", -1.5).open("learn").sees("It came out otherwise.")
+    app.select("Kernel", "Top to bottom").sees("Your own result").sees("“At level edges”")
+    expect(app.page.get_by_text("It came out otherwise.")).to_have_count(0)
+    app.fill("Row 1, column 1", -1.5).click("Hide the result and predict again")
+    choose(app, "At upright edges").open("learn").sees("It came out otherwise.")
     expect(app.page.get_by_label("Row 1, column 1")).to_have_value("-1.5")
 
     for number in range(2, len(lesson_files()) + 1):

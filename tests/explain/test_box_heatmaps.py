@@ -14,11 +14,11 @@ from torchvision.ops import box_iou
 import convscope
 from convscope.architecture import gallery
 from convscope.errors import InputError
-from convscope.explain.heatmaps.box_explainer import BoxExplainer, Focus
-from convscope.explain.heatmaps.box_explanation import BoxExplanation
-from convscope.explain.heatmaps.explainer import Explainer
-from convscope.explain.heatmaps.methods import GRAD_CAM, LAYER_CAM, detector_methods
+from convscope.explain.heatmaps.explainer import explainer_of
+from convscope.explain.heatmaps.explanation import Focus
+from convscope.explain.heatmaps.methods import GRAD_CAM, LAYER_CAM
 from convscope.explain.heatmaps.pointing import peak
+from convscope.explain.heatmaps.tasks.detection import BoxExplainer, suited_methods
 from convscope.explain.probing.layers import survey_of
 from convscope.explain.probing.replay import Replay
 from convscope.explain.probing.scales import Scales
@@ -47,10 +47,6 @@ def number_of(found, box):
     return int(overlaps.argmax()) + 1
 
 
-def explained(explainer, focus, method=None, layer=None):
-    return BoxExplanation.of(explainer, focus, explainer.heatmap(focus, method, layer))
-
-
 def test_the_boxes_are_the_detectors_own(detector, scene):
     ours, theirs = BoxExplainer(detector, scene[0]).detections(), detect(detector, scene[0])
     assert [(one.label, one.cell) for one in ours] == [(one.label, one.cell) for one in theirs]
@@ -60,16 +56,17 @@ def test_the_boxes_are_the_detectors_own(detector, scene):
 @pytest.mark.parametrize(
     ("box", "method", "layer"),
     [
-        *((box, one, "stage4") for box in (None, 2) for one in detector_methods(bool(box))),
-        *((None, one, "small") for one in detector_methods(one_box=False)),
+        *((box, one, "stage4") for box in (None, 2) for one in suited_methods(bool(box))),
+        *((None, one, "small") for one in suited_methods(one_box=False)),
         *((None, LAYER_CAM, layer) for layer in ("sppf", "join3", "stage4.merge.conv")),
     ],
 )
 def test_a_map_is_stock_grad_cams_without_the_letterbox(detector, scene, box, method, layer):
-    ours = BoxExplainer(detector, scene[0]).heatmap(Focus(box=box), method, layer)
+    found = BoxExplainer(detector, scene[0]).explain(Focus(box=box), method, layer)
+    ours = found.heatmap
     clean = Logits(detector.module)
     with STOCK[method.name](clean, [clean.network.get_submodule(ours.layer.name)]) as cam:
-        target = [lambda logits: sum(logits[one.cell, one.index] for one in ours.boxes)]
+        target = [lambda logits: sum(logits[one.cell, one.index] for one in found.boxes)]
         theirs = cam(detector.preprocessing.tensor(scene[0]).contiguous(), target)[0]
     margin = len(theirs) // 4
     assert not ours.blank
@@ -110,7 +107,7 @@ def test_threads_that_share_one_kept_run_each_get_their_own_boxs_map(detector, s
 def test_plain_grad_cam_lights_the_other_square_too_and_says_so(detector, scene):
     explainer, (left, top, right, bottom) = BoxExplainer(detector, scene[0]), scene[1]["large"]
     focus = Focus(box=number_of(explainer.detections(), scene[1]["small"]))
-    own, plain = explained(explainer, focus), explained(explainer, focus, GRAD_CAM)
+    own, plain = explainer.explain(focus), explainer.explain(focus, GRAD_CAM)
     scale = own.heatmap.values.shape[1] // 128
     other = np.s_[scale * top : scale * bottom, scale * left : scale * right]
     assert own.heatmap.values[other].max() < 0.1 < 0.3 < plain.heatmap.values[other].max()
@@ -120,7 +117,8 @@ def test_plain_grad_cam_lights_the_other_square_too_and_says_so(detector, scene)
 
 def test_the_layers_offered_are_those_that_a_gradient_reaches(scene):
     detector = Model.untrained(Blueprint.of(gallery.load("tiny-yolo"), (3, 64, 64)))
-    replay, scales = Replay(detector, detector.preprocessing.tensor(scene[0])), Scales(detector)
+    scales = Scales(detector)
+    replay = Replay(detector, detector.preprocessing.tensor(scene[0]), lambda result: result[1])
     cells = replay.result[1].shape[1]
     for scale in ("small", "medium", "large"):
         own = torch.tensor([scales.of(cell) == scale for cell in range(cells)])
@@ -163,7 +161,7 @@ def test_all_boxes_are_shown_at_the_sppf_or_the_backbones_end(made_of, photo, la
     explainer = BoxExplainer(model, photo)
     assert [layer.name for layer in explainer.usual_layers(EVERY_BOX)] == [expected, "small"]
     assert not explainer.heatmap(EVERY_BOX).blank
-    assert "leaves out" in explained(explainer, EVERY_BOX, LAYER_CAM, "large").doubts[0]
+    assert "leaves out" in explainer.explain(EVERY_BOX, LAYER_CAM, "large").doubts[0]
 
 
 def test_a_dead_path_is_passed_over_and_named(detector, scene):
@@ -172,20 +170,20 @@ def test_a_dead_path_is_passed_over_and_named(detector, scene):
     explainer = BoxExplainer(Model(detector.blueprint, network), scene[0])
     found = (explainer.scales.of(one.cell) for one in explainer.detections(0))
     fine = Focus(0, box=list(found).index("small") + 1)
-    (doubt,) = explained(explainer, fine, layer="sppf").doubts
+    (doubt,) = explainer.explain(fine, layer="sppf").doubts
     assert "no gradient from this box reaches `sppf`" in doubt
     network.large.spread.conv.weight.zero_()
-    passed = explained(BoxExplainer(Model(detector.blueprint, network), scene[0]), EVERY_BOX)
+    passed = BoxExplainer(Model(detector.blueprint, network), scene[0]).explain(EVERY_BOX)
     assert not passed.heatmap.blank and passed.heatmap.layer.name != "sppf"
     assert "no gradient from these boxes reaches `sppf`" in passed.doubts[0]
 
 
 def test_no_detection_is_a_message_and_the_plain_image(detector, scene):
     empty = Image.new("RGB", (600, 300), (40, 50, 70))
-    found = explained(BoxExplainer(detector, empty), Focus())
+    found = BoxExplainer(detector, empty).explain(Focus())
     assert not found.predictions and found.heatmap.blank and found.overlay() == empty
     assert "Nothing is found above a confidence of 0.5" in found.doubts[0]
-    assert "The surest box is" in explained(BoxExplainer(detector, scene[0]), Focus(1)).doubts[0]
+    assert "The surest box is" in BoxExplainer(detector, scene[0]).explain(Focus(1)).doubts[0]
 
 
 def test_another_detector_explains_its_own_box_on_the_same_object(detector, model_of, scene):
@@ -197,8 +195,5 @@ def test_another_detector_explains_its_own_box_on_the_same_object(detector, mode
     assert blind.counterpart(ours, Focus(box=1)) is None
 
 
-def test_each_explainer_refuses_the_other_task(detector, model_of, photo):
-    with pytest.raises(InputError, match="is a detector"):
-        Explainer(detector, photo)
-    with pytest.raises(InputError, match="is a classifier"):
-        BoxExplainer(model_of("tiny-plain"), photo)
+def test_the_task_chooses_the_explainer(detector, model_of):
+    assert explainer_of(detector) is BoxExplainer is not explainer_of(model_of("tiny-plain"))

@@ -15,19 +15,18 @@ from PIL import Image
 from convscope.data.preprocessing import to_image
 from convscope.errors import InputError
 from convscope.explain.heatmaps import faithfulness
-from convscope.explain.heatmaps.doubts import doubts
-from convscope.explain.heatmaps.explainer import Explainer
-from convscope.explain.heatmaps.explanation import Explanation
+from convscope.explain.heatmaps.explanation import USUAL, Focus
 from convscope.explain.heatmaps.methods import (
     ABLATION_CAM,
     EIGEN_CAM,
     GRAD_CAM,
+    LAYER_CAM,
     METHODS,
     find_method,
 )
-from convscope.explain.heatmaps.occlusion import probabilities_without
 from convscope.explain.heatmaps.pointing import pointing_game
 from convscope.explain.heatmaps.quick import heatmap_overlay
+from convscope.explain.heatmaps.tasks.classification import ClassExplainer
 from convscope.explain.overlay import overlay
 from convscope.explain.saving import archive
 from convscope.model import Model
@@ -56,7 +55,7 @@ def lamp(size, box):
 
 
 def only_doubt(explainer, *arguments, **options):
-    (doubt,) = doubts(explainer, explainer.heatmap(*arguments, **options))
+    (doubt,) = explainer.explain(*arguments, **options).doubts
     return doubt
 
 
@@ -65,7 +64,7 @@ def only_doubt(explainer, *arguments, **options):
 )
 def test_the_overlay_lines_up_to_the_corners_whatever_the_shape(brightness, size, box):
     image = lamp(size, box)
-    values = Explainer(brightness(1, -1), image).heatmap(label=0).values
+    values = ClassExplainer(brightness(1, -1), image).heatmap(Focus(label=0)).values
     heat = np.asarray(overlay(image, values, opacity=1).convert("L"))
     y, x = np.unravel_index(heat.argmax(), heat.shape)
     assert heat.shape == size[::-1]
@@ -80,30 +79,41 @@ def test_a_small_image_is_enlarged_for_a_report(model_of):
 
 
 def test_each_blank_map_gets_its_reason(brightness):
-    explainer = Explainer(brightness(1, -1), lamp((16, 16), (0, 0, 4, 4)))
-    assert doubts(explainer, explainer.heatmap(label=0)) == []
-    assert "than against it" in only_doubt(explainer, label=1)
-    assert "same everywhere" in only_doubt(Explainer(explainer.model, Image.new("RGB", (9, 9))))
-    assert "no gradient" in only_doubt(Explainer(brightness(0, 0), explainer.input))
+    explainer = ClassExplainer(brightness(1, -1), lamp((16, 16), (0, 0, 4, 4)))
+    assert explainer.explain(Focus(label=0)).doubts == []
+    assert "than against it" in only_doubt(explainer, Focus(label=1))
+    assert "same everywhere" in only_doubt(
+        ClassExplainer(explainer.model, Image.new("RGB", (9, 9)))
+    )
+    assert "no gradient" in only_doubt(ClassExplainer(brightness(0, 0), explainer.image))
 
 
 def test_a_transformers_last_block_is_blank_with_its_reason(model_of, photo):
-    explainer = Explainer(model_of("timm:vit_tiny_patch16_224", 224), photo)
+    explainer = ClassExplainer(model_of("timm:vit_tiny_patch16_224", 224), photo)
     assert "class token" in only_doubt(explainer, layer="blocks.11")
 
 
 def test_a_map_that_every_class_shares_is_called_class_blind(brightness):
-    assert "class-blind" in only_doubt(Explainer(brightness(2, 1), lamp((16, 16), (0, 0, 4, 4))))
+    assert "class-blind" in only_doubt(
+        ClassExplainer(brightness(2, 1), lamp((16, 16), (0, 0, 4, 4)))
+    )
 
 
-def test_ablation_of_a_negative_score_is_called_inverted(brightness):
-    explainer = Explainer(brightness(1, -1), lamp((16, 16), (0, 0, 4, 4)))
-    assert "inverted" in only_doubt(explainer, ABLATION_CAM, label=1)
+@pytest.mark.parametrize("bias", [5, -5])
+def test_ablation_lights_the_evidence_whatever_the_sign_of_the_score(brightness, bias):
+    model = brightness(1, -1)
+    model.module.head.linear.bias.fill_(bias)
+    explainer = ClassExplainer(model, lamp((16, 16), (0, 0, 4, 4)))
+    assert explainer.logits[0] * bias > 0
+    found = explainer.explain(Focus(label=0), ABLATION_CAM)
+    assert found.heatmap.values[:4, :4].min() > 0.99 and not found.heatmap.values[5:].any()
+    assert not found.doubts
+    assert explainer.heatmap(Focus(label=1), ABLATION_CAM).blank  # the lamp counts against it
 
 
 def test_road_prefers_the_true_map_to_random_and_to_its_opposite(brightness):
-    explainer = Explainer(brightness(5, -5), lamp((16, 16), (2, 2, 7, 7)))
-    heatmap = explainer.heatmap(label=0)
+    explainer = ClassExplainer(brightness(5, -5), lamp((16, 16), (2, 2, 7, 7)))
+    heatmap = explainer.heatmap(Focus(label=0))
     assert (heatmap.values == 0).mean() > 0.8  # ties, with which the library alone gives NaN
     found = faithfulness.check(explainer, heatmap)
     assert found.beats_random and found.road > 0.02
@@ -113,34 +123,34 @@ def test_road_prefers_the_true_map_to_random_and_to_its_opposite(brightness):
 def test_shuffling_changes_grad_cam_but_not_eigencam(shapes_model, shapes_data):
     changes = []
     for pixels in shapes_data.splits["test"].images[:6]:
-        explainer = Explainer(shapes_model, to_image(pixels))
+        explainer = ClassExplainer(shapes_model, to_image(pixels))
         changes.append(faithfulness.check(explainer, explainer.heatmap()).all_layers_shuffled)
     assert fmean(changes) < 0.5
-    eigen = faithfulness.check(explainer, explainer.heatmap(EIGEN_CAM))
+    eigen = faithfulness.check(explainer, explainer.heatmap(USUAL, EIGEN_CAM))
     assert eigen.last_layer_shuffled == pytest.approx(1) and not eigen.follows_weights
 
 
 def test_a_trained_network_points_at_the_shapes(shapes_model, shapes_data):
     split = shapes_data.splits["test"].sample(100)
-    found = pointing_game(shapes_model, split, METHODS["LayerCAM"], "block4")
-    assert found.hits > 0.8 and 0.1 < found.chance < 0.3
+    found = pointing_game(shapes_model, split, [LAYER_CAM], "block4")
+    assert found.hits[LAYER_CAM] > 0.8 and 0.1 < found.chance < 0.3
     elsewhere = replace(split, boxes=np.roll(split.boxes, 1, axis=0))
-    assert pointing_game(shapes_model, elsewhere, METHODS["LayerCAM"], "block4").hits < 0.6
+    assert pointing_game(shapes_model, elsewhere, [LAYER_CAM], "block4").hits[LAYER_CAM] < 0.6
 
 
 def test_hiding_the_evidence_changes_the_prediction_and_hiding_the_rest_does_not(brightness):
-    explainer = Explainer(brightness(5, -5), lamp((64, 16), (48, 0, 64, 8)))
+    explainer = ClassExplainer(brightness(5, -5), lamp((64, 16), (48, 0, 64, 8)))
     torch.testing.assert_close(
-        probabilities_without(explainer, (0, 0.6, 1, 1)), explainer.probabilities
+        explainer.probabilities_without((0, 0.6, 1, 1)), explainer.logits.softmax(0)
     )
     torch.testing.assert_close(
-        probabilities_without(explainer, (0.7, 0, 1, 0.6)), torch.full((10,), 0.1)
+        explainer.probabilities_without((0.7, 0, 1, 0.6)), torch.full((10,), 0.1)
     )
 
 
 def test_the_archive_holds_overlays_and_inert_predictions(model_of, photo):
-    explainer = Explainer(model_of("tiny-plain"), photo)
-    explanation = Explanation.of(photo, explainer, explainer.heatmap())
+    explainer = ClassExplainer(model_of("tiny-plain"), photo)
+    explanation = explainer.explain()
     zipped = ZipFile(io.BytesIO(archive({"=1+1.jpg": explanation, "../up.png": explanation})))
     assert zipped.namelist() == ["01-1-1.png", "02-up.png", "predictions.csv"]
     first, _ = csv.DictReader(io.StringIO(zipped.read("predictions.csv").decode()))
@@ -155,4 +165,4 @@ def test_methods_are_found_however_they_are_spelt():
 
 def test_a_network_without_maps_is_refused(made_of, photo):
     with pytest.raises(InputError, match="no feature map larger than 1×1"):
-        Explainer(made_of("classifier"), photo).heatmap()
+        ClassExplainer(made_of("classifier"), photo).heatmap()

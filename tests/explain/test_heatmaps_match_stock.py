@@ -8,12 +8,11 @@ import pytorch_grad_cam as stock
 import timm
 import torch
 from pytorch_grad_cam.ablation_layer import AblationLayer, AblationLayerVit
-from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 
 from convscope.architecture import gallery
-from convscope.explain.heatmaps import cams
-from convscope.explain.heatmaps.explainer import Explainer, default_layer
+from convscope.explain.heatmaps.explanation import Focus
 from convscope.explain.heatmaps.methods import EIGEN_CAM, GRAD_CAM, GUIDED, METHODS
+from convscope.explain.heatmaps.tasks.classification import ClassExplainer, default_layer
 from convscope.model import Blueprint, Model
 
 STOCK = {
@@ -35,8 +34,10 @@ def stock_map(model, image, method, layer, class_index, reshape=None):
     options = {}
     if method.name == "Ablation-CAM":
         options["ablation_layer"] = AblationLayerVit() if reshape else AblationLayer()
+    # The library's Ablation-CAM is inverted for a negative score, unless that is shifted.
+    shift = 2 * max(0, -model.logits(image)[0, class_index].item())
     with STOCK[method.name](clean, [clean.get_submodule(layer)], reshape, **options) as cam:
-        values = cam(image, [ClassifierOutputTarget(class_index)])[0]
+        values = cam(image, [lambda logits: logits[class_index] + shift])[0]
     if method is GUIDED:
         values *= np.abs(stock.GuidedBackpropReLUModel(clean)(image.clone(), class_index)).sum(2)
     return values
@@ -45,9 +46,9 @@ def stock_map(model, image, method, layer, class_index, reshape=None):
 def assert_matches(model, photo, method, layer=None, reshape=None):
     """For the likeliest class whose map is not blank. Blank ones must be blank in both."""
     image = model.preprocessing.tensor(photo).contiguous()
-    explainer = Explainer(model, image)
+    explainer = ClassExplainer(model, photo)
     for guess in explainer.predictions(10):
-        ours = explainer.heatmap(method, layer, guess.index)
+        ours = explainer.heatmap(Focus(label=guess.index), method, layer)
         theirs = stock_map(model, image, method, ours.layer.name, guess.index, reshape)
         assert ours.blank == (not theirs.any())
         if not ours.blank:
@@ -108,6 +109,5 @@ def test_a_link_that_skips_the_layer_is_kept(made_of, photo, method):
     assert_matches(model, photo, METHODS[method], "middle")
 
 
-def test_eigencam_of_a_large_map_needs_no_square_matrix(model_of, photo, monkeypatch):
-    monkeypatch.setattr(cams, "MOST_CELLS_FOR_FULL_SVD", 0)
+def test_eigencam_of_more_cells_than_channels(model_of, photo):
     assert_matches(model_of("tiny-plain"), photo, EIGEN_CAM, "stem")

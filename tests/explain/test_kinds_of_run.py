@@ -11,8 +11,9 @@ from convscope.compress.options import make_compression
 from convscope.compress.plan import compressed
 from convscope.errors import InputError
 from convscope.explain.features.channels import feature_maps
-from convscope.explain.heatmaps.explainer import Explainer
+from convscope.explain.heatmaps.explanation import USUAL
 from convscope.explain.heatmaps.methods import LAYER_CAM
+from convscope.explain.heatmaps.tasks.classification import ClassExplainer
 from convscope.jobs.kinds.train.planning import planned_run
 from convscope.model import Blueprint, Model
 from convscope.workspace import Status
@@ -34,21 +35,23 @@ def picker():
 def test_a_pruned_model_shows_the_channels_that_are_left(model_of, photo):
     whole = model_of(PARENT)
     pruned = Model.untrained(compressed(whole.blueprint, make_compression(channels=0.5)))
-    before, after = (feature_maps(one, photo)["block5"].layer.channels for one in (whole, pruned))
+    before, after = (
+        feature_maps(one, photo).by_layer["block5"].layer.channels for one in (whole, pruned)
+    )
     assert after == before // 2
-    assert not Explainer(pruned, photo).heatmap(LAYER_CAM).blank
+    assert not ClassExplainer(pruned, photo).heatmap(USUAL, LAYER_CAM).blank
 
 
 def test_one_branch_is_explained_at_its_own_layers(photo):
     branch = Model.untrained(Blueprint.of(keep_branches(gallery.load("poss-cnn"), ["y2"])))
-    assert {name[:2] for name in feature_maps(branch, photo)} == {"y2"}
-    assert Explainer(branch, photo).heatmap().layer.name == "y2_pool2"
+    assert {name[:2] for name in feature_maps(branch, photo).by_layer} == {"y2"}
+    assert ClassExplainer(branch, photo).heatmap().layer.name == "y2_pool2"
 
 
 def test_an_int8_run_is_refused_and_its_parent_is_shown(model_of, photo, workspace, monkeypatch):
     parent, whole = workspace.runs.get(PARENT), model_of(PARENT)
     blueprint = compressed(whole.blueprint, make_compression(int8=True))
-    for look in (Explainer, feature_maps):
+    for look in (ClassExplainer, feature_maps):
         with pytest.raises(InputError, match="is an INT8 model"):
             look(Model(blueprint, whole.module), photo)
 

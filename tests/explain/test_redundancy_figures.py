@@ -11,11 +11,12 @@ from scipy.linalg import hadamard
 
 from convscope.errors import InputError
 from convscope.explain.features import cka
-from convscope.explain.features.channels import FeatureMaps, excitement, first_filters
+from convscope.explain.features.channels import FeatureMaps, first_filters, mean_activations
 from convscope.explain.features.history import MOMENTS, RedundancyHistory
 from convscope.explain.features.redundancy import Correlations, correlations_of
 from convscope.explain.features.replacement import most_redundant, replacement_test, substitution
 from convscope.explain.probing.layers import MapLayer, survey_of
+from convscope.explain.probing.photos import photo_batch
 from convscope.model import Model, weights_of
 
 A, B, C, D = torch.tensor(hadamard(64)[1:5]).float().view(4, 8, 8)  # no two are correlated
@@ -87,7 +88,7 @@ def test_the_brightest_image_excites_a_brightness_channel_most(made_of):
     model = made_of({"block": "conv", "channels": 2}, "classifier")
     next(model.module.parameters()).fill_(1)
     images = np.stack([np.full((16, 16, 3), level, np.uint8) for level in (150, 250, 200)])
-    means = excitement(model, survey_of(model).layers[0], images)
+    means = mean_activations(model, survey_of(model).layers[0], images)
     assert means[:, 0].argsort().tolist() == [0, 2, 1]
     assert first_filters(model).shape == (2, 3, 3, 3) and (first_filters(model) == 255).all()
 
@@ -108,8 +109,22 @@ def test_a_network_is_aligned_with_itself_layer_by_layer(model_of, shapes_data):
     found = cka.cka(model, model, images[:40])
     np.testing.assert_allclose(found.diagonal(), 1)
     assert found[0, -1] < found[0, 1] < 1
-    with pytest.raises(InputError, match="at least 4 images"):
-        cka.cka(model, model, images[:3])
+
+
+def test_cka_on_five_photos_is_in_range_and_near_what_other_crops_give(model_of, monkeypatch):
+    first, second = model_of("tiny-plain@fashion-mini"), model_of("tiny-pdconv@fashion-mini")
+    found = cka.cka(first, second, photo_batch())
+    assert 0 < found.min() < found.max() <= 1
+    monkeypatch.setattr(cka, "FEWEST_IMAGES", 256)
+    assert found == pytest.approx(cka.cka(first, second, photo_batch()), abs=0.15)
+
+
+def test_cka_on_a_sample_of_each_layer_is_that_of_the_whole(model_of, shapes_data, monkeypatch):
+    model, images = model_of("tiny-plain"), shapes_data.splits["val"].images[:64]
+    whole = cka.cka(model, model, images)
+    monkeypatch.setattr(cka, "MOST_VALUES", 6 * 30_000)
+    sampled = cka.cka(model, model, images)
+    assert sampled == pytest.approx(whole, abs=0.05) and not np.array_equal(sampled, whole)
 
 
 def test_exact_twins_are_replaced_first_and_exactly():

@@ -12,8 +12,8 @@ from scipy.spatial.distance import squareform
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from convscope.explain.features.redundancy import Correlations, batches
-from convscope.explain.probing.layers import MapLayer, survey_of, watching
+from convscope.explain.features.redundancy import Correlations, model_batches, visit_maps
+from convscope.explain.probing.layers import MapLayer, survey_of
 from convscope.model import Model
 from convscope.progress import Progress, silent
 
@@ -31,7 +31,13 @@ class FeatureMaps:
     """One layer's maps of one image, C × H × W."""
 
     def __init__(self, layer: MapLayer, maps: Tensor) -> None:
-        self.layer, self.maps = layer, maps
+        self.layer = layer
+        self.maps = maps
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        """The layer's, less any letterbox margins."""
+        return tuple(self.maps.shape[1:])
 
     @cached_property
     def correlations(self) -> Correlations:
@@ -61,42 +67,63 @@ class FeatureMaps:
         )
 
     def nearest(self, channel: int, count: int) -> list[tuple[int, float]]:
-        """The most similar live channels, each with its signed correlation."""
-        similarity, signed = self.correlations.similarity[channel], self.correlations.matrix
+        """Returns the most similar live channels, each with its signed correlation."""
+        similarity = self.correlations.similarity[channel]
+        signed = self.correlations.matrix
         ranked = similarity.argsort(descending=True)[:count].tolist()
         return [(other, signed[channel, other].item()) for other in ranked if similarity[other]]
 
     def tiles(self) -> np.ndarray:
-        """Each map from 0 to 1, and no larger than is worth drawing."""
-        shrink = min(1, LARGEST_TILE / max(self.layer.sides))
-        height, width = (max(1, round(side * shrink)) for side in self.layer.sides)
-        return _spread(F.adaptive_avg_pool2d(self.maps, (height, width))).numpy()
+        """Returns each map from 0 to 1, and no larger than is worth drawing."""
+        shrink = min(1, LARGEST_TILE / max(self.sides))
+        height, width = (max(1, round(side * shrink)) for side in self.sides)
+        return _normalised(F.adaptive_avg_pool2d(self.maps, (height, width))).numpy()
 
 
-def feature_maps(model: Model, image: Image.Image) -> dict[str, FeatureMaps]:
-    """Of every layer, by name."""
+@dataclass(frozen=True)
+class ImageMaps:
+    """Every layer's maps of one image."""
+
+    by_layer: dict[str, FeatureMaps]
+
+    @property
+    def nbytes(self) -> int:
+        """Counts the maps, and the two matrices that each layer keeps once it is measured."""
+        return sum(one.maps.nbytes + 8 * one.layer.channels**2 for one in self.by_layer.values())
+
+
+def feature_maps(model: Model, image: Image.Image) -> ImageMaps:
+    """Runs the network on an image. A letterbox's margins are cut off the maps."""
     found: dict[str, FeatureMaps] = {}
 
-    def keep(layer: MapLayer, maps: Tensor) -> None:
-        found[layer.name] = FeatureMaps(layer, maps[0].clone())
+    def keep(layer: MapLayer, maps: Tensor, counted: Tensor | None) -> None:
+        own = maps[0]
+        if counted is not None:
+            own = own[:, counted[0].any(1)][:, :, counted[0].any(0)]
+        found[layer.name] = FeatureMaps(layer, own.clone())
 
-    watching(model.module, survey_of(model).layers, keep)(model.preprocessing.tensor(image))
-    return found
+    inputs = [model.preprocessing.tensor(image)]
+    visit_maps(model.module, model.preprocessing, survey_of(model).layers, inputs, keep)
+    return ImageMaps(found)
 
 
-def excitement(
+def mean_activations(
     model: Model, layer: MapLayer, images: np.ndarray, progress: Progress = silent
 ) -> Tensor:
-    """Each channel's mean on each image, N × C."""
+    """Returns each channel's mean on each image, N × C, without a letterbox's margins."""
     means: list[Tensor] = []
-    watched = watching(model.module, [layer], lambda _, maps: means.append(maps.mean((2, 3))))
-    for batch in batches(images, model.preprocessing, progress):
-        watched(batch)
+
+    def keep(_: MapLayer, maps: Tensor, counted: Tensor | None) -> None:
+        weights = torch.ones_like(maps[:, 0]) if counted is None else counted.float()
+        means.append(torch.einsum("nchw,nhw->nc", maps, weights) / weights.sum((1, 2))[:, None])
+
+    inputs = model_batches(model, images, progress)
+    visit_maps(model.module, model.preprocessing, [layer], inputs, keep)
     return torch.cat(means)
 
 
 def first_filters(model: Model) -> np.ndarray:
-    """The first convolution's filters as RGB tiles, N × H × W × 3. Mid-grey is a weight of zero."""
+    """Returns the first convolution's filters as RGB tiles, N × H × W × 3. Mid-grey is zero."""
     model.blueprint.require_float("looked into")
     first = next((m for m in model.module.modules() if isinstance(m, nn.Conv2d)), None)
     if first is None:
@@ -106,6 +133,6 @@ def first_filters(model: Model) -> np.ndarray:
     return ((scaled + 1) * 127.5).round().byte().expand(-1, 3, -1, -1).permute(0, 2, 3, 1).numpy()
 
 
-def _spread(maps: Tensor) -> Tensor:
+def _normalised(maps: Tensor) -> Tensor:
     raised = maps - maps.amin((1, 2), keepdim=True)
     return (raised / raised.amax((1, 2), keepdim=True)).nan_to_num()

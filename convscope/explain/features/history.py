@@ -14,8 +14,10 @@ from convscope.explain.probing.rewiring import restructurable
 from convscope.model import Blueprint
 
 MOMENTS = (0, 0.1, 0.3, 0.6, 1)
-PIXELS, FEWEST_IMAGES, MOST_IMAGES = 2**15, 2, 24
-MOST_LAYERS, MOST_CHANNELS = 8, 512
+PIXELS = 2**15
+FEWEST_IMAGES, MOST_IMAGES = 2, 24
+MOST_LAYERS = 8
+MOST_CHANNELS = 512
 
 
 class RedundancyHistory:
@@ -25,7 +27,8 @@ class RedundancyHistory:
 
     def __init__(self, blueprint: Blueprint, data: DataSet) -> None:
         count = min(MOST_IMAGES, max(FEWEST_IMAGES, PIXELS // math.prod(blueprint.shape[1:])))
-        self._blueprint, self._images = blueprint, data.splits["val"].sample(count).images
+        self._blueprint = blueprint
+        self._images = data.splits["val"].sample(count).images
         self._layers: list[MapLayer] | None = None
         self.state: Any = {"images": len(self._images), "threshold": THRESHOLD, "moments": []}
 
@@ -48,5 +51,7 @@ class RedundancyHistory:
             layers = survey(network, self._blueprint, device).layers
             narrow = [layer for layer in layers if layer.channels <= MOST_CHANNELS]
             self._layers = narrow[:: max(1, math.ceil(len(narrow) / MOST_LAYERS))]
-        batch = self._blueprint.preprocessing.batch(self._images).to(device)
-        return [asdict(found.figures()) for found in correlate(network, self._layers, [batch])]
+        preprocessing = self._blueprint.preprocessing
+        inputs = [preprocessing.batch(self._images).to(device)]
+        found = correlate(network, preprocessing, self._layers, inputs)
+        return [asdict(one.figures()) for one in found]

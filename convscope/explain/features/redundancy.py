@@ -1,6 +1,6 @@
 """How much a layer's channels repeat one another."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,14 +10,15 @@ from torch import Tensor, nn
 
 from convscope.data.preprocessing import Preprocessing
 from convscope.errors import InputError
+from convscope.explain.memory import batch_size, cached_batch_size
 from convscope.explain.probing.layers import MapLayer, survey_of, watching
+from convscope.explain.probing.margins import image_cells, image_pixels
 from convscope.model import Model
 from convscope.progress import Progress, shared, silent
 
 THRESHOLD = 0.8
 IMAGES = 256
 DEAD = 1e-5  # a channel's deviation, as a share of the size of the layer's values
-PIXELS_A_BATCH = 2**16
 DEFINITIONS = {
     "Similarity": "The absolute correlation of two channels, over every cell of every image. A "
     "scaled, shifted or inverted copy has 1.",
@@ -45,17 +46,23 @@ class Correlations:
     """Running moments of a layer's channels. Read the results once all maps have been added."""
 
     def __init__(self, layer: MapLayer) -> None:
-        self.layer, self.count = layer, 0
+        self.layer = layer
+        self.count = 0
         self.mean = torch.zeros(layer.channels, dtype=torch.float64)
         self._scatter = torch.zeros(layer.channels, layer.channels)
 
-    def add(self, maps: Tensor) -> None:
-        """Merges in a batch, N × C × H × W, by Chan's update, which loses no precision."""
-        cells = maps.permute(0, 2, 3, 1).reshape(-1, maps.shape[1]).float()
+    def add(self, maps: Tensor, counted: Tensor | None = None) -> None:
+        """Merges in a batch, N × C × H × W, by Chan's update, which loses no precision.
+
+        `counted`, N × H × W, marks the cells to use. By default all are.
+        """
+        grid = maps.permute(0, 2, 3, 1).float()
+        cells = grid.flatten(0, 2) if counted is None else grid[counted]
         centred = cells - cells[0]  # so that a constant channel is exactly zero
         offset = centred.mean(0)
         centred -= offset
-        shift, total = (cells[0] + offset).cpu() - self.mean, self.count + len(cells)
+        shift = (cells[0] + offset).cpu() - self.mean
+        total = self.count + len(cells)
         self._scatter += (centred.T @ centred).cpu()
         self._scatter.addr_(shift.float(), shift.float(), alpha=self.count * len(cells) / total)
         self.mean += shift * len(cells) / total
@@ -77,7 +84,7 @@ class Correlations:
 
     @cached_property
     def similarity(self) -> Tensor:
-        """The diagonal is zero, since a channel is not its own twin."""
+        """Absolute correlations. The diagonal is zero, since a channel is not its own twin."""
         return self.matrix.abs_().fill_diagonal_(0)
 
     @cached_property
@@ -92,7 +99,7 @@ class Correlations:
         return torch.special.entr(spectrum / spectrum.sum()).sum().exp().item()
 
     def twins(self, threshold: float) -> Tensor:
-        """Which pairs of channels are near twins."""
+        """Marks which pairs of channels are near twins."""
         return _reaches(self.similarity, threshold)
 
     def figures(self, threshold: float = THRESHOLD) -> Redundancy:
@@ -107,7 +114,7 @@ class Correlations:
 
 
 def twin_share(nearest: Tensor, threshold: float) -> float:
-    """`nearest` is each channel's highest similarity to another."""
+    """Returns the share of twins. `nearest` is each channel's highest similarity to another."""
     return int(_reaches(nearest, threshold).sum()) / len(nearest)
 
 
@@ -118,30 +125,58 @@ def _reaches(similarity: Tensor, threshold: float) -> Tensor:
 
 
 def batches(
-    images: np.ndarray, preprocessing: Preprocessing, progress: Progress = silent
+    images: np.ndarray, preprocessing: Preprocessing, progress: Progress = silent, size: int = 0
 ) -> Iterator[Tensor]:
-    """A data set's images as the network takes them, few enough at a time to stay in the cache."""
-    size = max(2, PIXELS_A_BATCH // (preprocessing.shape[1] * preprocessing.shape[2]))
+    """Yields a data set's images as the network takes them, a few at a time."""
+    size = size or cached_batch_size(preprocessing)
     for start, _ in shared(progress, range(0, len(images), size)):
         batch = preprocessing.batch(images[start : start + size])
         yield batch.contiguous(memory_format=torch.channels_last)
 
 
-def correlate(
-    network: nn.Module, layers: Sequence[MapLayer], inputs: Iterable[Tensor]
-) -> list[Correlations]:
-    """No maps are kept, so memory does not grow with the number of images."""
-    found = {layer: Correlations(layer) for layer in layers}
-    watched = watching(network, layers, lambda layer, maps: found[layer].add(maps))
+def model_batches(
+    model: Model, images: np.ndarray, progress: Progress = silent
+) -> Iterator[Tensor]:
+    """Yields batches that are small enough for this model's largest layer."""
+    return batches(images, model.preprocessing, progress, batch_size(model))
+
+
+def visit_maps(
+    network: nn.Module,
+    preprocessing: Preprocessing,
+    layers: Sequence[MapLayer],
+    inputs: Iterable[Tensor],
+    see: Callable[[MapLayer, Tensor, Tensor | None], object],
+) -> None:
+    """Shows `see` each layer's maps of each batch. If it is letterboxed, `see` also gets the
+    cells that are not margin."""
+    pixels = None
+
+    def show(layer: MapLayer, maps: Tensor) -> None:
+        see(layer, maps, None if pixels is None else image_cells(pixels, layer.sides))
+
+    watched = watching(network, layers, show)
     with torch.no_grad():
         for batch in inputs:
+            pixels = image_pixels(batch, preprocessing)
             watched(batch)
+
+
+def correlate(
+    network: nn.Module,
+    preprocessing: Preprocessing,
+    layers: Sequence[MapLayer],
+    inputs: Iterable[Tensor],
+) -> list[Correlations]:
+    """Measures the layers' correlations. Memory does not grow with the number of images."""
+    found = {layer: Correlations(layer) for layer in layers}
+    visit_maps(network, preprocessing, layers, inputs, lambda layer, *seen: found[layer].add(*seen))
     return list(found.values())
 
 
 def correlations_of(
-    model: Model, images: np.ndarray, progress: Progress = silent
+    model: Model, images: np.ndarray, progress: Progress = silent, layers: Sequence[MapLayer] = ()
 ) -> list[Correlations]:
-    """Every layer's, over uint8 images, N × H × W × C."""
-    inputs = batches(images, model.preprocessing, progress)
-    return correlate(model.module, survey_of(model).layers, inputs)
+    """Measures a model's layers, by default all, over uint8 images, N × H × W × C."""
+    inputs = model_batches(model, images, progress)
+    return correlate(model.module, model.preprocessing, layers or survey_of(model).layers, inputs)

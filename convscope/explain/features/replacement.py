@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from convscope.data.dataset import DataSet
 from convscope.errors import InputError
-from convscope.explain.features.redundancy import IMAGES, Correlations, batches, correlate
+from convscope.explain.features.redundancy import IMAGES, Correlations, correlations_of
 from convscope.explain.probing.layers import MapLayer, survey_of
 from convscope.explain.probing.rewiring import afterwards, rewired
 from convscope.model import Model
@@ -37,9 +37,10 @@ def replacement_test(
     shares: Sequence[float] = SHARES,
     scored_images: int | None = None,
 ) -> list[Replacement]:
-    """In one layer, or all at once. Twins are found on training images, and scored on validation.
+    """Scores the network with ever more channels replaced, in one layer or in all at once.
 
-    The first entry is the network as it is.
+    Twins are found on training images, and scored on validation. The first entry is the network
+    as it is.
     """
     if (model.labels, model.blueprint.task) != (data.outline.classes, data.outline.task):
         raise InputError(
@@ -49,8 +50,7 @@ def replacement_test(
     task = task_of(model.blueprint)
     scored = data.splits["val"].sample(scored_images or task.quick_validation)
     layers = [survey_of(model).layer(layer)] if layer else _with_weights(model)
-    inputs = batches(data.splits["train"].sample(IMAGES).images, model.preprocessing)
-    found = correlate(model.module, layers, inputs)
+    found = correlations_of(model, data.splits["train"].sample(IMAGES).images, layers=layers)
     random = np.random.default_rng(0)
     plans = [[list(islice(most_redundant(one), _count(one, max(shares)))) for one in found]]
     for _ in range(RANDOM_DRAWS):
@@ -70,7 +70,7 @@ def replacement_test(
 
 
 def most_redundant(correlations: Correlations) -> Iterator[int]:
-    """Again and again, one of the most similar pair that is left. Dead channels are passed over."""
+    """Yields one of the most similar pair that is left, again and again. Skips dead channels."""
     live = correlations.live.nonzero()[:, 0]
     pairs = live[torch.triu_indices(len(live), len(live), 1)]
     ranked = pairs[:, correlations.similarity[pairs[0], pairs[1]].argsort(descending=True)]
@@ -86,7 +86,8 @@ def substitution(correlations: Correlations, channels: list[int]) -> Callable[[T
     gone = torch.tensor(channels, dtype=torch.long)
     stays = correlations.live.index_fill(0, gone, False)
     twins = torch.where(stays, correlations.similarity[gone], -1).argmax(1)
-    mean, deviation = correlations.mean.float(), correlations.deviation
+    mean = correlations.mean.float()
+    deviation = correlations.deviation
     scale = correlations.matrix[gone, twins] * deviation[gone] / deviation[twins]
     shift = mean[gone] - scale * mean[twins]
 
@@ -100,8 +101,9 @@ def substitution(correlations: Correlations, channels: list[int]) -> Callable[[T
 
 
 def _with_weights(model: Model) -> list[MapLayer]:
-    """A join or an upsampling only passes channels on, which would be replaced twice over."""
-    layers, find = survey_of(model).layers, model.module.get_submodule
+    """Leaves out joins and upsamplings, whose channels would be replaced twice over."""
+    layers = survey_of(model).layers
+    find = model.module.get_submodule
     return [layer for layer in layers if list(find(layer.name).parameters())] or layers
 
 

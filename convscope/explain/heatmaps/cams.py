@@ -1,176 +1,141 @@
-"""Runs grad-cam's methods. Importing this takes seconds, so do it when a map is first needed.
+"""Computes class activation maps. Importing this takes seconds, so do it when one is first needed.
 
-The library never sees the shared network, only a stand-in that lasts for one call.
+grad-cam never sees the shared network: its formulas are given the maps and gradients.
 """
 
-from collections.abc import Callable
-from functools import partial
-from types import SimpleNamespace
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pytorch_grad_cam as stock
 import torch
-from pytorch_grad_cam.ablation_layer import AblationLayer, AblationLayerVit
-from pytorch_grad_cam.base_cam import BaseCAM
 from pytorch_grad_cam.metrics.road import ROADCombined
-from pytorch_grad_cam.utils.model_targets import (
-    ClassifierOutputSoftmaxTarget,
-    ClassifierOutputTarget,
-)
+from pytorch_grad_cam.utils.image import scale_cam_image
+from pytorch_grad_cam.utils.model_targets import ClassifierOutputSoftmaxTarget
 from torch import Tensor, nn
 
-from convscope.explain.heatmaps.methods import ABLATION_CAM, GUIDED, SCORE_CAM, Method
+from convscope.explain.heatmaps.methods import EIGEN_CAM, GUIDED, SCORE_CAM, Method
+from convscope.explain.memory import images_at_once
 from convscope.explain.probing.layers import MapLayer
 from convscope.explain.probing.replay import Replay
 from convscope.explain.probing.rewiring import restructurable
+from convscope.internals.grad_cam import ablated, weighted_maps
 from convscope.model import first_output
-from convscope.progress import Progress
+from convscope.progress import Progress, shared
 
-STOCK_ABLATION_BATCH, SMALL_BATCH = 32, 8
-MOST_ABLATED_VALUES = 2**26
-MOST_CELLS_FOR_FULL_SVD = 2**12
-
-# These two would draw bars on the server's terminal. Progress is reported to the caller instead.
-stock.ablation_cam.tqdm = stock.score_cam.tqdm = SimpleNamespace(tqdm=iter)
-
-
-class StandIn(nn.Module):
-    """A function that poses as a model."""
-
-    def __init__(self, run: Callable[[Tensor], Tensor]) -> None:
-        super().__init__()
-        self.run = run
-        self.anchor = nn.Parameter(torch.empty(0))  # the library asks a parameter for the device
-
-    def forward(self, images: Tensor) -> Tensor:
-        return self.run(images)
-
-
-class Tail(StandIn):
-    """The network from one layer on. `tap` poses as that layer, and gives its kept output."""
-
-    def __init__(self, kept: Tensor, run: Callable[[Tensor], Tensor]) -> None:
-        super().__init__(run)
-        self.kept, self.tap = kept, nn.Identity()
-
-    def forward(self, images: Tensor) -> Tensor:
-        output = self.tap(self.kept.detach().requires_grad_())
-        logits = self.run(output)
-        feeds_logits = logits.requires_grad or not torch.is_grad_enabled()
-        return logits if feeds_logits else logits + 0 * output.sum()
-
-
-class Scores:
-    """A target that keeps the class's scores, and so knows how far a slow method has come."""
-
-    def __init__(self, class_index: int, expected: int, progress: Progress) -> None:
-        self.class_index, self.expected, self.progress = class_index, expected, progress
-        self.seen: list[float] = []
-
-    def __call__(self, logits: Tensor) -> Tensor:
-        self.seen.append(logits[self.class_index].item())
-        self.progress(min(1, len(self.seen) / self.expected))
-        return logits[self.class_index]
-
-
-class ScoreCAMInParts(BaseCAM):
-    """The stock class holds a masked image, and that image's maps, for every channel at once."""
-
-    def __init__(self, tail: Tail, layer: MapLayer, replay: Replay) -> None:
-        super().__init__(tail, [tail.tap], layer.as_maps, uses_gradients=False)
-        self.scorer = stock.ScoreCAM(StandIn(replay.model.logits), [])
-
-    def get_cam_weights(
-        self, image: Tensor, layer: nn.Module, targets: list[Scores], maps: np.ndarray, _: None
-    ) -> np.ndarray:
-        for start in range(0, maps.shape[1], SMALL_BATCH):
-            part = np.ascontiguousarray(maps[:, start : start + SMALL_BATCH])
-            self.scorer.get_cam_weights(image, layer, targets, part, None)
-        return torch.tensor([targets[0].seen]).softmax(1).numpy()
-
-
-class ThinEigenCAM(stock.EigenCAM):
-    """The stock class asks for a cells × cells matrix that it never uses: 20 GB at 224 px."""
-
-    def get_cam_image(self, *arguments: Any) -> np.ndarray:
-        maps = arguments[3]
-        if maps[0, 0].size <= MOST_CELLS_FOR_FULL_SVD:
-            return super().get_cam_image(*arguments)
-        cells = np.nan_to_num(maps[0]).reshape(maps.shape[1], -1).T
-        cells = cells - cells.mean(0)
-        direction = np.linalg.svd(cells, full_matrices=False).Vh[0]
-        return (cells @ direction).reshape(1, *maps.shape[2:])
-
-
-ONE_PASS = {
+STOCK_ABLATION_BATCH = 32
+SMALL_BATCH = 8
+BY_GRADIENT = {
     "Grad-CAM": stock.GradCAM,
     "Grad-CAM++": stock.GradCAMPlusPlus,
     "HiResCAM": stock.HiResCAM,
     "XGrad-CAM": stock.XGradCAM,
     "LayerCAM": stock.LayerCAM,
-    "EigenCAM": ThinEigenCAM,
     "Guided Grad-CAM": stock.GradCAM,
 }
 
 
 def compute(
-    replay: Replay, method: Method, layer: MapLayer, class_index: int, progress: Progress
+    replay: Replay, method: Method, layer: MapLayer, targets: Sequence[int], progress: Progress
 ) -> np.ndarray:
-    """The map at the size of the network's input, from 0 to 1."""
-    tail = Tail(replay.outputs[layer.name], partial(replay.resume, layer.name))
-    target = ClassifierOutputTarget(class_index)
-    if method.slow:
-        target = Scores(class_index, layer.channels, progress)
-    if method is SCORE_CAM:
-        cam = ScoreCAMInParts(tail, layer, replay)
-    elif method is ABLATION_CAM:
-        # The default is one object, shared by every instance.
-        ablation = AblationLayerVit() if layer.channels_last else AblationLayer()
-        cam = stock.AblationCAM(tail, [tail.tap], layer.as_maps, ablation, _batch(tail.kept))
-    else:
-        cam = ONE_PASS[method.name](tail, [tail.tap], layer.as_maps)
-    values = _run(cam, replay, target)
-    return _guided(replay, class_index, values) if method is GUIDED else values
-
-
-def from_gradient(replay: Replay, method: Method, layer: MapLayer, gradient: Tensor) -> np.ndarray:
-    """Likewise for a score whose gradient at the layer is known. That is all that a method of one
-    pass reads, so the tail is a linear function with this gradient."""
-    tail = Tail(replay.outputs[layer.name], lambda output: (output * gradient).sum().view(1, 1))
-    cam = ONE_PASS[method.name](tail, [tail.tap], layer.as_maps)
-    return _run(cam, replay, ClassifierOutputTarget(0))
+    """Returns the map of the sum of the logits `targets`, from 0 to 1, at the input's size."""
+    maps = layer.as_maps(replay.outputs[layer.name])
+    with np.errstate(all="ignore"):
+        if method is EIGEN_CAM:
+            coarse = _first_component(maps[0].numpy())
+        elif method.slow:
+            weigh = _score_weights if method is SCORE_CAM else _ablation_weights
+            coarse = torch.tensordot(weigh(replay, layer, targets, progress), maps[0], 1).numpy()
+        else:
+            gradients = layer.as_maps(replay.gradient(layer.name, replay.selecting(targets)))
+            coarse = weighted_maps(BY_GRADIENT[method.name], maps.numpy(), gradients.numpy())[0]
+        height, width = replay.input.shape[2:]
+        values = scale_cam_image(scale_cam_image([coarse.clip(0)], (width, height)))[0]
+    if method is GUIDED:
+        values = _guided(replay, targets[0], values)
+    return np.nan_to_num(values)
 
 
 def road(replay: Replay, values: np.ndarray, class_index: int, percentile: int) -> float:
-    """grad-cam's combined ROAD score at one percentile, as a change in probability."""
+    """Returns grad-cam's combined ROAD score at one percentile, as a change in probability."""
     targets = [ClassifierOutputSoftmaxTarget(class_index)]
     measure = ROADCombined([percentile])
     return measure(replay.input.contiguous(), values[None], targets, replay.model.logits).item()
 
 
-def _run(cam: BaseCAM, replay: Replay, target: Callable[[Tensor], Tensor]) -> np.ndarray:
-    try:  # not `with cam`, which swallows IndexError
-        with torch.set_grad_enabled(cam.uses_gradients), np.errstate(all="ignore"):
-            return cam(replay.input, [target])[0]
-    finally:
-        cam.activations_and_grads.release()
+def _first_component(maps: np.ndarray) -> np.ndarray:
+    """EigenCAM. The library's asks for a cells × cells matrix that it never uses: 20 GB at 224."""
+    cells = np.nan_to_num(maps).reshape(len(maps), -1).T
+    cells = cells - cells.mean(0)
+    direction = np.linalg.svd(cells, full_matrices=False).Vh[0]
+    return (cells @ direction).reshape(maps.shape[1:])
 
 
-def _batch(output: Tensor) -> int:
-    """With negative values the library's result depends on the batch, so its own is kept.
+def _score_weights(
+    replay: Replay, layer: MapLayer, targets: Sequence[int], progress: Progress
+) -> Tensor:
+    """Score-CAM. The library's holds a masked image for every channel at once."""
+    maps = layer.as_maps(replay.outputs[layer.name])
+    upsample = nn.UpsamplingBilinear2d((replay.input.shape[2], replay.input.shape[3]))
 
-    Otherwise small ones are faster, since it searches the whole batch for every channel.
-    """
+    def masked_logits(channels: range) -> Tensor:
+        masks = upsample(maps[:, channels]).transpose(0, 1)
+        masks = masks - masks.amin((2, 3), keepdim=True)
+        masks = masks / (masks.amax((2, 3), keepdim=True) + 1e-8)
+        return replay.model.logits(replay.input * masks)
+
+    batch = images_at_once(replay.model, SMALL_BATCH)
+    return _by_channel(masked_logits, layer, targets, batch, progress).softmax(0)
+
+
+def _ablation_weights(
+    replay: Replay, layer: MapLayer, targets: Sequence[int], progress: Progress
+) -> Tensor:
+    """Ablation-CAM. The library's divides by the score, and a negative one inverts the map."""
+    output = replay.outputs[layer.name]
+
+    def ablated_logits(channels: range) -> Tensor:
+        return replay.resume(layer.name, ablated(output, channels, layer.channels_last))
+
+    # With negative values the library's result depends on the batch, so its own is kept.
+    # Otherwise small ones are faster, since it searches the whole batch for every channel.
     wanted = SMALL_BATCH if output.min() == 0 else STOCK_ABLATION_BATCH
-    return max(1, min(wanted, MOST_ABLATED_VALUES // output.numel()))
+    batch = images_at_once(replay.model, wanted)
+    score = replay.logits[list(targets)].sum()
+    lost = score - _by_channel(ablated_logits, layer, targets, batch, progress)
+    return lost / score.abs().clamp_min(1e-6)
 
 
+@torch.no_grad()
+def _by_channel(
+    logits_of: Callable[[range], Tensor],
+    layer: MapLayer,
+    targets: Sequence[int],
+    batch: int,
+    progress: Progress,
+) -> Tensor:
+    """Returns the targets' score for each channel, from `batch` channels at a time."""
+    channels = range(layer.channels)
+    scores = torch.empty(layer.channels)
+    for start, _ in shared(progress, channels[::batch]):
+        part = slice(start, start + batch)
+        scores[part] = logits_of(channels[part])[:, list(targets)].sum(1)
+    return scores
+
+
+class _OneOutput(nn.Module):
+    """A copy of a network whose ReLUs the library may swap, and which gives only its logits."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.anchor = nn.Parameter(torch.empty(0))  # the library asks a parameter for the device
+        self.network = restructurable(network)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return first_output(self.network(images))
+
+
+@torch.enable_grad()
 def _guided(replay: Replay, class_index: int, coarse: np.ndarray) -> np.ndarray:
-    network = restructurable(replay.model.module)  # the library swaps its ReLUs
-    stand_in = StandIn(lambda image: first_output(network(image)))
-    stand_in.network = network
-    with torch.enable_grad():
-        gradient = stock.GuidedBackpropReLUModel(stand_in)(replay.input.clone(), class_index)
-    fine = np.abs(gradient).sum(2) * coarse
+    back_propagate = stock.GuidedBackpropReLUModel(_OneOutput(replay.model.module))
+    fine = np.abs(back_propagate(replay.input.clone(), class_index)).sum(2) * coarse
     return fine / (fine.max() or 1)

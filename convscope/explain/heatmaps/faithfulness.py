@@ -1,7 +1,6 @@
 """Whether a heatmap can be believed."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from statistics import fmean
 from weakref import WeakKeyDictionary
 
@@ -9,7 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from convscope.explain.heatmaps.explainer import Explainer, Heatmap
+from convscope.explain.heatmaps.explainer import Explainer
+from convscope.explain.heatmaps.explanation import Focus, Heatmap
 from convscope.explain.overlay import stretched
 from convscope.explain.probing.rewiring import restructurable
 from convscope.model import Model
@@ -41,6 +41,13 @@ class Faithfulness:
     def follows_weights(self) -> bool:
         return max(self.last_layer_shuffled, self.all_layers_shuffled) < STILL_ALIKE
 
+    def facts(self) -> list[tuple[str, str]]:
+        return [
+            ("ROAD", f"{100 * self.road:+.1f} points, random {100 * self.random_road:+.1f}"),
+            ("last layer shuffled", f"correlation {self.last_layer_shuffled:.2f}"),
+            ("all layers shuffled", f"correlation {self.all_layers_shuffled:.2f}"),
+        ]
+
 
 _checked: WeakKeyDictionary[Heatmap, Faithfulness] = WeakKeyDictionary()
 _baselines: WeakKeyDictionary[Explainer, dict[object, float]] = WeakKeyDictionary()
@@ -61,7 +68,7 @@ def check(explainer: Explainer, heatmap: Heatmap, progress: Progress = silent) -
 def road(
     explainer: Explainer, heatmap: Heatmap, values: np.ndarray, progress: Progress = silent
 ) -> float:
-    """The score that `values` get for the heatmap's class."""
+    """Returns the ROAD score that `values` get for the heatmap's class."""
     from convscope.explain.heatmaps import cams
 
     # Given a map with many zeros, the library would remove every pixel, and have none to fill from.
@@ -69,14 +76,15 @@ def road(
     ranks = np.lexsort((ties, values.ravel())).argsort().reshape(values.shape) / values.size
     replay = explainer.replay(heatmap.layer)
     return fmean(
-        cams.road(replay, ranks.astype(np.float32), heatmap.class_index, percentile)
+        cams.road(replay, ranks.astype(np.float32), heatmap.targets[0], percentile)
         for percentile, _ in shared(progress, PERCENTILES)
     )
 
 
 def _random_road(explainer: Explainer, heatmap: Heatmap, progress: Progress) -> float:
-    """The random maps are as coarse as the real one, so that like is compared with like."""
-    known, key = _baselines.setdefault(explainer, {}), (heatmap.layer.sides, heatmap.class_index)
+    """Scores random maps that are as coarse as the real one, so that like meets like."""
+    known = _baselines.setdefault(explainer, {})
+    key = heatmap.layer.sides, heatmap.targets
     if key not in known:
         height, width = heatmap.values.shape
         draws = np.random.default_rng(0).random((RANDOM_MAPS, *heatmap.layer.sides), np.float32)
@@ -92,18 +100,18 @@ def _after_shuffling(
 ) -> float:
     from scipy.stats import spearmanr
 
-    other = Explainer(shuffled(explainer.model, everywhere), explainer.input).heatmap(
-        heatmap.method, heatmap.layer.name, heatmap.class_index, progress
-    )
+    scrambled = type(explainer)(shuffled(explainer.model, everywhere), explainer.image)
+    focus = Focus(label=heatmap.targets[0])
+    other = scrambled.heatmap(focus, heatmap.method, heatmap.layer.name, progress)
     if heatmap.blank or other.blank:
         return float(heatmap.blank and other.blank)
     return float(spearmanr(heatmap.values.ravel(), other.values.ravel()).statistic)
 
 
-@lru_cache(maxsize=2)
 def shuffled(model: Model, everywhere: bool) -> Model:
-    """A copy whose weights keep their scale and lose their meaning, in all layers or the last."""
-    network, random = restructurable(model.module), torch.Generator().manual_seed(0)
+    """Copies a model with the weights shuffled within every layer, or within the last."""
+    network = restructurable(model.module)
+    random = torch.Generator().manual_seed(0)
     weights = [
         (module, name, weight)
         for module in network.modules()
@@ -111,6 +119,7 @@ def shuffled(model: Model, everywhere: bool) -> Model:
         if weight.ndim > 1
     ]
     for module, name, weight in weights if everywhere else weights[-1:]:
-        order = torch.randperm(weight.numel(), generator=random)
-        module.register_parameter(name, nn.Parameter(weight.flatten()[order].view(weight.shape)))
+        order = torch.randperm(weight.numel(), generator=random, dtype=torch.int32)
+        mixed = weight.flatten().index_select(0, order).view(weight.shape)
+        module.register_parameter(name, nn.Parameter(mixed))
     return Model(model.blueprint, network, trained=False)

@@ -2,11 +2,13 @@
 
 from PIL import Image
 
-from convscope.explain.heatmaps.explainer import Explainer
+from convscope.explain.heatmaps.explainer import explainer_of
+from convscope.explain.heatmaps.explanation import Focus
 from convscope.explain.overlay import overlay
 from convscope.model import Model
 
 
 def heatmap_overlay(model: Model, image: Image.Image, class_index: int) -> Image.Image:
-    """Grad-CAM at the default layer, over the image. A small image is enlarged."""
-    return overlay(image, Explainer(model, image).heatmap(label=class_index).values)
+    """Draws a class's usual heatmap over the image. A small image is enlarged."""
+    explainer = explainer_of(model)(model, image)
+    return overlay(image, explainer.heatmap(Focus(label=class_index)).values)

@@ -13,8 +13,8 @@ from convscope.model import Model
 _networks: WeakKeyDictionary[Model, nn.Module] = WeakKeyDictionary()
 
 
-def quick_network(model: Model) -> nn.Module:
-    """It is made once for all calls. Each block gives what the model's own does."""
+def folded_network(model: Model) -> nn.Module:
+    """Folds batch norms into convolutions, once a model. Each block's output stays the same."""
     if model not in _networks:
         network = restructurable(model.module)
         for block in [one for one in network.modules() if isinstance(one, ConvNormAct)]:
@@ -28,7 +28,8 @@ def quick_network(model: Model) -> nn.Module:
 
 def _fold(block: ConvNormAct) -> None:
     parts = dict(block.named_children())
-    conv, norm = parts["conv"], parts.get("norm")
+    conv = parts["conv"]
+    norm = parts.get("norm")
     if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:  # compression may replace it
         block.conv = fuse_conv_bn_eval(conv, norm)
         del block.norm

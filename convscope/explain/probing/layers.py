@@ -13,9 +13,12 @@ from torch import Tensor, nn
 
 from convscope.errors import InputError, suggestion
 from convscope.explain.probing.rewiring import afterwards, rewired
+from convscope.internals.torch import version_of
 from convscope.model import Blueprint, Model
+from convscope.sources import Source
 
 MOST_CLASS_TOKENS = 8
+SMALLEST_USEFUL_SIDE = 3
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,15 @@ class MapLayer:
         return math.prod(self.sides)
 
     @property
+    def shows_places(self) -> bool:
+        return min(self.sides) >= SMALLEST_USEFUL_SIDE
+
+    @property
     def shape(self) -> tuple[int, int, int]:
         return (self.channels, *self.sides)
 
     def as_maps(self, output: Tensor) -> Tensor:
-        """A view of the layer's output as N × C × H × W."""
+        """Views the layer's output as N × C × H × W."""
         if not self.channels_last:
             return output
         grid = output[:, self.class_tokens :].reshape(len(output), *self.sides, self.channels)
@@ -49,6 +56,7 @@ class Survey:
     overwritten: frozenset[str]  # modules whose output is later changed in place
     maps: dict[str, MapLayer]
     repeated: frozenset[str]
+    output_bytes: dict[str, int]  # of each module, for one image
 
     @property
     def layers(self) -> list[MapLayer]:
@@ -59,7 +67,7 @@ class Survey:
         raise InputError(f"`{self.name}` has no feature map larger than 1×1. Add a convolution.")
 
     def layer(self, name: str) -> MapLayer:
-        """A block, or any module inside one."""
+        """Finds a block, or any module inside one."""
         if name in self.maps:
             return self.maps[name]
         if name in self.repeated:
@@ -80,7 +88,7 @@ def survey_of(model: Model) -> Survey:
 
 
 def survey(network: nn.Module, blueprint: Blueprint, device: torch.device | str = "cpu") -> Survey:
-    """The network must be in evaluation mode."""
+    """Runs a network once, and notes what each module gives. It must be in evaluation mode."""
     blueprint.require_float("looked into")
     calls: Counter[str] = Counter()
     seen: dict[str, tuple[Tensor, int]] = {}
@@ -91,7 +99,7 @@ def survey(network: nn.Module, blueprint: Blueprint, device: torch.device | str 
             # This shares the output's count of changes, and lets its memory go.
             witness = output.detach()
             witness.data = output.new_empty(()).expand(output.shape)
-            seen[name] = witness, output._version
+            seen[name] = witness, version_of(output)
         return output
 
     names = [name for name, _ in network.named_modules(remove_duplicate=False) if name]
@@ -101,21 +109,26 @@ def survey(network: nn.Module, blueprint: Blueprint, device: torch.device | str 
     order = tuple(name for name in seen if calls[name] == 1)
     layouts = (_layout(name, seen[name][0].shape[1:], blueprint) for name in order)
     maps = {layer.name: layer for layer in layouts if layer}
-    blocks = set(blueprint.source.layer_names(network))
+    source = blueprint.source
+    listed = source.layer_names(network)
+    blocks = set(listed) if source.architecture else _opened(network, listed, source, set(order))
     blocks.update(_before_last_attention(maps, blocks))
     return Survey(
         blueprint.name,
         tuple(name for name in order if name in blocks),
-        frozenset(name for name, (output, version) in seen.items() if output._version != version),
+        frozenset(
+            name for name, (output, version) in seen.items() if version_of(output) != version
+        ),
         maps,
         frozenset(name for name, count in calls.items() if count > 1),
+        {name: output.nbytes for name, (output, _) in seen.items()},
     )
 
 
 def watching(
     network: nn.Module, layers: Iterable[MapLayer], see: Callable[[MapLayer, Tensor], object]
 ) -> nn.Module:
-    """A view of the network that shows `see` each layer's maps. It must copy what it keeps."""
+    """Returns a view that shows `see` each layer's maps. `see` must copy what it keeps."""
 
     def show(layer: MapLayer, output: Tensor) -> Tensor:
         see(layer, layer.as_maps(output))
@@ -124,8 +137,18 @@ def watching(
     return rewired(network, {layer.name: afterwards(partial(show, layer)) for layer in layers})
 
 
+def _opened(network: nn.Module, blocks: list[str], source: Source, readable: set[str]) -> set[str]:
+    """Replaces each block that gives several tensors, as PiT's stages do, by those inside it."""
+    found = readable.intersection(blocks)
+    for block in set(blocks) - readable:
+        inside = (f"{block}.{name}" for name in source.layer_names(network.get_submodule(block)))
+        weighted = [name for name in inside if list(network.get_submodule(name).parameters())]
+        found |= readable.intersection(weighted) or _opened(network, weighted, source, readable)
+    return found
+
+
 def _before_last_attention(maps: dict[str, MapLayer], blocks: set[str]) -> list[str]:
-    """The first module in a transformer's last block, after which only the class token counts."""
+    """Finds the first module of a transformer's last block. After it only class tokens count."""
     firsts: dict[str, str] = {}
     for name, layer in maps.items():
         if layer.class_tokens and (parent := name.rpartition(".")[0]) in blocks:

@@ -10,44 +10,41 @@ from typing import Any
 
 from torch import nn
 
+from convscope.internals.torch import children_of, shallow_copy
+
 Detour = Callable[..., Any]  # is given the layer, and then the layer's arguments
 
 
 def rewired(module: nn.Module, detours: Mapping[str, Detour]) -> nn.Module:
-    """A view of the network in which each named layer is run through its detour."""
+    """Returns a view of the network in which each named layer is run through its detour."""
     by_child: dict[str, dict[str, Detour]] = {}
     for path, detour in detours.items():
         if path:
             child, _, rest = path.partition(".")
             by_child.setdefault(child, {})[rest] = detour
-    view = _shallow(module) if by_child else module
+    view = shallow_copy(module) if by_child else module
     for child, inner in by_child.items():
-        view._modules[child] = rewired(module.get_submodule(child), inner)
+        children_of(view)[child] = rewired(module.get_submodule(child), inner)
     if "" in detours:
-        layer, view = view, _shallow(view)
+        layer = view
+        view = shallow_copy(layer)
         vars(view)["forward"] = partial(detours[""], layer)
     return view
 
 
 def afterwards(change: Callable[[Any], Any]) -> Detour:
-    """A detour that runs the layer, and passes on what `change` makes of its output."""
+    """Makes a detour that runs the layer, and passes on what `change` makes of its output."""
     return lambda layer, *arguments, **named: change(layer(*arguments, **named))
 
 
 def instead(output: Any) -> Detour:
-    """A detour that skips the layer."""
+    """Makes a detour that skips the layer."""
     return lambda *_, **__: output
 
 
 def restructurable(module: nn.Module) -> nn.Module:
-    """A copy whose modules and parameters may be replaced. The tensors are still shared."""
-    view = _shallow(module)
-    view._modules.update({k: restructurable(v) for k, v in view._modules.items() if v is not None})
-    return view
-
-
-def _shallow(module: nn.Module) -> nn.Module:
-    view = object.__new__(type(module))  # `copy.copy` would recompile a graph, and take it over
-    own = {"_modules": dict(module._modules), "_parameters": dict(module._parameters)}
-    vars(view).update(vars(module) | own)
+    """Copies a network so that its modules and parameters may be replaced. Tensors are shared."""
+    view = shallow_copy(module)
+    children = children_of(view)
+    children.update({k: restructurable(v) for k, v in children.items() if v is not None})
     return view

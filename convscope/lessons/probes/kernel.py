@@ -23,7 +23,8 @@ def probe(bench: Bench, _: Progress) -> Figures:
     grey.thumbnail((LONG_SIDE, LONG_SIDE))
     if min(grey.size) < 3:
         raise InputError("A 3×3 kernel does not fit on this image. Choose a larger one.")
-    pixels, kernel = np.asarray(grey, dtype=float), np.array(bench.experiment.kernel)
+    pixels = np.asarray(grey, dtype=float)
+    kernel = np.array(bench.experiment.kernel)
     response = correlate2d(pixels, kernel, "valid")  # unmirrored, as networks do it
     pictures = Picture.of(grey, "The image's brightness"), _drawn(response)
     sizes = {name: (abs(response.flat[at]).mean(),) for name, at in _places(pixels).items()}
@@ -35,13 +36,14 @@ def probe(bench: Bench, _: Progress) -> Figures:
 
 
 def _photo(name: str) -> Image.Image:
-    if name not in (photos := sample_photos()):
+    photos = sample_photos()
+    if name not in photos:
         raise InputError(f"There is no sample photo `{name}`.{suggestion(name, photos)}")
     return read_image(photos[name])
 
 
 def _places(pixels: np.ndarray) -> dict[str, np.ndarray]:
-    """The positions in the output that are the clearest cases of each kind."""
+    """Returns the positions in the output that are the clearest cases of each kind."""
     across, down = (abs(sobel(pixels, axis)[1:-1, 1:-1]).ravel() for axis in (1, 0))
     count = max(1, round(KEPT_SHARE * len(across)))
     merits = {UPRIGHT: across - down, LEVEL: down - across, FLAT: -across - down}

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from convscope.data.preprocessing import to_image
-from convscope.explain.features.redundancy import IMAGES, batches, correlate, correlations_of
+from convscope.explain.features.redundancy import IMAGES, correlations_of
 from convscope.explain.overlay import coloured
 from convscope.explain.probing.layers import watching
 from convscope.lessons.bench import Bench
@@ -43,7 +43,7 @@ def _pairs(bench: Bench, model: Model, images: np.ndarray) -> tuple[Picture, ...
     """The first image, and its maps in the pairs of channels that are most alike over all."""
     layer = bench.layer(model)
     kept = []
-    (found,) = correlate(model.module, [layer], batches(images, model.preprocessing))
+    (found,) = correlations_of(model, images, layers=[layer])
     with torch.no_grad():
         watched = watching(model.module, [layer], lambda _, maps: kept.append(maps[0].clone()))
         watched(model.preprocessing.batch(images[:1]))
