@@ -58,6 +58,9 @@ class Explainer(ABC):
     confidence: ClassVar[float | None] = None  # the default threshold, where predictions have one
     checkable: ClassVar[bool] = False  # faithfulness needs one probability for each class
 
+    def __new__(cls, model: Model, image: Image.Image) -> Self:
+        return object.__new__(explainer_of(model) if cls is Explainer else cls)
+
     def __init__(self, model: Model, image: Image.Image) -> None:
         self.model = model
         self.image = image
