@@ -61,7 +61,8 @@ def test_everything_can_be_done_by_keyboard(builder):
     press("Shift+ArrowDown")
     builder.click("Make a block")
     expect(card(builder, "block2")).to_contain_text("my-block")
-    expect(page.locator('[data-block="my-block"]')).to_be_attached()
+    page.get_by_label("Search blocks").fill("my")
+    expect(page.locator('[data-block="my-block"]')).to_be_visible()
 
 
 def test_tools_replace_and_scale(builder):
