@@ -6,7 +6,7 @@ from components.build.canvas import canvas
 from components.build.editor import editor
 from components.build.findings import findings, totals
 from components.build.gallery import gallery_tab
-from components.build.toolbar import save_if_clicked, toolbar
+from components.build.toolbar import keep_undo_for_typing, save_if_clicked, toolbar
 from components.build.yaml_editor import unapplied_typing_note, yaml_editor
 from components.common.draft import draft
 from components.common.frame import heading
@@ -50,3 +50,4 @@ elif blocks.open:
 else:
     with gallery:
         gallery_tab()
+keep_undo_for_typing()

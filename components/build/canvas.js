@@ -31,7 +31,7 @@ class Canvas {
     this.nodes = new Map();
     this.find(".hint").textContent = HINT;
     const search = this.find("input");
-    search.oninput = () => this.filter();
+    search.oninput = () => { this.filter(); this.find(".blocks").scrollTop = 0; };
     search.onkeydown = (event) => {
       const first = this.find(".blocks button");
       if (event.key === "Enter") first?.click();

@@ -80,7 +80,11 @@ def toolbar() -> None:
             if popover.open:
                 with popover:
                     tool(current.network)
-        st.html(Path(__file__).with_suffix(".html"), unsafe_allow_javascript=True)
+
+
+def keep_undo_for_typing() -> None:
+    """Leaves Ctrl+Z to a box that is being typed in, where Undo's shortcut would take it."""
+    st.html(Path(__file__).with_suffix(".html"), unsafe_allow_javascript=True)
 
 
 def _open() -> None:
