@@ -2,7 +2,9 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import IO
 
 from convscope.units import without_controls
 
@@ -13,12 +15,13 @@ def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
     """A spreadsheet would run text that starts like a formula, so such text gets an apostrophe."""
     columns = list(dict.fromkeys(key for row in rows for key in row))
     text = io.StringIO()
-    lines: list[Sequence[object]] = [
-        columns,
-        *([row.get(column) for column in columns] for row in rows),
-    ]
-    csv.writer(text).writerows([_inert(cell) for cell in line] for line in lines)
+    write_rows(text, columns, ([row.get(column) for column in columns] for row in rows))
     return text.getvalue()
+
+
+def write_rows(file: IO[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Writes each row as it arrives."""
+    csv.writer(file).writerows(map(_inert, line) for line in chain([header], rows))
 
 
 def _inert(cell: object) -> object:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from convscope.data.dataset import Split
 from convscope.data.preprocessing import to_image
-from convscope.explain.heatmaps.explainer import Explainer
 from convscope.explain.heatmaps.methods import GRAD_CAM
 from convscope.explain.heatmaps.pointing import pointing_game
+from convscope.explain.heatmaps.tasks.classification import ClassExplainer
 from convscope.explain.overlay import overlay
 from convscope.lessons.bench import Bench
 from convscope.lessons.marks import marked, require_markable
@@ -38,10 +38,11 @@ def probe(bench: Bench, progress: Progress) -> Figures:
         }
 
     def peaks(model: Model) -> dict[str, float]:
-        return {
-            name: pointing_game(model, _as_answered(model, split), GRAD_CAM, layer).hits
+        games = {
+            name: pointing_game(model, _as_answered(model, split), [GRAD_CAM], layer)
             for name, split in targets.items()
         }
+        return {name: game.hits[GRAD_CAM] for name, game in games.items()}
 
     right, hits = (
         {
@@ -81,7 +82,8 @@ def _heatmaps(model: Model, split: Split, layer: str | None) -> tuple[Picture, .
     """Each is of the class that the network gives, as a user who trusts it would ask for."""
     pictures = []
     for pixels, label in zip(split.images[:SHOWN], split.labels, strict=False):
-        explainer = Explainer(model, image := to_image(pixels))
+        image = to_image(pixels)
+        explainer = ClassExplainer(model, image)
         (guess,) = explainer.predictions(1)
         drawn = overlay(image, explainer.heatmap(layer=layer).values, OPACITY)
         drawn.thumbnail((SHOWN_SIDE, SHOWN_SIDE))
