@@ -6,11 +6,13 @@ from convscope.jobs.kinds.search.planning import SearchRequest, searchable
 from convscope.jobs.kinds.train.planning import ExtendRequest, TrainRequest
 from convscope.jobs.planning import Planned, Request
 from convscope.studies.arms import StudyRequest
+from convscope.studies.controls import ControlRequest
 from convscope.studies.searches import TrialRequest
 
 __all__ = [
     "CHILD",
     "CompressRequest",
+    "ControlRequest",
     "ExtendRequest",
     "Planned",
     "PolicyRequest",
