@@ -75,6 +75,9 @@ class Task(Protocol):
 
     def objective(self, blueprint: Blueprint, split: Split, recipe: Recipe) -> Objective: ...
 
+    def require_teachable(self, teacher: Blueprint, student: Blueprint) -> None:
+        """Refuses a student whose outputs cannot be compared with the teacher's."""
+
     def distillation_loss(self, student: Any, teacher: Any, temperature: float) -> Tensor:
         """How far one network's outputs are from another's."""
 

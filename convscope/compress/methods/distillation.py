@@ -10,10 +10,8 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn import functional as F
 
-from convscope.analysis.calls import module_calls
 from convscope.compress.method import DuringTraining, Help, register
 from convscope.data.preprocessing import Preprocessing
-from convscope.errors import InputError
 from convscope.model import Blueprint, Model
 from convscope.tasks import task_of
 from convscope.tasks.protocol import Batch, Objective
@@ -54,8 +52,7 @@ class Distillation(DuringTraining):
     ] = 4
 
     def plan(self, blueprint: Blueprint, parent: Blueprint) -> Distilled:
-        if parent.task == "detection":
-            _require_same_cells(parent, blueprint)
+        task_of(parent).require_teachable(parent, blueprint)
         return Distilled(teacher=parent.structure, temperature=self.temperature)
 
     def objective(self, student: Blueprint, teacher: Model) -> ObjectiveWrapper:
@@ -88,19 +85,3 @@ def convert_batch(images: Tensor, given: Preprocessing, wanted: Preprocessing) -
         pixels = pixels.mean(1, keepdim=True)
     resized = F.interpolate(pixels, wanted.shape[1:], mode="bilinear", antialias=True)
     return wanted.normalise(resized).contiguous(memory_format=torch.channels_last)
-
-
-def _require_same_cells(teacher: Blueprint, student: Blueprint) -> None:
-    """A detector teaches cell by cell, and each side of a box bin by bin."""
-    teachers, students = _head_text(teacher), _head_text(student)
-    if teachers != students:
-        raise InputError(
-            f"`{teacher.name}` predicts with {teachers}, and `{student.name}` with {students}, "
-            "so one cannot teach the other. Give both heads maps of the same sizes, and the same "
-            "`bins`."
-        )
-
-
-def _head_text(detector: Blueprint) -> str:
-    _boxes, _logits, (cells, _, bins), _grid = module_calls(detector)[""][0].shapes
-    return f"{cells:,} cells and {bins} bins"

@@ -37,6 +37,9 @@ class Classification:
         light = macs < recipe_defaults.LIGHT_MACS
         return size.epochs(recipe_defaults.SCRATCH if light else recipe_defaults.FINE_TUNE)
 
+    def require_teachable(self, teacher: Blueprint, student: Blueprint) -> None:
+        """Any two classifiers of the same classes can teach each other."""
+
     def distillation_loss(self, student: Any, teacher: Any, temperature: float) -> Tensor:
         return divergence(first_output(student), first_output(teacher), temperature).mean()
 

@@ -16,7 +16,7 @@ from convscope.recipe import Recipe
 from convscope.tasks.classification.metrics import batch_size
 from convscope.tasks.detection.collation import Batch, Batches, moved
 from convscope.tasks.detection.decoding import Found, in_image, select
-from convscope.tasks.detection.distillation import distillation_loss
+from convscope.tasks.detection.distillation import distillation_loss, require_same_cells
 from convscope.tasks.detection.loss import detection_loss
 from convscope.tasks.detection.metrics import detection_scores
 from convscope.tasks.detection.onnx_form import ONNX_FORM
@@ -44,6 +44,9 @@ class Detection:
 
     def recovery_epochs(self, size: DataSize, macs: int) -> int:
         return size.epochs(BUDGET)
+
+    def require_teachable(self, teacher: Blueprint, student: Blueprint) -> None:
+        require_same_cells(teacher, student)
 
     def distillation_loss(self, student: Any, teacher: Any, temperature: float) -> Tensor:
         return distillation_loss(Predictions(*student), Predictions(*teacher), temperature)
