@@ -20,7 +20,8 @@ class Client:
     """One browser's cookies."""
 
     def __init__(self, url):
-        self.host, self.cookies = urlsplit(url).netloc, SimpleCookie()
+        self.host = urlsplit(url).netloc
+        self.cookies = SimpleCookie()
 
     @property
     def headers(self):

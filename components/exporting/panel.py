@@ -8,6 +8,7 @@ import streamlit as st
 from components.common.choices import RUN, remember
 from components.common.messages import plain, show_error, showing_errors
 from components.common.server import session, workspace
+from convscope.api.exporting import import_upload
 from convscope.architecture import to_yaml
 from convscope.errors import InputError
 from convscope.export.bundle import file_stem, python_bundle
@@ -15,7 +16,7 @@ from convscope.export.figure import architecture_svg
 from convscope.model import Model
 from convscope.workspace import Run, Status
 from convscope.workspace.lookup import find_model
-from convscope.workspace.run_file import SUFFIX, add_run_file, run_bytes
+from convscope.workspace.run_file import SUFFIX, run_bytes
 
 DOWNLOAD = ":material/download:"
 
@@ -25,7 +26,8 @@ def export_run(run: Run) -> None:
         st.info("A run can be exported once it has finished.")
         return
     model = find_model(workspace(), run)
-    blueprint, stem = model.blueprint, file_stem(model.blueprint.name)
+    blueprint = model.blueprint
+    stem = file_stem(blueprint.name)
     python, onnx, whole = (
         column.container(border=True, height="stretch") for column in st.columns(3)
     )
@@ -63,12 +65,14 @@ def import_run() -> None:
 
 
 def _take_run_file(key: str) -> None:
-    """A callback, so that the run is in every list by the time the page is drawn."""
-    if (upload := st.session_state[key]) is None:
+    """Imports the upload. As a callback, it puts the run in every list before they are drawn."""
+    upload = st.session_state[key]
+    if upload is None:
         return
     st.session_state["run-files-taken"] = st.session_state.get("run-files-taken", 0) + 1
     try:
-        st.session_state["run-file-outcome"] = run = add_run_file(workspace(), upload, upload.name)
+        run = import_upload(session(), upload, upload.name)
+        st.session_state["run-file-outcome"] = run
         remember(RUN, run.id)
     except InputError as error:
         st.session_state["run-file-outcome"] = str(error)
@@ -94,7 +98,7 @@ def _python(model: Model, stem: str) -> None:
 
 
 def _onnx(run: Run, model: Model, name: str) -> None:
-    """It takes seconds and may fail, so it is made on request, where a message can be shown."""
+    """Offers the ONNX file. Converting takes seconds and may fail, so it waits for a click."""
     if model.blueprint.quantised:
         _offer("ONNX file", name, partial(session().export_onnx, model))
         return

@@ -1,21 +1,26 @@
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
 
 from convscope.api.networks import load_architecture
+from convscope.api.session import Session
 from convscope.architecture import to_yaml
 from convscope.errors import InputError
 from convscope.export.figure import architecture_svg
 from convscope.export.python import python_source
 from convscope.files import write_atomically
 from convscope.jobs.exporting import export_onnx
+from convscope.jobs.protocol import Event, Orders
 from convscope.jobs.workers.local import LocalWorkers
-from convscope.model import Model, weights_of
+from convscope.model import Blueprint, Model, weights_of
 from convscope.workspace import Run, Status, Workspace
 from convscope.workspace.lookup import Name, find_blueprint, find_model, find_run, require_run
-from convscope.workspace.run_file import add_run_file, run_bytes
+from convscope.workspace.run_file import add_run_file, check_model, run_bytes
 
 # In the header of exported weights. A file that the user has saved over has lost it.
 EXPORTED = {"exported_by": "convscope"}
@@ -60,6 +65,25 @@ def import_run(file: str | Path, *, workspace: Workspace | None = None) -> Run:
     """Adds a run that was exported in the format `run`."""
     path = Path(file).expanduser()
     return add_run_file(workspace or Workspace(), path, path.name)
+
+
+def import_upload(session: Session, file: BinaryIO, name: str) -> Run:
+    """Adds an uploaded run file. Its model is tried in a worker, where a quota can end it."""
+
+    def check(blueprint: Blueprint, weights: bytes) -> None:
+        session.workers.files_from(CheckJob(blueprint, weights))
+
+    return add_run_file(session.workspace, file, name, check)
+
+
+@dataclass(frozen=True)
+class CheckJob:
+    blueprint: Blueprint
+    weights: bytes
+
+    def events(self, orders: Callable[[], Orders]) -> Iterator[Event]:
+        check_model(self.blueprint, self.weights)
+        yield from ()
 
 
 def _python_files(workspace: Workspace, name: Name, out: Path) -> dict[Path, bytes]:

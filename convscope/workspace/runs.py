@@ -15,13 +15,13 @@ from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 
 from convscope.errors import InputError, suggestion
-from convscope.files import StorageError, new_folder, write_atomically
+from convscope.files import SCRATCH_SUFFIX, StorageError, new_folder, write_atomically
 from convscope.resources import ASSETS
 from convscope.training.records import Point
 from convscope.validation import located
 from convscope.workspace.database import Database
 from convscope.workspace.locks import Locks
-from convscope.workspace.run import CHECKPOINT, UNTIL_FINISHED, Kind, Run, Status
+from convscope.workspace.run import CHECKPOINT, EMBEDDINGS, UNTIL_FINISHED, Kind, Run, Status
 
 SHIPPED = ASSETS / "runs"
 CURVE = TypeAdapter(tuple[Point, ...])
@@ -120,11 +120,11 @@ class Runs:
         write_atomically(path, content)
 
     def discard_damaged_checkpoint(self, run_id: str) -> None:
-        """Removes a checkpoint that cannot be read, and says that the run has to start again."""
-        path = self.path(run_id, CHECKPOINT)
-        if path.exists() and not _holds_whole_tensors(path):
-            path.unlink()
-            raise InputError("Its checkpoint was damaged. Resume it to start from the beginning.")
+        """Removes saved progress that cannot be read, and says that the run has to start again."""
+        for path in (self.path(run_id, CHECKPOINT), self.path(run_id, EMBEDDINGS)):
+            if path.exists() and not _holds_whole_tensors(path):
+                path.unlink()
+                raise InputError("Its checkpoint was damaged. Resume to start from the beginning.")
 
     def add(self, runs: Sequence[tuple[Run, Mapping[str, bytes]]], owner: str | None) -> None:
         """Adds runs with their files: all of them, or none."""
@@ -260,10 +260,15 @@ class Runs:
             if owner is None or self._owners.is_held(owner):
                 continue
             for run in self.owned_by(owner):
+                # Listed first, since the run may be resumed as soon as it is marked.
+                half_written = list(self.path(run.id).glob(f".*{SCRATCH_SUFFIX}"))
                 try:
                     self.update(run.id, ORPHANED, only_if=[run.status], only_of=owner)
                 except StorageError:
                     unmarked.add(run.id)
+                    continue
+                for path in half_written:
+                    path.unlink(missing_ok=True)
         return unmarked
 
 

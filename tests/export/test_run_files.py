@@ -1,4 +1,5 @@
 import json
+from io import BytesIO
 from zipfile import ZipFile
 
 import pytest
@@ -7,6 +8,8 @@ import torch
 
 import convscope
 from convscope import cli
+from convscope.api.exporting import import_upload
+from convscope.api.session import Session
 from convscope.errors import InputError
 from convscope.workspace import Workspace, run_file
 from convscope.workspace.run import BLUEPRINT, WEIGHTS
@@ -101,6 +104,14 @@ def test_other_files_and_oversized_ones_are_refused(sent, tmp_path, monkeypatch)
     monkeypatch.setattr(run_file, "MAX_WEIGHT_BYTES", 1000)
     with pytest.raises(InputError, match="past the limit"):
         convscope.import_run(sent[2])
+
+
+def test_an_upload_is_checked_in_a_worker(sent, files, tmp_path):
+    misfit = files | {WEIGHTS: safetensors.torch.save({"a": torch.zeros(1)})}
+    with Session() as session:
+        with pytest.raises(InputError, match=r"`b` cannot be imported.*do not fit"):
+            import_upload(session, BytesIO(write_zip(tmp_path / "b", misfit).read_bytes()), "b")
+        assert import_upload(session, BytesIO(sent[2].read_bytes()), "a").id == sent[0].id
 
 
 def test_exported_weights_replace_only_those_of_the_export_that_is_named(tmp_path):

@@ -13,7 +13,7 @@ import convscope
 from convscope.files import new_folder, write_atomically
 from convscope.workspace import Status, Workspace
 from convscope.workspace.database import DATABASE
-from convscope.workspace.run import CHECKPOINT, WEIGHTS
+from convscope.workspace.run import BLUEPRINT, CHECKPOINT, WEIGHTS
 from tests.release.conftest import STORED, VALUES
 from tests.release.make_fixtures import first_outputs
 
@@ -90,6 +90,31 @@ def test_folders_without_records_keep_their_models(home, command, refusal, tmp_p
     assert "was lost" in refusal("export", run_id, "--format", "run", "--out", tmp_path / "a")
     for use in (["review"], ["compress"], ["extend", "--epochs", 1]):
         assert refusal(*use, run_id)
+
+
+@pytest.mark.parametrize("name", [WEIGHTS, BLUEPRINT])
+@pytest.mark.parametrize("damage", ["truncated", "missing"])
+def test_every_use_of_a_damaged_run_names_the_file(released, refusal, tmp_path, name, damage):
+    run_id, out = IDS["finished"], tmp_path / "out"
+    DAMAGE[damage](released.runs.path(run_id, name))
+    for use in (
+        *(["export", run_id, "--format", kind, "--out", out] for kind in ("run", "python", "onnx")),
+        ["review", run_id],
+        ["redundancy", run_id],
+        ["compress", run_id],
+        ["extend", run_id, "--epochs", 1],
+        ["train", run_id, "--data", "colours", "--recipe", "fine-tune"],
+    ):
+        assert f"`{name}` of the run `{run_id}` is" in refusal(*use), use
+    assert not out.exists()
+    released.runs.delete(run_id)
+
+
+def test_what_a_killed_owner_left_half_written_is_removed(released):
+    released.runs.update(IDS["stopped"], {"status": Status.RUNNING}, owner="dead")
+    scratch = released.runs.path(IDS["stopped"], ".a.partial")
+    scratch.touch()
+    assert released.runs.get(IDS["stopped"]).status is Status.INTERRUPTED and not scratch.exists()
 
 
 def test_a_run_file_brings_back_a_run_whose_weights_are_damaged(released):
