@@ -79,11 +79,11 @@ def write_data(folder):
 
 def make_runs(workspace):
     def stop_early(runs):
-        if runs[0].progress > 0.1:
+        if runs[0].progress > 0.4:
             workspace.runs.stop(runs[0].id)
 
     def train(network, data, **options):
-        options |= {"precision": "float32"}  # which every processor can resume
+        options |= {"precision": "float32", "threads": 1}  # which every machine can resume
         return convscope.train(network, data, workspace=workspace, **options)[0]
 
     def compress(**options):
@@ -93,13 +93,13 @@ def make_runs(workspace):
     return {
         "finished": finished,
         "extended": convscope.extend(finished.id, 2, workspace=workspace),
-        "stopped": train("little", "colours", epochs=200, seeds=[1], watch=stop_early),
+        "stopped": train("little", "colours", epochs=60, seeds=[1], watch=stop_early),
         "channels": compress(channels=0.5, epochs=1),
         "low rank": compress(low_rank=0.5, epochs=1),
         "sparse": compress(weights=0.5, epochs=1),
         "distilled": compress(student=convscope.from_yaml(STUDENT), epochs=2),
         "int8": compress(int8=True),
-        "stopped compression": compress(channels=0.5, epochs=200, watch=stop_early),
+        "stopped compression": compress(channels=0.5, epochs=60, watch=stop_early),
         "detector": train(convscope.from_yaml(DETECTOR), "boxes", epochs=30),
     }
 
@@ -120,6 +120,7 @@ def main(out, scratch):
     draft = convscope.from_yaml(STUDENT).replace(name="unsaved")
     workspace.choices.put("network", json.dumps(draft.as_data()))
     runs = make_runs(workspace)
+    assert runs["stopped"].status == runs["stopped compression"].status == "stopped", "Try again."
     search = convscope.search_networks(
         "little", "colours", method="random", trials=2, epochs=1, workspace=workspace
     )

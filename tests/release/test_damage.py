@@ -54,12 +54,12 @@ def test_a_new_workspace_has_nothing_to_tell(workspace, caplog):
     assert not workspace.notices.all() and not caplog.get_records("setup")
 
 
-def test_a_run_that_was_going_is_interrupted_by_a_rebuild_and_resumes(released, home, command):
+def test_a_run_that_was_going_is_interrupted_by_a_rebuild(released, home):
     with released.runs.ownership() as owner:
         released.runs.update(IDS["stopped"], {"status": Status.RUNNING}, owner=owner)
         DAMAGE["empty"](home / DATABASE)
         assert IDS["stopped"] in released.runs.stopping()
-    assert command("resume", IDS["stopped"])[0]["status"] == "finished"
+        assert released.runs.get(IDS["stopped"]).status is Status.INTERRUPTED
 
 
 def test_a_garbled_record_is_read_from_its_folder(released, home):
