@@ -16,6 +16,7 @@ PAGES = {
     "compare": "scatter_plot",
     "features": "grid_view",
     "explain": "center_focus_strong",
+    "predict": "batch_prediction",
     "search": "travel_explore",
     "compress": "compress",
     "learn": "school",
@@ -23,10 +24,11 @@ PAGES = {
 
 
 def main() -> None:
-    show_page([
+    pages = [
         st.Page(f"pages/{name}.py", title=name.title(), icon=f":material/{icon}:")
         for name, icon in PAGES.items()
-    ])  # fmt: skip
+    ]
+    show_page(pages)
 
 
 # Given a function, Streamlit never runs a file in `pages/` without it, even on a deep link.

@@ -1,27 +1,24 @@
-"""Precision and recall, class by class."""
+"""The scores, class by class."""
 
 import streamlit as st
 
+from components.review.gallery import Reviewed
 from convscope.palette import ACCENT
 from convscope.tasks.classification.review import Review
 
 SHARES = {
-    "Precision": "Of the images given this class, the share that really belong to it.",
-    "Recall": "Of the images of this class, the share that were found.",
+    "precision": ("Precision", "Of the images given this class, the share that belong to it."),
+    "recall": ("Recall", "Of the images of this class, the share that were found."),
+    "f1": ("F1", "The harmonic mean of precision and recall."),
+    "auc": ("ROC AUC", "The area under the class's ROC curve."),
+    "average_precision": ("PR AUC", "The area under its precision-recall curve."),
 }
 
 
-def class_table(review: Review) -> None:
-    columns = {
-        "Class": review.classes,
-        "Test images": review.support,
-        "Precision": 100 * review.precision,
-        "Recall": 100 * review.recall,
-    }
+def class_table(reviewed: Reviewed[Review]) -> None:
     bars = {
-        name: st.column_config.ProgressColumn(
-            help=meaning, format="%.1f %%", min_value=0, max_value=100, color=ACCENT
-        )
-        for name, meaning in SHARES.items()
+        key: st.column_config.ProgressColumn(name, help=meaning, format="percent", color=ACCENT)
+        for key, (name, meaning) in SHARES.items()
     }
-    st.dataframe(columns, column_config=bars, hide_index=True)
+    rows = reviewed.review.by_class(reviewed.review.present)
+    st.dataframe(rows, column_config={"label": "Class", "images": "Images", **bars})

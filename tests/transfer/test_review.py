@@ -15,7 +15,9 @@ RUN = "tiny-plain@fashion-mini"
 
 def review_of(labels, predicted, confidence, embeddings=None):
     split = Split(np.zeros((len(labels), 2, 2, 1), np.uint8), np.array(labels))
-    return Review(tuple("abcd"), split, np.array(predicted), np.array(confidence), embeddings)
+    sure = np.array(confidence)[:, None]
+    probabilities = np.where(np.eye(4)[predicted], sure, (1 - sure) / 3)
+    return Review(tuple("abcd"), split, probabilities, lambda _: embeddings)
 
 
 def test_the_interval_is_wilsons():
@@ -26,7 +28,7 @@ def test_the_interval_is_wilsons():
 def test_the_figures_agree_with_scikit_learn():
     random = np.random.default_rng(0)
     labels, predicted = random.integers(0, 4, 200), random.integers(0, 3, 200)
-    review = review_of(labels, predicted, random.random(200))
+    review = review_of(labels, predicted, random.uniform(0.5, 1, 200))
     precision, recall, _, support = metrics.precision_recall_fscore_support(
         labels, predicted, zero_division=np.nan
     )

@@ -8,9 +8,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from convscope.data.letterbox import GROUND
-from convscope.data.objects import COLUMNS, present
+from convscope.data.objects import COLUMNS, CROWD, FLAG, present
 from convscope.tasks.classification.collation import resized
-from convscope.tasks.detection.metrics import CROWD
 from convscope.tasks.sampler import Sampler
 
 Window = tuple[int, int, int, int]  # left, top, right, bottom
@@ -32,7 +31,7 @@ class Batch:
         table = pad_sequence(rows, batch_first=True, padding_value=-1).to(images.device)
         height, width = images.shape[2:]
         shares = table[..., 1:5] / table.new_tensor([width, height] * 2)
-        return cls(images, table[..., 0].long(), shares, table[..., 5] == CROWD)
+        return cls(images, table[..., 0].long(), shares, table[..., FLAG] == CROWD)
 
     def __len__(self) -> int:
         return len(self.images)
@@ -103,9 +102,9 @@ def moved(objects: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.nda
     whole = (objects[:, 1:5].reshape(-1, 2, 2) - source[0]) * stretch + target[0]
     cut = whole.clip(target[0], target[1])
     cut_area, whole_area = (np.diff(boxes, axis=1).prod((1, 2)) for boxes in (cut, whole))
-    least = np.where(objects[:, 5] == CROWD, 0, LEAST_VISIBLE)  # any part of a crowd is a crowd
+    least = np.where(objects[:, FLAG] == CROWD, 0, LEAST_VISIBLE)  # any part of a crowd is a crowd
     visible = cut_area > least * whole_area
-    return np.column_stack([objects[:, 0], cut.reshape(-1, 4), objects[:, 5]])[visible]
+    return np.column_stack([objects[:, 0], cut.reshape(-1, 4), objects[:, FLAG]])[visible]
 
 
 def _reflect(canvas: Tensor, objects: np.ndarray, across: bool, down: bool) -> np.ndarray:

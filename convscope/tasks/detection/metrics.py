@@ -11,12 +11,13 @@ import numpy as np
 import torch
 from faster_coco_eval import COCO, COCOeval_faster
 
+from convscope.data.objects import CROWD, FLAG, SCORED
 from convscope.tasks.detection.decoding import CONFIDENCE, MOST_OBJECTS, Found
 
 MATCHING_IOU = 0.5
 IOU_50, IOU_75 = 0, 5  # among COCO's ten thresholds
-THRESHOLDS, RECALLS = 10, 101
-CROWD = 2
+THRESHOLDS = 10
+RECALLS = 101
 
 
 class Matched(NamedTuple):
@@ -44,7 +45,7 @@ def detection_scores(found: Sequence[Found], truths: Sequence[np.ndarray]) -> di
 def precision_curves(found: Sequence[Found], truths: Sequence[np.ndarray]) -> np.ndarray:
     """Precision by threshold of IoU, by recall, and by class that has an object to find."""
     every = np.concatenate(truths)
-    classes = np.unique(every[every[:, 5] == 0, 0]).astype(int).tolist()
+    classes = np.unique(every[every[:, FLAG] == SCORED, 0]).astype(int).tolist()
     if not classes or not any(len(own.boxes) for own in found):
         return np.zeros((THRESHOLDS, RECALLS, len(classes)))
     evaluation = _Evaluation(found, truths, classes)
@@ -59,7 +60,7 @@ def overlaps(boxes: np.ndarray, truths: np.ndarray) -> np.ndarray:
     second = truths[:, 1:5].astype(float)
     sides = np.minimum(first[..., 2:], second[:, 2:]) - np.maximum(first[..., :2], second[:, :2])
     common = sides.clip(0).prod(2)
-    whole = np.where(truths[:, 5] == CROWD, _area(first), _area(first) + _area(second) - common)
+    whole = np.where(truths[:, FLAG] == CROWD, _area(first), _area(first) + _area(second) - common)
     return common / whole.clip(np.finfo(float).tiny)
 
 
@@ -68,7 +69,7 @@ def match(found: Found, truths: np.ndarray) -> Matched:
     sure = found.scores > CONFIDENCE
     table = overlaps(found.boxes[sure].numpy(), truths)
     table *= found.classes[sure].numpy()[:, None] == truths[:, 0]
-    unscored = truths[:, 5] != 0
+    unscored = truths[:, FLAG] != SCORED
     free = ~unscored
     hits = 0
     wrong = []
@@ -88,9 +89,9 @@ class _Evaluation(COCOeval_faster):
         self, found: Sequence[Found], truths: Sequence[np.ndarray], classes: Sequence[int]
     ) -> None:
         wanted = [
-            _annotation(image, kind, box) | {"iscrowd": int(unscored != 0)}
+            _annotation(image, kind, box) | {"iscrowd": int(flag != SCORED)}
             for image, own in enumerate(truths)
-            for kind, *box, unscored in own.tolist()
+            for kind, *box, flag in own.tolist()
         ]
         given = [
             _annotation(image, kind, box) | {"score": score}

@@ -1,0 +1,88 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+from convscope.api.reviewing import own_data
+from convscope.data.builtin.catalogue import BUILT_IN
+from convscope.data.dataset import DataSet
+from convscope.errors import InputError
+from convscope.inference.evaluation import Evaluation
+from convscope.inference.robustness import IMAGES, Robustness
+from convscope.model import Model
+from convscope.progress import Progress, silent
+from convscope.workspace import Run, Workspace
+from convscope.workspace.lookup import Name, find_model, find_run
+from convscope.workspace.reviews import images_to_score, learned_from, require_memory_to_score
+
+
+def evaluate(
+    model: Name,
+    data: str | Path,
+    *,
+    split: str | None = None,
+    progress: Progress = silent,
+    workspace: Workspace | None = None,
+) -> Evaluation:
+    """Scores a model on a labelled data set, whose classes are matched with its own by name.
+
+    `split` is `train`, `val`, `test` or `all`. By default it is the test split if the data came
+    with one, and otherwise every image.
+    """
+    workspace = workspace or Workspace()
+    network = find_model(workspace, model)
+    run = find_run(workspace, model)
+    found = load_labelled(workspace, data, network)
+    selection = images_to_score(found, split, run)
+    require_memory_to_score(workspace, network, len(selection))
+    return Evaluation.of(network, selection, progress, learned_from(run, found))
+
+
+def measure_robustness(
+    models: Name | Sequence[Name],
+    data: str | Path | None = None,
+    *,
+    split: str | None = None,
+    images: int = IMAGES,
+    corruptions: Sequence[str] = (),
+    progress: Progress = silent,
+    workspace: Workspace | None = None,
+) -> Robustness:
+    """Scores models on the same `images` under blur, noise, JPEG, brightness, shift and FGSM.
+
+    By default the data is the first model's own. If any of the models learned from it, only its
+    test split is used.
+    """
+    workspace = workspace or Workspace()
+    names = list(models) if isinstance(models, list | tuple) else [models]
+    if not names:
+        raise InputError("Name at least one model.")
+    runs = [find_run(workspace, name) for name in names]
+    labels = _labels(names, runs)
+    networks = {label: find_model(workspace, n) for label, n in zip(labels, names, strict=True)}
+    if data is not None:
+        found = load_labelled(workspace, data, networks[labels[0]])
+    elif runs[0]:
+        found = own_data(workspace, runs[0])
+    else:
+        raise InputError(f"`{labels[0]}` has no data of its own here. Name a data set.")
+    learner = next((run for run in runs if learned_from(run, found)), None)
+    selection = images_to_score(found, split or ("test" if learner else None), learner)
+    chosen = [corruptions] if isinstance(corruptions, str) else corruptions
+    return Robustness.of(networks, selection, images, chosen, progress)
+
+
+def load_labelled(workspace: Workspace, data: str | Path, model: Model) -> DataSet:
+    """Loads a data set to score a model on. It need not be fit for training."""
+    store = workspace.data
+    reference = store.resolve(data)
+    if reference in BUILT_IN:  # says before any download whether it suits the model
+        reference = store.for_task(reference, model.blueprint.task)
+    return store.load(reference)
+
+
+def _labels(names: Sequence[Name], runs: Sequence[Run | None]) -> list[str]:
+    """Each model's name, with its run's id where two have the same."""
+    short = [run.name if run else str(name) for name, run in zip(names, runs, strict=True)]
+    return [
+        f"{label} ({run.id})" if run and short.count(label) > 1 else label
+        for label, run in zip(short, runs, strict=True)
+    ]

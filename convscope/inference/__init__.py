@@ -1,0 +1,1 @@
+"""Putting a trained model to use: predictions, evaluation and robustness."""
