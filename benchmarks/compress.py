@@ -20,7 +20,8 @@ def main() -> None:
     with TemporaryDirectory() as home:
         workspace = convscope.Workspace(home)
         for name, data in cases:
-            shipped, start = f"tiny-residual@{name}", time.perf_counter()
+            shipped = f"tiny-residual@{name}"
+            start = time.perf_counter()
             run = convscope.compress_run(shipped, data=data, workspace=workspace)
             assert run.status == "finished", run.note
             parent, child = convscope.compression_results(shipped, workspace=workspace)

@@ -52,7 +52,8 @@ def show_family(found: Sequence[Outcome], featured: Outcome, cost: str) -> None:
     )
     marks = []
     for position, each in enumerate(found):
-        if not (x := cost_of(each)):
+        x = cost_of(each)
+        if not x:
             continue
         marks.append(Mark(row_name(position), x, each.accuracy))
         if parent := parent_among(found, each):

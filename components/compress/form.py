@@ -118,18 +118,17 @@ def _widget(option: Option, parent: Summary) -> Any:
     if callable(start):  # it suits this parent alone, so it is not remembered
         start = max(low, start(parent))
         return st.number_input(label, low, high, start, max(1, start // 10), help=option.help.text)
-    if option.help.metavar == SHARE:
-        common = _remembered(label, round(100 * start)) | {"help": option.help.text}
+    is_share = option.help.metavar == SHARE
+    common = _remembered(label, round(100 * start) if is_share else start)
+    common["help"] = option.help.text
+    if is_share:
         return st.slider(label, 1, round(100 * high), format="%d %%", **common) / 100
-    common = _remembered(label, start) | {"help": option.help.text}
     if option.choices:
         return st.selectbox(label, option.choices, **common)
     if option.kind is bool:
         return st.toggle(label, **common)
-    low, high, step = (None if n is None else option.kind(n) for n in (low, high, 1))
-    if option.kind is float:
-        common["format"] = "%g"
-    value = st.number_input(label, low, high, None, step, placeholder="auto", **common)
+    common["format"] = "%g" if option.kind is float else "%d"
+    value = st.number_input(label, low, high, None, option.kind(1), placeholder="auto", **common)
     return start if value is None else value
 
 

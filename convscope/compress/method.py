@@ -61,7 +61,8 @@ class Option:
         return get_args(annotation) if get_origin(annotation) is Literal else ()
 
     def bound(self, name: Literal["ge", "le"]) -> Any:
-        return next((getattr(e, name) for e in self.field.metadata if hasattr(e, name)), None)
+        limits = (getattr(entry, name) for entry in self.field.metadata if hasattr(entry, name))
+        return next(map(self.kind, limits), None)
 
 
 @dataclass(frozen=True)

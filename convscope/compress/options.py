@@ -45,7 +45,7 @@ _Options: Any = create_model(
 class Compression(_Options):
     """A compressed run's settings."""
 
-    def methods(self, stage: type[Method] = Method) -> list[Any]:
+    def methods(self, stage: type = Method) -> list[Any]:
         """The methods that are asked for, or those of one stage, in the order of their work."""
         return [
             method(**self.model_dump(include=set(method.model_fields)))

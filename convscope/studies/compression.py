@@ -144,7 +144,8 @@ def descendants(runs: Sequence[Run], parent: Run) -> list[Run]:
 def origin(runs: Mapping[str, Run], run: Run) -> Run:
     """The earliest of `runs`, which are by id, that `run` was compressed from."""
     for _ in runs:  # imported runs could name one another as parents
-        if run.kind is not Kind.COMPRESS or not (parent := runs.get(run.parent or "")):
+        parent = runs.get(run.parent or "")
+        if run.kind is not Kind.COMPRESS or parent is None:
             break
         run = parent
     return run

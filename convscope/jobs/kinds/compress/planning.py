@@ -57,13 +57,15 @@ class CompressRequest:
         seed = parent.seed if self.seed is None else self.seed
         require_seed(seed)
         data = TrainingData.find(workspace, require_data(workspace, parent, self.data), parent.task)
-        student, student_files = None, Files({})
+        student = None
+        student_files = Files({})
         if self.student is None:
             fields = self._recovery(parent, teacher, data)
         else:
             start = find_start(workspace, self.student)
             (draft,) = draft_runs(workspace, [start], data.reference, self._student_recipe(teacher))
-            student, student_files = draft.blueprint, Files(draft.files)
+            student = draft.blueprint
+            student_files = Files(draft.files)
             fields = {"recipe": draft.recipe, "earlier": draft.fields.get("earlier", ())}
         result = compressed(teacher, self.options, student)
         steps = result.transforms[len((student or teacher).transforms) :]
