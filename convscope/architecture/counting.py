@@ -15,9 +15,15 @@ def _deformable_flops(x: Tensor, weight: Tensor, *_: Any, out_val: Tensor, **__:
     return 2 * out_val.numel() * weight[0].numel()
 
 
+def _attention_flops(query: Tensor, key: Tensor, value: Tensor, *_: Any, **__: Any) -> int:
+    scores = query.shape[:-1].numel() * key.shape[-2]
+    return 2 * scores * (query.shape[-1] + value.shape[-1])
+
+
 FORMULAS: dict[str, Callable[..., int]] = {
     **{str(operator): formula for operator, formula in flop_registry.items()},
     "torchvision.deform_conv2d": _deformable_flops,
+    "aten._scaled_dot_product_flash_attention_for_cpu": _attention_flops,
 }
 
 
@@ -52,7 +58,9 @@ class CostCounter(TorchDispatchMode):
         self.values = 0
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = FAST_META_KERNELS.get(func, func)(*args, **(kwargs or {}))
+        is_fast = func in FAST_META_KERNELS and args[0].is_meta
+        kernel = FAST_META_KERNELS[func] if is_fast else func
+        result = kernel(*args, **(kwargs or {}))
         if formula := FORMULAS.get(str(func.overloadpacket)):
             self.macs += formula(*args, **(kwargs or {}), out_val=result) // 2
         first = result[0] if isinstance(result, tuple | list) and result else result

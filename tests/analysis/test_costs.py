@@ -13,6 +13,7 @@ from convscope.analysis.receptive import receptive_fields
 from convscope.analysis.table import layer_table
 from convscope.analysis.viewing import viewing_graph
 from convscope.architecture import Architecture, build, fit, gallery
+from convscope.architecture.counting import CostCounter
 from convscope.errors import InputError
 from convscope.model import Blueprint
 from tests.blocks.chains import chains
@@ -152,3 +153,11 @@ def test_the_viewing_graph_is_connected_and_has_every_weight_by_its_name(source)
     assert {f"{name}.weight" for name in convolutions} <= known
     if isinstance(source, Architecture):
         assert all(field >= 1 for field in receptive_fields(fit(source)).values())
+
+
+def test_real_tensors_count_as_meta_tensors_do():
+    net = network("conv", "transformer", input="3x8x8")
+    with CostCounter() as counter:
+        result = build(net).eval()(torch.zeros(1, *net.input))
+    assert not result.is_meta
+    assert counter.macs == fit(net).macs
