@@ -1,22 +1,24 @@
 """Bringing in the user's own images."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from functools import partial
 
 import streamlit as st
 
 from components.common.choices import DATA, remember
-from components.common.messages import showing_errors
+from components.common.messages import show_error, showing_errors
 from components.common.server import workspace
 from components.data.album import album_editor
-from convscope.errors import InputError
+from components.data.reading import reading_panel
+from convscope.data.importers.opening import Origin
 from convscope.progress import Progress
 
 ADDING = "adding-data"
 WAYS = ("ZIP or files", "Folder", "Path", "Class by class")
 LAYOUTS = (
-    "One folder of images a class, with or without train, val and test folders around them; "
-    "images with a CSV of labels; .npz files; or MNIST's idx files. For a detector: images with "
-    "Pascal VOC, COCO or YOLO labels."
+    "One folder of images a class; images with a table of labels; Parquet, .npz or idx files. "
+    "For a detector: images with Pascal VOC, COCO, YOLO, LabelMe or CVAT labels, or a table of "
+    "boxes."
 )
 
 Keep = Callable[[str, Progress], str]
@@ -45,22 +47,29 @@ def _uploads(way: str) -> Keep | None:
     if not uploads:
         return None
 
-    def keep(name: str, progress: Progress) -> str:
-        contents = {upload.name: upload.getvalue() for upload in uploads}
-        if len(contents) < len(uploads):
-            raise InputError("Two of the files have the same name. Remove one, or upload a ZIP.")
-        return workspace().data.keep(contents, name, progress)
-
-    return keep
+    contents = {upload.name: upload.getvalue() for upload in uploads}
+    if len(contents) < len(uploads):
+        show_error("Two of the files have the same name. Remove one, or upload a ZIP.")
+        return None
+    return _once_read(contents, tuple(upload.file_id for upload in uploads))
 
 
 def _path() -> Keep | None:
     text = st.text_input(
-        "Path of a folder, ZIP, CSV or .npz file", placeholder="~/Pictures/my-classes",
+        "Path of a folder, an archive, a table or an .npz file",
+        placeholder="~/Pictures/my-classes",
         help=f"The quickest way for many images, since nothing is uploaded. {LAYOUTS}",
-    )  # fmt: skip
-    store = workspace().data
-    return lambda name, progress: store.keep(store.path_of(text), name, progress)
+    )
+    if text.strip():
+        with showing_errors():
+            path = workspace().data.path_of(text)
+            return _once_read(path, path)
+    return None
+
+
+def _once_read(origin: Origin, identity: Hashable) -> Keep | None:
+    choices = reading_panel(origin, identity)
+    return partial(workspace().data.keep, origin, choices=choices) if choices else None
 
 
 def _album() -> Keep | None:
@@ -69,11 +78,13 @@ def _album() -> Keep | None:
 
 
 def _with_progress(keep: Keep, name: str) -> str:
-    bar, shown = st.progress(0, "Reading the images…"), 0
+    bar = st.progress(0, "Reading the images…")
+    shown = 0
 
     def show(share: float) -> None:
         nonlocal shown
-        if (percent := int(100 * share)) > shown:
+        percent = int(100 * share)
+        if percent > shown:
             shown = percent
             bar.progress(percent, "Reading the images…" if share < 1 else "Finding duplicates…")
 

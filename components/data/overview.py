@@ -13,7 +13,8 @@ CLASSES_A_PAGE = 10
 
 
 def facts(data: DataSet) -> None:
-    counts, (channels, height, width) = data.counts, data.outline.shape
+    counts = data.counts
+    channels, height, width = data.outline.shape
     figures = {
         "Images": f"{sum(counts.values()):,}",
         **({"Objects": f"{data.class_counts.sum():,}"} if data.has_objects else {}),
@@ -24,8 +25,11 @@ def facts(data: DataSet) -> None:
     with st.container(horizontal=True, gap="medium"):
         for label, value in figures.items():
             st.metric(label, value, width="content")
+    if data.report.reading:
+        st.caption(message(f"Read with {data.report.reading}."))
     warnings = warnings_about(data)
-    if (skipped := len(data.skipped)) and data.has_objects:
+    skipped = len(data.skipped)
+    if skipped and data.has_objects:
         subject = "box or file was" if skipped == 1 else "boxes or files were"
         warnings.append(f"{skipped:,} {subject} left out or mended. See the Problems tab.")
     elif skipped:
@@ -36,7 +40,8 @@ def facts(data: DataSet) -> None:
 
 
 def samples(data: DataSet) -> None:
-    train, totals = data.splits["train"], data.class_counts.sum(0)
+    train = data.splits["train"]
+    totals = data.class_counts.sum(0)
     for label in paged(range(len(totals)), CLASSES_A_PAGE, "samples"):
         images = train.images[np.flatnonzero(train.labels == label)[:A_ROW]]
         name = plain(data.outline.classes[label])

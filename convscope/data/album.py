@@ -2,18 +2,27 @@
 
 import hashlib
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from convscope.data.images import read_image
-from convscope.data.importers.labelling import Labelled
+from convscope.data.importers.importing import Labelled
 from convscope.data.importers.layout import Item
-from convscope.data.importers.listing import Files, open_file, plain_path
+from convscope.data.importers.listing import (
+    USUAL_LIMITS,
+    Files,
+    Limits,
+    Opener,
+    open_file,
+    plain_path,
+)
 from convscope.errors import InputError
-from convscope.files import write_atomically
+from convscope.files import write_atomically, writing_in
 
-NAME_FILE, IMAGE_SUFFIX, LONGEST_NAME = "name.txt", ".image", 60
+NAME_FILE = "name.txt"
+IMAGE_SUFFIX = ".image"
+LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class Album:
     """It lives in a folder, so that a refresh loses nothing. No user's word becomes a path."""
 
     folder: Path
+    limits: Limits = field(default=USUAL_LIMITS, kw_only=True)
 
     def classes(self) -> dict[str, list[Path]]:
         """Each class's files, both in the order in which they were added."""
@@ -38,20 +48,21 @@ class Album:
         return name
 
     def add(self, label: str, file_name: str, content: bytes) -> None:
-        read_image(content, f"`{file_name}`", min_side=1)
+        read_image(content, f"`{file_name}`", min_side=1, max_pixels=self.limits.pixels)
         path = self._home(self.add_class(label)) / _digest(content)
         write_atomically(path.with_suffix(".txt"), file_name.encode())
         write_atomically(path.with_suffix(IMAGE_SUFFIX), content)
 
     def remove_last(self, label: str) -> None:
-        for path in self.classes().get(label, [])[-1:]:
-            path.unlink()
+        with writing_in(self.folder):
+            for path in self.classes().get(label, [])[-1:]:
+                path.unlink()
 
     def remove_class(self, label: str) -> None:
         shutil.rmtree(self._home(label), ignore_errors=True)
 
     def contents(self) -> tuple[Files, Labelled]:
-        files: Files = {}
+        files: dict[PurePosixPath, Opener] = {}
         items = []
         for label, paths in self.classes().items():
             for path in paths:
@@ -61,7 +72,7 @@ class Album:
                     shown = PurePosixPath(f"{label}/{path.stem}/{name}")
                 files[shown] = partial(open_file, path)
                 items.append(Item(shown, label))
-        return files, Labelled(items, "the classes that you filled")
+        return Files(files, limits=self.limits), Labelled(items, "the classes that you filled")
 
     def _home(self, label: str) -> Path:
         return self.folder / _digest(label.encode())

@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 
 from convscope.data.objects import CROWD, DIFFICULT, FLAG, present
 from convscope.data.quality import caveats
-from convscope.data.quality.duplicates import digests, duplicate_groups
+from convscope.data.quality.duplicates import digests, find_copies
 from convscope.data.quality.report import MOST_LISTED, Report
 from convscope.errors import InputError, first_line
 from convscope.files import new_folder
@@ -132,7 +132,7 @@ class DataSet:
         if len(listed) == report.across_splits and max(map(len, listed)) < MOST_LISTED:
             return tuple(sorted(c.position for own in listed for c in own if c.split == "test"))
         images = [image for name in SPLITS for image in self.splits[name].images]
-        groups = duplicate_groups(images, digests(images))
+        groups = find_copies(images, digests(images)).groups
         others, test = np.split(groups, [-self.counts["test"]])
         return tuple(np.flatnonzero(np.isin(test, others)).tolist())
 
@@ -162,9 +162,12 @@ class DataSet:
         )
 
     def save(self, folder: Path) -> None:
-        splits = {name: (split, np.arange(len(split))) for name, split in self.splits.items()}
         with new_folder(folder) as scratch:
-            write_data(scratch, self.outline, self.report, splits)
+            self.write(scratch, self.outline.name)
+
+    def write(self, folder: Path, name: str) -> None:
+        splits = {key: (split, np.arange(len(split))) for key, split in self.splits.items()}
+        write_data(folder, self.outline.model_copy(update={"name": name}), self.report, splits)
 
     @classmethod
     def open(cls, folder: Path, name: str = "") -> "DataSet":

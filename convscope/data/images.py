@@ -86,9 +86,10 @@ def read_framed(
         width, height = stored if image.info.get("progressive") else image.size
         if width * height > max_pixels:
             raise _too_large(name, max_pixels)
+        # Looking for a PNG's orientation decodes it, and decoding a TIFF drops its orientation.
+        scaled = with_8_bits(image, value_range) if image.format == "PNG" else image
         frame = Frame.of(image, stored)
-        image.load()
-        return as_shown(image, value_range), frame
+        return as_shown(scaled, value_range), frame
 
 
 @contextmanager
@@ -118,18 +119,49 @@ def _too_large(name: str, limit: int) -> TooLargeError:
 
 
 def as_shown(image: Image.Image, value_range: tuple[float, float] | None = None) -> Image.Image:
-    """Settles orientation, depth and alpha. Plain `convert` makes deep images white, and
-    transparent ones black."""
-    image = ImageOps.exif_transpose(image)
-    if image.mode == "F" or image.mode.startswith("I"):
-        values = np.nan_to_num(np.asarray(image, dtype=np.float32))
-        black, white = value_range or (0, max(1 if image.mode == "F" else 65535, values.max()))
-        grey = ((values.clip(black, white) - black) * (255 / (white - black))).round()
-        grey[values == image.info.get("transparency")] = 255
-        image = Image.fromarray(grey.astype(np.uint8))
+    """Settles orientation, depth and alpha.
+
+    Plain `convert` makes deep images white, and transparent ones black.
+    """
+    image = ImageOps.exif_transpose(with_8_bits(image, value_range))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
+
+
+def with_8_bits(image: Image.Image, value_range: tuple[float, float] | None) -> Image.Image:
+    """Scales a 16-bit or float image, whose black and white are `value_range` or its format's."""
+    if not is_deep(image) or (image.mode == "RGB" and not value_range):
+        return image
+    values = np.nan_to_num(deep_values(image).astype(np.float32))
+    black, white = value_range or (0, max(1 if image.mode == "F" else 65535, values.max()))
+    levels = ((values.clip(black, white) - black) * (255 / (white - black))).round()
+    if values.ndim == 2:
+        levels[values == image.info.get("transparency")] = 255
+    scaled = Image.fromarray(levels.astype(np.uint8))
+    if "exif" in image.info:
+        scaled.info["exif"] = image.info["exif"]
+    return scaled
+
+
+def is_deep(image: Image.Image) -> bool:
+    """Whether an image has more than 8 bits. In colour, that shows only until it is loaded."""
+    is_deep_colour = any("RGB;16" in str(tile.args) for tile in getattr(image, "tile", ()))
+    return image.mode == "F" or image.mode.startswith("I") or is_deep_colour
+
+
+def deep_values(image: Image.Image) -> np.ndarray:
+    """A deep image's own values. Pillow would keep only the upper 8 bits of colours."""
+    if image.mode != "RGB":
+        return np.asarray(image)
+    import cv2
+
+    file = image.fp  # type: ignore[attr-defined]
+    file.seek(0)
+    values = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if values is None:
+        raise OSError("its 16-bit colours cannot be decoded")
+    return values[..., 2::-1]
 
 
 def pixels_of(image: Image.Image, shape: tuple[int, int, int]) -> np.ndarray:

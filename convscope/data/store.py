@@ -5,30 +5,36 @@ import itertools
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from convscope.data.album import Album
 from convscope.data.builtin import scenes, shapes
 from convscope.data.builtin.catalogue import BUILT_IN, DEFAULT
 from convscope.data.dataset import DamagedDataError, DataSet, Outline
-from convscope.data.importers import idx, label_table
-from convscope.data.importers.importing import import_files, import_images
-from convscope.data.importers.listing import files_among, files_at, plain_path, walk
+from convscope.data.importers import opening
+from convscope.data.importers.importing import import_images
+from convscope.data.importers.listing import USUAL_LIMITS, Limits
+from convscope.data.importers.opening import Origin
+from convscope.data.importers.target import Target
+from convscope.data.reading import AUTOMATIC, Choices, Reading, UntrainableError
 from convscope.data.revision import Position, write_revision
 from convscope.errors import InputError, first_line, suggestion
-from convscope.files import new_folder
+from convscope.files import SCRATCH_SUFFIX, StorageError, new_folder, writing_in
 from convscope.progress import Progress, silent
 
 ARCHIVES = (".gz", ".zip", ".mat", ".tar")
-INDEXES = (".json", ".yaml", ".yml")  # of a detection data set
 NAME_FILE = "name.txt"
 LONGEST_NAME = 60
+ABANDONED_SECONDS = 24 * 3600
+
+Announce = Callable[[Reading], object]  # is told how a source is read, before its import
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,7 @@ class DataStore:
 
     def needs_download(self, reference: str) -> bool:
         downloaded = reference in BUILT_IN and BUILT_IN[reference].megabytes > 0
-        return downloaded and not self._prepared(reference).exists()
+        return downloaded and not (self.folder / reference).exists()
 
     def is_at_hand(self, reference: str) -> bool:
         if reference in BUILT_IN:
@@ -102,20 +108,40 @@ class DataStore:
         files = (self.folder / "downloads" / name).rglob("*")
         return sum(path.stat().st_size for path in files if path.suffix in ARCHIVES)
 
-    def load(self, reference: str | Path) -> DataSet:
-        """Opens a data set. A cached copy that is missing or damaged is made again."""
+    def load(
+        self,
+        reference: str | Path,
+        choices: Choices = AUTOMATIC,
+        *,
+        for_scoring: bool = False,
+        announce: Announce | None = None,
+    ) -> DataSet:
+        """Opens a data set. A cached copy that is missing or damaged is made again.
+
+        `for_scoring` also accepts a path with too few images or classes to train on. Such a data
+        set may have test images only.
+        """
         reference = self.resolve(reference)
-        prepared = self._prepared(reference)
+        if reference in BUILT_IN or self._is_kept(reference):
+            _require_automatic(reference, choices)
         if self._is_kept(reference):
-            return _open(prepared, reference)
-        with suppress(DamagedDataError):
-            return _open(prepared, reference)
-        with FileLock(self.folder / "locks" / _digest(reference)):
-            with suppress(DamagedDataError):  # another process may have made it meanwhile
-                return _open(prepared, reference)
-            shutil.rmtree(prepared, ignore_errors=True)
-            self._prepare(reference, prepared)
-        return _open(prepared, reference)
+            return _open(self._home(reference), reference)
+        if reference in BUILT_IN:
+            download = partial(BUILT_IN[reference].make, self.folder / "downloads" / reference)
+            prepared = self.folder / reference
+            return self._cached(prepared, _digest(reference), lambda: download().save(prepared))
+        try:
+            return self._load_path(Path(reference), choices, False, announce)
+        except UntrainableError:
+            if not for_scoring:
+                raise
+        return self._load_path(Path(reference), choices, True, announce)
+
+    def read(self, source: Origin, choices: Choices = AUTOMATIC) -> Reading:
+        """Says how a path or uploaded files would be imported. Few images, if any, are decoded."""
+        self._admit(source)
+        with opening.planned(source, opening.name_of(source), choices, self.limits) as plan:
+            return plan.reading
 
     def find(self, fingerprint: str, classes: Sequence[str], first: str = "") -> str | None:
         """The name or path of the data set with these images and classes, if one is at hand.
@@ -135,18 +161,17 @@ class DataStore:
         return next(filter(matches, self.kept()), None)
 
     def keep(
-        self, source: Path | Mapping[str, bytes], name: str = "", progress: Progress = silent
+        self,
+        source: Origin,
+        name: str = "",
+        progress: Progress = silent,
+        choices: Choices = AUTOMATIC,
+        announce: Announce | None = None,
     ) -> str:
         """Imports a path or uploaded files for good, and returns the name that they got."""
-
-        def fill(free: str, folder: Path) -> None:
-            if isinstance(source, Path):
-                _import_path(source, free, folder, progress)
-            else:
-                with files_among(source) as files:
-                    import_files(files, free, folder, progress)
-
-        return self._keep(name.strip() or _name_of(source), fill)
+        self._admit(source)
+        fill = partial(self._import, source, choices, announce)
+        return self._keep(name.strip() or opening.name_of(source), fill, progress)
 
     def keep_revision(
         self,
@@ -162,61 +187,125 @@ class DataStore:
         original = data.outline.name
         stem = re.sub(r"-revised(-\d+)?$", "", original) if data.report.revises else original
         return self._keep(
-            name.strip() or f"{stem}-revised", partial(write_revision, data, relabelled, left_out)
+            name.strip() or f"{stem}-revised",
+            lambda target: write_revision(data, relabelled, left_out, target.name, target.folder),
         )
 
     @property
+    def limits(self) -> Limits:
+        return USUAL_LIMITS
+
+    @property
     def album(self) -> Album:
-        return Album(self.folder / "album")
+        return Album(self.folder / "album", limits=self.limits)
 
     def keep_album(self, name: str, progress: Progress = silent) -> str:
-        """The album stays as it is, so that it can grow into a larger data set."""
-        contents = self.album.contents()
-        return self._keep(name, lambda free, to: import_images(*contents, free, to, progress))
+        """Keeps the album as a data set. It stays as it is, so that it can grow."""
+        return self._keep(name, partial(import_images, *self.album.contents()), progress)
 
     def delete(self, name: str) -> None:
         if not self._is_kept(name):
             raise InputError(f"No data set is kept as `{name}`.{suggestion(name, self.kept())}")
-        (self._home(name) / NAME_FILE).unlink()
+        with writing_in(self.folder):
+            (self._home(name) / NAME_FILE).unlink()
         shutil.rmtree(self._home(name), ignore_errors=True)
 
-    def _keep(self, wanted: str, fill: Callable[[str, Path], None]) -> str:
-        """Nothing is ever replaced: where a name is taken, a number is added."""
+    def _admit(self, source: Origin) -> None:
+        """Refuses a source that this store may not open. The owner's opens any."""
+
+    def _import(
+        self, source: Origin, choices: Choices, announce: Announce | None, target: Target
+    ) -> None:
+        with opening.planned(source, target.name, choices, self.limits) as plan:
+            if announce:
+                announce(plan.reading)
+            summary = plan.reading.summary
+            plan.write(replace(target, value_range=choices.value_range, reading=summary))
+
+    def _keep(
+        self, wanted: str, fill: Callable[[Target], object], progress: Progress = silent
+    ) -> str:
+        """Makes a kept data set. Nothing is replaced: where a name is taken, a number is added."""
         words = re.sub(r"[/\\`]", " ", "".join(c if c.isprintable() else " " for c in wanted))
         stem = " ".join(words.split())[:LONGEST_NAME].strip() or "my-images"
         names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
         try:
-            with FileLock(self.folder / "locks" / "kept"):
-                for abandoned in self.folder.glob(
-                    "kept/.*.partial"
-                ):  # by an import that was killed
-                    shutil.rmtree(abandoned, ignore_errors=True)
+            with writing_in(self.folder), self._lock("kept"):
+                self._remove_abandoned()
+                _remove_scratch(self.folder / "kept")
                 name = next(n for n in names if n not in BUILT_IN and not self._home(n).exists())
                 with new_folder(self._home(name)) as scratch:
-                    fill(name, scratch)
+                    fill(Target(name, scratch, progress))
                     (scratch / NAME_FILE).write_bytes(name.encode())
+        except StorageError:
+            raise
         except OSError as error:
             raise InputError(f"`{stem}` could not be imported: {first_line(error)}.") from None
         return name
 
-    def _prepare(self, reference: str, prepared: Path) -> None:
-        if reference in BUILT_IN:
-            BUILT_IN[reference].make(self.folder / "downloads" / reference).save(prepared)
-            return
-        with new_folder(prepared) as scratch:
-            _import_path(Path(reference), _name_of(Path(reference)), scratch, silent)
-        for outdated in set(self.folder.glob(f"{_digest(reference)}-*")) - {prepared}:
-            shutil.rmtree(outdated, ignore_errors=True)
+    def _load_path(
+        self, path: Path, choices: Choices, for_scoring: bool, announce: Announce | None
+    ) -> DataSet:
+        state = _digest(opening.state_of(path))
+        key = _digest((str(path), choices.model_dump(exclude_defaults=True), for_scoring))
+        prepared = self.folder / "cache" / key / state
 
-    def _prepared(self, reference: str) -> Path:
-        if reference in BUILT_IN:
-            return self.folder / reference
-        if self._is_kept(reference):
-            return self._home(reference)
-        root = _root(Path(reference))
-        paths = walk(root) if root.is_dir() else [root]
-        state = [(str(path), (stat := path.stat()).st_size, stat.st_mtime_ns) for path in paths]
-        return self.folder / f"{_digest(reference)}-{_digest(state)}"
+        def prepare() -> None:
+            try:
+                with new_folder(prepared) as scratch:
+                    target = Target(opening.name_of(path), scratch, for_scoring=for_scoring)
+                    self._import(path, choices, announce, target)
+            except InputError:
+                self._retire_old_cache(path, state, None)
+                raise
+            self._retire_old_cache(path, state, DataSet.open(prepared))
+            for outdated in set(prepared.parent.iterdir()) - {prepared}:
+                shutil.rmtree(outdated, ignore_errors=True)
+
+        return self._cached(prepared, key, prepare)
+
+    def _cached(self, prepared: Path, key: str, prepare: Callable[[], None]) -> DataSet:
+        with suppress(DamagedDataError):
+            return _open(prepared)
+        with writing_in(self.folder):
+            self._remove_abandoned()
+            with self._lock(key):
+                with suppress(DamagedDataError):  # another process may have made it meanwhile
+                    return _open(prepared)
+                shutil.rmtree(prepared, ignore_errors=True)
+                prepare()
+        return _open(prepared)
+
+    def _retire_old_cache(self, path: Path, state: str, current: DataSet | None) -> None:
+        """Removes version 0.2.0's copy of a path. If that version read the path differently, its
+        copy becomes a kept data set, since runs may have learned from it."""
+        prefix = _digest(str(path))
+        with suppress(DamagedDataError):
+            old = DataSet.open(self.folder / f"{prefix}-{state}")
+            if not current or (old.classes, old.fingerprint) != (
+                current.classes,
+                current.fingerprint,
+            ):
+                self._keep(
+                    f"{old.outline.name[:40]} as 0.2.0 read it",
+                    lambda target: old.write(target.folder, target.name),
+                )
+        for folder in self.folder.glob(f"{prefix}-*"):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _remove_abandoned(self) -> None:
+        """Removes what killed imports left. One that is running holds its lock."""
+        for scratch in self.folder.glob(f"cache/*/.*{SCRATCH_SUFFIX}"):
+            with suppress(Timeout), self._lock(scratch.parent.name).acquire(blocking=False):
+                _remove_scratch(scratch.parent)
+        # A built-in set's scratch folder does not tell whose it is, nor one of version 0.2.0.
+        for scratch in self.folder.glob(f".*{SCRATCH_SUFFIX}"):
+            with suppress(FileNotFoundError):
+                if time.time() - scratch.stat().st_mtime > ABANDONED_SECONDS:
+                    shutil.rmtree(scratch, ignore_errors=True)
+
+    def _lock(self, key: str) -> FileLock:
+        return FileLock(self.folder / "locks" / key)
 
     def _home(self, name: str) -> Path:
         return self.folder / "kept" / _digest(name)
@@ -225,38 +314,21 @@ class DataStore:
         return (self._home(name) / NAME_FILE).exists()
 
 
-def _import_path(path: Path, name: str, folder: Path, progress: Progress) -> None:
-    is_table = path.suffix.lower() in label_table.SUFFIXES and path.is_file()
-    with files_at(_root(path)) as files:
-        if (suffix := path.suffix.lower()) in INDEXES and path.is_file():  # and not its like
-            own = plain_path(str(path.relative_to(_root(path))))
-            files = {p: files[p] for p in files if p == own or p.suffix.lower() != suffix}
-        import_files(files, name, folder, progress, plain_path(path.name) if is_table else None)
+def _require_automatic(name: str, choices: Choices) -> None:
+    if choices != AUTOMATIC:
+        raise InputError(f"`{name}` is imported already. To read it differently, give its files.")
 
 
-def _root(path: Path) -> Path:
-    """A file of labels or an idx file is of no use without the files beside it."""
-    suffix = path.suffix.lower()
-    is_part = suffix in (*label_table.SUFFIXES, *INDEXES) or idx.NAME.fullmatch(path.name)
-    if not (is_part and path.is_file()):
-        return path
-    is_cocos = suffix in INDEXES and path.parent.name.lower() == "annotations"
-    return path.parent.parent if is_cocos else path.parent
-
-
-def _name_of(source: Path | Mapping[str, bytes]) -> str:
-    if isinstance(source, Path):
-        root = _root(source)
-        return root.name if root.is_dir() else root.stem
-    tops = {plain_path(name).parts[0] for name in source}
-    return Path(tops.pop()).stem if len(tops) == 1 else ""
+def _remove_scratch(folder: Path) -> None:
+    for scratch in folder.glob(f".*{SCRATCH_SUFFIX}"):
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
 
 
-def _open(folder: Path, name: str) -> DataSet:
+def _open(folder: Path, name: str = "") -> DataSet:
     try:
         written = tuple(path.stat().st_mtime_ns for path in sorted(folder.iterdir()))
     except FileNotFoundError:

@@ -1,20 +1,22 @@
 """The part of an exported Python file that turns an image file into a prediction."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from convscope.data import images, letterbox
 from convscope.model import Blueprint
 from convscope.tasks.detection import decoding
 
-IMPORTS = frozenset({
-    "import contextlib",
-    "import sys",
-    "import torch",
-    "from pathlib import Path",
-    "from PIL import Image",
-    "from safetensors.torch import load_file",
-})  # fmt: skip
+IMPORTS = frozenset(
+    {
+        "import contextlib",
+        "import sys",
+        "import torch",
+        "from pathlib import Path",
+        "from PIL import Image",
+        "from safetensors.torch import load_file",
+    }
+)
 USAGE = """\
 `build()` returns it untrained, and `load()` with the weights in the `.safetensors` file of the
 same name. To {verb} images, give their paths on the command line, or write:
@@ -22,8 +24,10 @@ same name. To {verb} images, give their paths on the command line, or write:
     network = load()
     {result} = predict(network, "photo.jpg")
 
-It needs torch, pillow, safetensors and whatever else is imported below; HEIC needs pillow-heif.
+It needs torch, pillow, safetensors and whatever else is imported below; HEIC needs pillow-heif,
+and 16-bit colour may need opencv-python-headless.
 """
+DEPTH = "VALUE_RANGE = {!r}  # black and white in a 16-bit or float image\n\n\n"
 LOADING = '''\
 def load(weights: str | Path | None = None) -> nn.Module:
     network = build()
@@ -37,12 +41,13 @@ def read_image(path: str | Path) -> Image.Image:
 
         pillow_heif.register_heif_opener()
     with Image.open(path) as image:
-        return as_shown(image).copy()
+        return as_shown(image, VALUE_RANGE).copy()
 
 
 def preprocess(source: str | Path | Image.Image) -> torch.Tensor:
     """An image or its file as a batch of one."""
-    image = source if isinstance(source, Image.Image) else read_image(source)
+    is_image = isinstance(source, Image.Image)
+    image = as_shown(source, VALUE_RANGE) if is_image else read_image(source)
     pixels = torch.tensor({fit}(image, INPUT_SHAPE))
     normalised = (pixels / 255 - torch.tensor(MEAN)) / torch.tensor(STD)
     return normalised.permute(2, 0, 1)[None]
@@ -96,15 +101,21 @@ class Part:
     imports: frozenset[str] = IMPORTS
 
 
-def part_for(blueprint: Blueprint) -> Part:
-    if blueprint.task == "detection":
-        return Part(
-            (images.as_shown, letterbox.letterboxed, decoding.select, decoding.in_image),
-            USAGE.format(verb="find objects in", result="objects"),
-            LOADING.format(fit="letterboxed") + DETECTING,
-        )
-    return Part(
+PARTS = {
+    "classification": Part(
         (images.as_shown, images.pixels_of),
         USAGE.format(verb="classify", result="probabilities"),
         LOADING.format(fit="pixels_of") + CLASSIFYING,
-    )
+    ),
+    "detection": Part(
+        (images.as_shown, letterbox.letterboxed, decoding.select, decoding.in_image),
+        USAGE.format(verb="find objects in", result="objects"),
+        LOADING.format(fit="letterboxed") + DETECTING,
+    ),
+}
+
+
+def part_for(blueprint: Blueprint) -> Part:
+    part = PARTS[blueprint.task]
+    depth = DEPTH.format(blueprint.preprocessing.value_range)
+    return replace(part, functions=depth + part.functions)

@@ -59,5 +59,5 @@ def test_a_folder_and_classes_filled_by_hand(app, server, tmp_path):
 
 def test_a_refused_archive_gets_one_message(app, tmp_path):
     archive = write_zip(tmp_path / "bad.zip", {"../a.jpg": encoded(picture(0))})
-    app.open("data").click("Add your own images").upload(archive).click("Import")
+    app.open("data").click("Add your own images").upload(archive)
     expect(app.page.get_by_test_id("stAlertContentError")).to_contain_text("points outside")

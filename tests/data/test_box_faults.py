@@ -133,7 +133,7 @@ def test_coco_entries_that_lead_nowhere_are_reported(workspace):
         (images(ALL) | {"a.json": coco(ALL) | {"images": [{"id": 1}] * 2}}, "to two images"),
         (YOLO | {"data.yaml": "names: [a, b\ntrain: x: y"}, "`data.yaml`: it is not valid YAML"),
         (YOLO | {"data.yaml": "names: [[a], [b]]"}, "`data.yaml`: the class has no name"),
-        (YOLO | {"classes.txt": "caf\xe9\nb\nc".encode("cp1252")}, "save it as UTF-8"),
+        (YOLO | {"classes.txt": "caf\xe9\nb\nc".encode("cp1252")}, "Save it as UTF-8"),
         (images(ALL) | {f"{p.stem}.txt": "0 9 9 40 40" for p in ALL}, "no usable boxes.*0 to 1"),
         (YOLO | {"img_0.txt": ALL[0].yolo() + " " * 10**7}, "past the limit of 10 MB"),
     ],

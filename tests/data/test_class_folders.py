@@ -11,6 +11,7 @@ from convscope import cli
 from convscope.data import images
 from convscope.data.importers import listing
 from convscope.data.quality.advice import warnings_about
+from convscope.data.reading import Choices
 from convscope.errors import InputError
 from tests.data.pictures import class_files, encoded, picture, write_folder, write_zip
 
@@ -85,8 +86,13 @@ def test_names_as_macos_and_old_windows_write_them(load, workspace, tmp_path, mo
         "猫",
     )
     monkeypatch.setattr(UnflaggedInfo, "encoding", "cp850")
-    with pytest.raises(InputError, match=r"not UTF-8\. Unpack it"):
-        workspace.data.load(pack(tmp_path / "windows.zip"))
+    assert workspace.data.load(pack(tmp_path / "linux.zip")).classes == ("?", "caf%82", "train")
+    said = workspace.data.load(tmp_path / "linux.zip", Choices(zip_encoding="cp850"))
+    assert said.classes == ("?", "café", "train")
+    members = {UnflaggedInfo(name): FILES[name] for name in FILES}
+    for member in members:
+        member.create_system = listing.MADE_ON_WINDOWS
+    assert workspace.data.load(write_zip(tmp_path / "windows.zip", members)).classes == said.classes
 
 
 def test_a_folder_an_upload_and_a_zip_agree(load, workspace, tmp_path):
@@ -103,7 +109,7 @@ def test_a_changed_folder_is_read_again(workspace, tmp_path):
     assert sum(workspace.data.load(folder).counts.values()) == 60
     write_folder(folder, {"café/new.png": encoded(picture(99), "PNG")})
     assert sum(workspace.data.load(folder).counts.values()) == 61
-    assert len(list(workspace.data.folder.glob("*/outline.json"))) == 1
+    assert len(list(workspace.data.folder.rglob("outline.json"))) == 1
 
 
 @pytest.mark.parametrize(

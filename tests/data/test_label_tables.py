@@ -41,6 +41,8 @@ def load(workspace, tmp_path):
         table().replace('1.jpg,"café', '1.jpg,"Café'),
         table().replace('1.jpg,"café', '1.jpg,"cafe\u0301'),
         table() + table(),
+        table().encode("utf-16"),
+        table('{file},"{label}",later', "file,label,split\n"),
         table('{file},"{label}\0"'),
     ],
 )
@@ -54,11 +56,9 @@ def test_a_table_as_spreadsheets_save_it_equals_class_folders(load, workspace, t
     ("text", "reason"),
     [
         (table().encode("cp1252"), "not UTF-8"),
-        (table().encode("utf-16"), "not UTF-8"),
         (table() + "0-0.jpg,other\n", "line 14 calls `0-0.jpg` `other`, but line 2"),
         (table("{file},{label}"), "line 8 has more cells"),
-        (table('{file},"{label}",x', "file,a,b\n"), "2 columns"),
-        (table('{file},"{label}",later', "file,label,split\n"), "line 2: the split must be"),
+        (table('{file},"{label}",{stem[2]}', "file,a,b\n"), "2 columns"),
         ("file,label\nnone.jpg,cat\n", "names none of the images"),
     ],
 )

@@ -6,11 +6,11 @@ from pathlib import Path, PurePosixPath
 
 from convscope.data.dataset import Outline
 from convscope.data.importers.annotations import voc
+from convscope.data.importers.annotations.importing import import_annotated
 from convscope.data.importers.annotations.pictures import Pictures
-from convscope.data.importers.importing import import_annotated
 from convscope.data.importers.listing import Files, open_file
+from convscope.data.importers.target import Target
 from convscope.files import new_folder
-from convscope.progress import silent
 
 CLASSES = (
     "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow",
@@ -30,13 +30,13 @@ class Devkit:
 
     def save(self, folder: Path) -> None:
         paths = {PurePosixPath(p.relative_to(self.root).as_posix()): p for p in self.splits}
-        files: Files = {name: partial(open_file, path) for name, path in paths.items()}
+        files = Files({name: partial(open_file, path) for name, path in paths.items()})
         found = voc.read(files, Pictures(files))
         assert found
         for image, labels in found.images.items():
             labels.split = self.splits[paths[image]]
         with new_folder(folder) as scratch:
-            import_annotated(files, found, OUTLINE.name, scratch, silent, OUTLINE)
+            import_annotated(files, found, Target(OUTLINE.name, scratch), OUTLINE)
 
 
 def fetch(root: str) -> Devkit:

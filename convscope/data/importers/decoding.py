@@ -3,28 +3,42 @@
 import os
 import statistics
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from convscope.data.images import Frame, TooLargeError, opened_image, pixels_of, read_framed
+from convscope.data.images import (
+    Frame,
+    TooLargeError,
+    deep_values,
+    is_deep,
+    opened_image,
+    pixels_of,
+    read_framed,
+)
+from convscope.data.importers.depth import common_range, extremes
 from convscope.data.importers.layout import Item
 from convscope.data.importers.listing import UNREADABLE, Files, read_whole
+from convscope.data.importers.target import Target
 from convscope.data.letterbox import letterbox_place, letterboxed
 from convscope.errors import InputError, first_line
 from convscope.progress import Progress
 
 MAX_SIDE = 224
 # Images with boxes are stored larger, since objects are small, for as long as they fit the budget.
-LETTERBOX_SIDES, LETTERBOX_BYTES = range(640, 127, -32), 4 * 10**9
+LETTERBOX_SIDES = range(640, 127, -32)
+LETTERBOX_BYTES = 4 * 10**9
 MAX_IMAGE_BYTES = 10**9
-MOST_THREADS, A_TASK = 4, 8  # each thread may hold a photo in full
+MOST_THREADS = 4  # each may hold a photo in full
+A_TASK = 8
 GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16B", "I;16L", "F")
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,12 @@ class Decoded:
     frames: list[Frame]
     regions: np.ndarray  # left, top, right and bottom of each original in `images`
     skipped: list[str]
+    value_range: tuple[float, float] | None
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        _, height, width, channels = self.images.shape
+        return channels, height, width
 
     @property
     def sizes(self) -> tuple[tuple[int, int, int], ...]:
@@ -50,6 +70,12 @@ class Letterboxing:
     shape: tuple[int, int, int] | None = None  # by default, one that suits the images
 
 
+class _Header(NamedTuple):
+    size: tuple[int, int]
+    mode: str
+    is_deep: bool
+
+
 class _Picture(NamedTuple):
     pixels: np.ndarray
     frame: Frame
@@ -57,41 +83,56 @@ class _Picture(NamedTuple):
 
 
 def decode(
-    files: Files, items: Sequence[Item], spool: Path, progress: Progress,
-    letterbox: Letterboxing | None = None,
-) -> Decoded:  # fmt: skip
+    files: Files, items: Sequence[Item], target: Target, letterbox: Letterboxing | None = None
+) -> Decoded:
     skipped: list[str] = []
     headers = dict(_headers(files, items, skipped, upright=bool(letterbox)))
     if not headers:
         raise InputError(f"None of the images can be read. {' '.join(skipped[:1])}")
-    sizes, modes = zip(*headers.values(), strict=True)
-    channels = 1 if set(modes) <= set(GREY_MODES) else 3
+    sizes = [header.size for header in headers.values()]
+    channels = 1 if all(header.mode in GREY_MODES for header in headers.values()) else 3
     if letterbox:
         shape = letterbox.shape or letterbox_shape(sizes, channels)
     else:
         shape = _common_shape(sizes, channels)
-    waiting, kept, frames, regions = list(headers), [], [], []
-    tasks = [waiting[start : start + A_TASK] for start in range(0, len(waiting), A_TASK)]
-    pool = ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1))
-    try:
-        with spool.open("wb") as file:
-            results = pool.map(partial(_decode_some, files, shape, letterbox), tasks)
-            for done, (task, outcomes) in enumerate(zip(tasks, results, strict=True), 1):
-                for item, outcome in zip(task, outcomes, strict=True):
-                    if isinstance(outcome, str):
-                        skipped.append(outcome)
-                    else:
-                        kept.append(item)
-                        frames.append(outcome.frame)
-                        regions.append(outcome.region)
-                        file.write(outcome.pixels.data)
-                progress(done / len(tasks))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    deep = [item for item, header in headers.items() if header.is_deep]
+    value_range = target.value_range if deep else None
+    if deep and not value_range:
+        # No share is reported, but the caller gets its turns to cancel.
+        measured = _in_threads(partial(_extremes, files), deep, lambda _: target.progress(0))
+        value_range = common_range(filter(None, (found for _, found in measured)))
+    kept, frames, regions = [], [], []
+    read = partial(_picture, files, shape, letterbox, value_range)
+    with (
+        target.spool.open("wb") as file,
+        closing(_in_threads(read, list(headers), target.progress)) as outcomes,
+    ):
+        for item, outcome in outcomes:
+            if isinstance(outcome, str):
+                skipped.append(outcome)
+            else:
+                kept.append(item)
+                frames.append(outcome.frame)
+                regions.append(outcome.region)
+                file.write(outcome.pixels.data)
     if not kept:
         raise InputError(f"None of the images can be read. {skipped[0]}")
-    images = np.memmap(spool, np.uint8, "r", shape=(len(kept), *shape[1:], shape[0]))
-    return Decoded(kept, np.asarray(images), frames, np.array(regions), skipped)
+    images = np.memmap(target.spool, np.uint8, "r", shape=(len(kept), *shape[1:], shape[0]))
+    return Decoded(kept, np.asarray(images), frames, np.array(regions), skipped, value_range)
+
+
+def _in_threads(
+    work: Callable[[Item], Outcome], items: Sequence[Item], progress: Progress
+) -> Generator[tuple[Item, Outcome], None, None]:
+    tasks = [items[start : start + A_TASK] for start in range(0, len(items), A_TASK)]
+    pool = ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1))
+    try:
+        results = pool.map(lambda task: [(item, work(item)) for item in task], tasks)
+        for done, outcomes in enumerate(results, 1):
+            yield from outcomes
+            progress(done / len(tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def letterbox_shape(sizes: Sequence[tuple[int, int]], channels: int) -> tuple[int, int, int]:
@@ -108,14 +149,16 @@ def letterbox_shape(sizes: Sequence[tuple[int, int]], channels: int) -> tuple[in
 
 def _headers(
     files: Files, items: Sequence[Item], skipped: list[str], upright: bool
-) -> Iterator[tuple[Item, tuple[tuple[int, int], str]]]:
+) -> Iterator[tuple[Item, _Header]]:
     """Reads only each file's start, so that an image past the limit is refused before any work."""
     for item in items:
         try:
             with files[item.path]() as file, opened_image(file, f"`{item.path}`") as image:
                 # Looking for a PNG's EXIF would decode it.
                 turns = upright and (image.format != "PNG" or "exif" in image.info)
-                yield item, (Frame.of(image).upright if turns else image.size, image.mode)
+                deep = is_deep(image)
+                size = Frame.of(image).upright if turns else image.size
+                yield item, _Header(size, image.mode, deep)
         except TooLargeError:
             raise
         except InputError as error:
@@ -132,21 +175,35 @@ def _common_shape(sizes: Sequence[tuple[int, int]], channels: int) -> tuple[int,
     return channels, side, side
 
 
-def _decode_some(
-    files: Files, shape: tuple[int, int, int], letterbox: Letterboxing | None, items: Sequence[Item]
-) -> list[_Picture | str]:
-    """Each image's pixels, or why there are none."""
-    outcomes: list[_Picture | str] = []
-    for item in items:
-        try:
-            content = read_whole(files, item.path, MAX_IMAGE_BYTES)
-            image, frame = read_framed(content, f"`{item.path}`", max(shape[1:]))
-            if letterbox and (objection := letterbox.objection(item, frame)):
-                raise InputError(objection)
-            size = image.size if letterbox else (shape[2], shape[1])
-            left, top, across, down = letterbox_place(*size, shape)
-            pixels = (letterboxed if letterbox else pixels_of)(image, shape)
-            outcomes.append(_Picture(pixels, frame, (left, top, left + across, top + down)))
-        except InputError as error:
-            outcomes.append(str(error))
-    return outcomes
+def _extremes(files: Files, item: Item) -> list[float] | None:
+    with suppress(*UNREADABLE), files[item.path]() as file, opened_image(file, "") as image:
+        if image.width * image.height <= files.limits.pixels:
+            return extremes(deep_values(image))
+    return None
+
+
+def _picture(
+    files: Files,
+    shape: tuple[int, int, int],
+    letterbox: Letterboxing | None,
+    value_range: tuple[float, float] | None,
+    item: Item,
+) -> _Picture | str:
+    """An image's pixels, or why there are none."""
+    try:
+        content = read_whole(files, item.path, MAX_IMAGE_BYTES)
+        image, frame = read_framed(
+            content,
+            f"`{item.path}`",
+            max(shape[1:]),
+            max_pixels=files.limits.pixels,
+            value_range=value_range,
+        )
+    except InputError as error:
+        return str(error)
+    if letterbox and (objection := letterbox.objection(item, frame)):
+        return objection
+    size = image.size if letterbox else (shape[2], shape[1])
+    left, top, across, down = letterbox_place(*size, shape)
+    pixels = (letterboxed if letterbox else pixels_of)(image, shape)
+    return _Picture(pixels, frame, (left, top, left + across, top + down))

@@ -18,16 +18,18 @@ UNSIGNED_BYTES = b"\0\0\x08"
 
 
 def idx_arrays(files: Files) -> Arrays:
-    """Empty if there are no such files."""
+    """Reads the idx files among `files`. The result is empty if there are none."""
     paths: dict[tuple[str, str], PurePosixPath] = {}
     for path in files:
         if match := NAME.fullmatch(path.name):
-            split, key = match[1].lower().replace("t10k", "test"), match[2].lower()
+            split = match[1].lower().replace("t10k", "test")
+            key = match[2].lower()
             other = paths.setdefault((split, key), path)
             if other.name[: match.start(1)] != path.name[: match.start(1)]:
                 raise InputError(f"`{other}` and `{path}` are of two data sets. Import one.")
     for (split, key), path in paths.items():
-        if (split, missing := "labels" if key == "images" else "images") not in paths:
+        missing = "labels" if key == "images" else "images"
+        if (split, missing) not in paths:
             raise InputError(f"`{path}` needs the idx file of its {missing} beside it.")
     arrays: Arrays = {}
     for (split, key), path in paths.items():
@@ -36,6 +38,7 @@ def idx_arrays(files: Files) -> Arrays:
 
 
 def _read(files: Files, path: PurePosixPath) -> np.ndarray:
+    limit = min(MAX_FILE_BYTES, files.limits.unpacked_bytes)
     try:
         with files[path]() as raw:
             file = gzip.GzipFile(fileobj=raw) if path.suffix.lower() == ".gz" else raw
@@ -43,8 +46,9 @@ def _read(files: Files, path: PurePosixPath) -> np.ndarray:
             if kind != UNSIGNED_BYTES:
                 raise ValueError(kind)
             shape = struct.unpack(f">{dimensions}I", file.read(4 * dimensions))
-            if 0 < (size := math.prod(shape)) <= MAX_FILE_BYTES:
+            size = math.prod(shape)
+            if 0 < size <= limit:
                 return np.frombuffer(file.read(size), np.uint8).reshape(shape)
     except (*UNREADABLE, struct.error):
         raise InputError(f"`{path}` is cut short, or is not an idx file of bytes.") from None
-    raise InputError(f"`{path}` is empty, or past the limit of {bytes_text(MAX_FILE_BYTES)}.")
+    raise InputError(f"`{path}` is empty, or past the limit of {bytes_text(limit)}.")

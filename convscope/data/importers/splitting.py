@@ -6,32 +6,37 @@ from collections.abc import Sequence
 import numpy as np
 
 from convscope.data.dataset import MAX_VAL, SPLITS, VAL_SHARE, Split
-from convscope.data.quality.duplicates import digests, duplicate_groups
+from convscope.data.quality.duplicates import digests, find_copies, joined
 from convscope.data.quality.report import MOST_LISTED, Duplicate, Report
-from convscope.errors import InputError
+from convscope.data.reading import UntrainableError
 
 SHARES = {"test": (0.2, 10_000), "val": (VAL_SHARE, MAX_VAL)}  # of each class, and at most in all
 
 
 def divide(
-    whole: Split, given: Sequence[str], keep_order: bool = False, regions: np.ndarray | None = None
+    whole: Split,
+    given: Sequence[str],
+    keep_order: bool = False,
+    regions: np.ndarray | None = None,
+    together: Sequence[str] = (),
 ) -> tuple[dict[str, np.ndarray], Report]:
     """Each split's rows, from the split that the source puts each image in.
 
     Images are ranked by a hash of their pixels, so neither their order nor their names matter.
+    Those with the same name in `together`, such as a patient's, are set aside as copies are.
     """
     hashes = digests(whole.images)
-    groups = duplicate_groups(whole.images, hashes, regions, whole.objects)
+    likeness = find_copies(whole.images, hashes, regions, whole.objects)
     order = np.lexsort((whole.labels, hashes))
-    members = defaultdict(list)
-    for row in order:
-        members[groups[row]].append(row)
     splits = np.array(given, dtype="U5")
-    made = tuple(name for name in SHARES if name not in given)
+    is_test = splits == "test"
+    if likeness.has_copy_among(splits == "train")[is_test].all():  # so it is no test at all
+        splits[is_test] = "train"
+    made = tuple(name for name in SHARES if name not in splits)
     total = int((splits == "train").sum())
     free = defaultdict(list)
-    for rows in members.values():
-        if all(given[row] == "train" for row in rows):
+    for rows in _members(_merged(likeness.groups, together), order):
+        if (splits[rows] == "train").all():
             free[whole.labels[rows[0]]].append(rows)
     for candidates in free.values():
         size = sum(map(len, candidates))
@@ -40,17 +45,40 @@ def divide(
             wanted = max(1, round(size * min(share, most / total)))
             splits[_set_aside(candidates, wanted)] = name
     if any(name not in splits for name in SPLITS):
-        raise InputError(
+        raise UntrainableError(
             "There are too few different training images to set some aside for validation and "
             "testing. Give each class at least three."
         )
+    members = _members(likeness.groups, order)
     if keep_order:
         order = np.arange(len(whole))
     parts = {name: order[splits[order] == name] for name in SPLITS}
-    copies = [rows for rows in members.values() if len(rows) > 1]
-    seen = np.isin(groups[parts["test"]], groups[splits != "test"])
+    copies = [rows for rows in members if len(rows) > 1]
+    seen = likeness.has_copy_among(splits != "test")[parts["test"]]
     found = {"made_splits": made, "test_copies": tuple(np.flatnonzero(seen).tolist())}
     return parts, _report(whole, splits, parts, copies).model_copy(update=found)
+
+
+def undivided(given: Sequence[str]) -> tuple[dict[str, np.ndarray], Report]:
+    """The rows for scoring alone: the source's test split, or else every image."""
+    has_test = "test" in given
+    splits = np.array(given if has_test else ["test"] * len(given))
+    rows = {name: np.flatnonzero(splits == name) for name in SPLITS}
+    return rows, Report(made_splits=() if has_test else ("test",))
+
+
+def _members(groups: np.ndarray, order: np.ndarray) -> list[list[int]]:
+    members = defaultdict(list)
+    for row in order:
+        members[groups[row]].append(row)
+    return list(members.values())
+
+
+def _merged(groups: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """Joins the groups whose images share a name."""
+    first: dict[str, int] = {}
+    links = [(row, first.setdefault(name, row)) for row, name in enumerate(names) if name]
+    return joined(groups, np.array(links).T) if links else groups
 
 
 def _set_aside(candidates: list[list[int]], wanted: int) -> list[int]:

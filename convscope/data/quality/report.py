@@ -22,6 +22,7 @@ class Fault(Frozen):
 
 class Report(Frozen):
     origin: str = ""  # where the classes come from
+    reading: str = ""  # how the source was understood, in words
     made_splits: tuple[str, ...] = ()  # those that the source did not have
     sizes: tuple[tuple[int, int, int], ...] = ()  # width, height and number of the originals
     searched: bool = False  # for duplicates

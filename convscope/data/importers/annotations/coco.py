@@ -7,18 +7,15 @@ from typing import Any
 
 from convscope.data.importers.annotations.pictures import Pictures
 from convscope.data.importers.annotations.records import Annotated, Annotations, Box, Edges
-from convscope.data.importers.annotations.text import (
+from convscope.data.importers.layout import split_named
+from convscope.data.importers.listing import Files
+from convscope.data.importers.text import (
     LabelError,
     class_name,
     declared_size,
-    head_of,
     number,
     quoted,
-    text_of,
-    with_suffix,
 )
-from convscope.data.importers.layout import split_named
-from convscope.data.importers.listing import Files
 from convscope.data.objects import CROWD, DIFFICULT, SCORED
 from convscope.errors import InputError, first_line
 
@@ -33,12 +30,12 @@ Entry = dict[str, Any]
 
 
 def read(files: Files, pictures: Pictures) -> Annotations | None:
-    paths = [path for path in with_suffix(files, ".json") if START.match(head_of(files, path))]
+    paths = [path for path in files.with_suffix(".json") if START.match(files.head(path))]
     paths = [path for path in paths if not path.name.lower().startswith(OTHER_TASKS)] or paths
     splits = {path: _split(path, pictures) for path in paths}
     found = Annotations("COCO", lists_empty_images=True)
     for path in sorted(paths, key=lambda path: PRECEDENCE.index(splits[path])):
-        document = _parsed(path, text_of(files, path, MAX_BYTES))
+        document = _parsed(path, files.text(path, MAX_BYTES))
         has_boxes = any({"bbox", "segmentation"} & {*e} for e in _entries(document, "annotations"))
         if has_boxes and _entries(document, "images"):
             found.handled.add(path)

@@ -1,19 +1,17 @@
-"""Recognises a source with boxes, and settles which of its images are used."""
+"""Reads a source's files of boxes, and settles which of its images are used."""
 
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from convscope.data.importers import label_table
-from convscope.data.importers.annotations import coco, voc, yolo
+from convscope.data.importers.annotations import coco, cvat, labelme, voc, yolo
 from convscope.data.importers.annotations.pictures import Pictures
 from convscope.data.importers.annotations.records import Annotated, Annotations
-from convscope.data.importers.annotations.splits import given_splits
-from convscope.data.importers.annotations.text import with_suffix
-from convscope.data.importers.layout import items_in_folders
+from convscope.data.importers.annotations.splits import splits_of
 from convscope.data.importers.listing import Files
 from convscope.errors import InputError
 
-STRAY_SHARE = 0.25  # with boxes for fewer of its images, a source that has classes keeps them
+FORMATS = (coco, voc, yolo, labelme, cvat)
 BACKGROUNDS = re.compile(r"backgrounds?|negatives?|empty")
 # What exports bring along, and nobody misses.
 PAPERWORK = re.compile(
@@ -21,34 +19,32 @@ PAPERWORK = re.compile(
 )
 
 
-def find_annotations(files: Files, name: str) -> Annotations | None:
-    """Nothing, if the files are not a detection data set. Each image comes with its split."""
-    if not with_suffix(files, ".json", ".xml", ".txt"):
-        return None
-    pictures = Pictures(files)
-    readings = [found for layout in (coco, voc, yolo) if (found := layout.read(files, pictures))]
-    if not readings:
-        return None
-    found = max(readings, key=lambda reading: len(reading.images))
-    boxed = sum(bool(labels.boxes or labels.faults) for labels in found.images.values())
-    has_folders = len({item.label for item in items_in_folders(pictures.paths)}) > 1
-    has_classes = has_folders or with_suffix(files, *label_table.SUFFIXES)
-    if has_classes and boxed < STRAY_SHARE * len(pictures.paths):
-        return None
+def read_box_files(files: Files, pictures: Pictures) -> list[Annotations]:
+    """The boxes in each format that the files have."""
+    return list(filter(None, (format.read(files, pictures) for format in FORMATS)))
+
+
+def require_images(found: Annotations, name: str) -> None:
     if not found.images:
         raise InputError(
             f"`{name}` has {found.layout} labels, but none with its image. "
             f"{' '.join(found.skipped[:1])} Give a folder or ZIP that holds both."
         )
+
+
+def settle(
+    found: Annotations, readings: Sequence[Annotations], files: Files, pictures: Pictures, name: str
+) -> None:
+    """Completes `found`, one of the `readings`, with its empty images and each image's split."""
+    require_images(found, name)
     if not found.lists_empty_images:
         elsewhere = {path for other in readings for path in (*other.images, *other.handled)}
         _add_empty_images(found, [path for path in pictures.paths if path not in elsewhere])
-    splits = given_splits(files, pictures, found)
+    splits = splits_of(files, pictures, found)
     _report_unused(found, files, pictures)
     found.images = {image: found.images[image] for image in sorted(splits, key=str)}
     for image, labels in found.images.items():
         labels.split = splits[image]
-    return found
 
 
 def _add_empty_images(found: Annotations, unlabelled: list[PurePosixPath]) -> None:

@@ -2,57 +2,71 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from convscope.data.dataset import SPLITS, Outline, Split, write_data
+from convscope.data.dataset import SPLITS, Outline, Split
 from convscope.data.images import Frame
 from convscope.data.importers.annotations.frames import Canvas, canvases, has_lost_its_turn
 from convscope.data.importers.annotations.placing import placed
 from convscope.data.importers.annotations.records import Annotated, Annotations, Box
 from convscope.data.importers.decoding import Decoded, Letterboxing, decode
-from convscope.data.importers.label_table import usual_spellings
-from convscope.data.importers.layout import Item, natural_order
+from convscope.data.importers.layout import Item, natural_order, usual_spellings
 from convscope.data.importers.listing import Files
 from convscope.data.importers.npz import MAX_CLASSES, can_flip
-from convscope.data.importers.splitting import divide
+from convscope.data.importers.splitting import divide, undivided
+from convscope.data.importers.target import Target
 from convscope.data.objects import rarest_classes, stacked
 from convscope.data.quality.report import MOST_LISTED, Fault
 from convscope.errors import InputError
-from convscope.progress import Progress
 
 MAX_OBJECTS = 3000  # in one image
 MAX_ROWS = 50 * 10**6  # images × the most objects in one
 
 
-def write_annotated(
-    files: Files, found: Annotations, name: str, spool: Path, progress: Progress,
-    promised: Outline | None,
-) -> None:  # fmt: skip
-    """Fills the folder that `spool` lies in."""
-    _require_usable([labels.boxes for labels in found.images.values()], found, name)
-    items = [Item(image, "", str(labels.split)) for image, labels in found.images.items()]
+def import_annotated(
+    files: Files, found: Annotations, target: Target, promised: Outline | None = None
+) -> None:
+    """A built-in data set has `promised` its shape and classes before the download."""
+    _write_decoded(files, found, target, promised)
+    target.spool.unlink()  # only now is it no longer mapped, as Windows requires
+
+
+def _write_decoded(
+    files: Files, found: Annotations, target: Target, promised: Outline | None
+) -> None:
+    _require_usable([labels.boxes for labels in found.images.values()], found, target.name)
+    items = [Item(image, "", str(own.split), own.group) for image, own in found.images.items()]
     letterbox = Letterboxing(partial(_objection, found), promised.shape if promised else None)
-    decoded = decode(files, items, spool, progress, letterbox)
+    decoded = decode(files, items, target, letterbox)
     labelled = [found.images[item.path] for item in decoded.items]
     drawn_on = _canvases(found, labelled, decoded)
     boxes = [
         placed(*image, found.first_pixel)
         for image in zip(labelled, drawn_on, decoded.frames, decoded.regions, strict=True)
     ]
-    _require_usable(boxes, found, name)
+    _require_usable(boxes, found, target.name)
     classes, objects = _numbered(boxes, found.classes, promised.classes if promised else ())
     names = np.array([str(item.path) for item in decoded.items])
     whole = Split(decoded.images, rarest_classes(objects), names=names, objects=objects)
-    rows, report = divide(whole, [item.split for item in decoded.items], regions=decoded.regions)
+    given = [item.split for item in decoded.items]
+    if target.for_scoring:
+        rows, report = undivided(given)
+    else:
+        groups = [item.group for item in decoded.items]
+        rows, report = divide(whole, given, regions=decoded.regions, together=groups)
+    if promised:  # a benchmark is scored on its official split
+        report = report.model_copy(update={"test_copies": ()})
     faults = [fault for labels in labelled for fault in labels.faults]
-    _, height, width, channels = decoded.images.shape
     outline = Outline(
-        name=name, shape=(channels, height, width), classes=classes, task="detection",
+        name=target.name,
+        shape=decoded.shape,
+        classes=classes,
+        task="detection",
         flips=found.is_nameless or can_flip(classes),
         skipped=(*faults, *sorted(decoded.skipped), *found.skipped),
-    )  # fmt: skip
+        value_range=decoded.value_range,
+    )
     shown = [
         Fault(split=split, position=position, text=" ".join(labelled[row].faults[:3]))
         for split in SPLITS
@@ -60,7 +74,7 @@ def write_annotated(
         if labelled[row].faults
     ]
     noticed = {
-        "origin": f"{found.layout} files",
+        "origin": found.origin,
         "nameless": found.is_nameless,
         "sizes": decoded.sizes,
         "faults": tuple(shown[:MOST_LISTED]),
@@ -69,12 +83,12 @@ def write_annotated(
         "turned": sum(frame.orientation > 1 for frame in decoded.frames),
         "turned_boxes": sum(canvas.orientation > 1 for canvas in drawn_on),
     }
-    splits = {split: (whole, rows[split]) for split in SPLITS}
-    write_data(spool.parent, outline, report.model_copy(update=noticed), splits)
+    target.write(outline, report.model_copy(update=noticed), whole, rows)
 
 
 def _objection(found: Annotations, item: Item, frame: Frame) -> str:
-    if not has_lost_its_turn(labels := found.images[item.path], frame):
+    labels = found.images[item.path]
+    if not has_lost_its_turn(labels, frame):
         return ""
     return f"`{item.path}` was turned after `{labels.source}` labelled it. Label it again."
 
@@ -105,10 +119,11 @@ def _require_usable(boxes: Sequence[list[Box]], found: Annotations, name: str) -
         cause = next(iter(faults + found.skipped), "Draw some, and export them again.")
         raise InputError(f"`{name}` has {found.layout} labels, but no usable boxes. {cause}")
     fullest, labels = max(found.images.items(), key=lambda entry: len(entry[1].boxes))
-    if (most := len(labels.boxes)) > min(MAX_OBJECTS, MAX_ROWS // len(boxes)):
+    limit = min(MAX_OBJECTS, MAX_ROWS // len(boxes))
+    if len(labels.boxes) > limit:
         raise InputError(
-            f"`{fullest}` has {most:,} objects, past the limit of "
-            f"{min(MAX_OBJECTS, MAX_ROWS // len(boxes)):,} for one image. Cut it into tiles."
+            f"`{fullest}` has {len(labels.boxes):,} objects, past the limit of {limit:,} for one "
+            "image. Cut it into tiles."
         )
     if len({box.label for own in boxes for box in own}) > MAX_CLASSES:
         raise InputError(f"`{name}` has more than the limit of {MAX_CLASSES:,} classes.")

@@ -1,21 +1,18 @@
 """Finds the image that a label file means, wherever the two were moved since."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
-from urllib.parse import unquote
 
 from convscope.data import images
-from convscope.data.importers.annotations.text import LabelError, quoted
-from convscope.data.importers.layout import split_named
-from convscope.data.importers.listing import plain_path
+from convscope.data.importers.layout import as_uploaded, split_named, wrapper_depth
+from convscope.data.importers.listing import is_image, plain_path
+from convscope.data.importers.text import LabelError, quoted
 
 MASKS = re.compile(r"segmentation(class|object)\w*")  # Pascal VOC names them as it does its images
 ROLES = re.compile(r"(jpeg|png)?images?|imgs?|labels?|annotations?|anns?|xmls?|txts?")
-UPLOAD_CODE = re.compile(r"^[0-9a-f]{8}(-|__)")
 
 Folders = tuple[str, ...]
 
@@ -25,7 +22,7 @@ class Pictures:
         self.paths = [
             path
             for path in files
-            if path.suffix[1:].lower() in images.SUFFIXES
+            if is_image(path)
             and not any(MASKS.fullmatch(folder.lower()) for folder in path.parts[:-1])
         ]
         self._by_stem: dict[str, list[PurePosixPath]] = defaultdict(list)
@@ -33,12 +30,11 @@ class Pictures:
         for path in self.paths:
             self._by_stem[path.stem.casefold()].append(path)
             self._by_place[_place(path.parent), path.stem.casefold()].append(path)
-        folders = {path.parent for path in self.paths}
-        self._wrappers = PurePosixPath(posixpath.commonpath(folders or [""])).parts
+        self._wrappers = self.paths[0].parts[: wrapper_depth(self.paths)] if self.paths else ()
         self._names_repeat = len(self._by_stem) < len(self.paths)
 
     def split_of(self, path: PurePosixPath) -> str | None:
-        """By its folders. One that holds all the images says nothing, whatever its name."""
+        """Tells a file's split by its folders, apart from those that hold all the images."""
         pairs = enumerate(zip(path.parts, self._wrappers, strict=False))
         start = next((at for at, (own, other) in pairs if own != other), len(self._wrappers))
         return _split_in(path.parts[start:-1])
@@ -83,13 +79,20 @@ class Pictures:
             raise LabelError(f"{quoted(wanted.name)} could be `{best}` or `{second}`")
         return best
 
+    def find_for(self, source: PurePosixPath, stated: str) -> PurePosixPath:
+        """The image of a file that labels one image, and calls it `stated`.
+
+        Such files are often renamed or copied with an old name inside, so their own name wins.
+        """
+        name = source.stem if self.has_namesake(source) or not stated else stated
+        return self.find(name, source, hint=stated)
+
     def _as_named_here(self, name: str) -> PurePosixPath:
         """Label Studio writes addresses, and puts a code before the name of each upload."""
         path = plain_path(name)
         if _stem(path.name) in self._by_stem:
             return path
-        address = plain_path(unquote(name.split("?d=")[-1].split("?")[0]))
-        forms = (address, address.parent / UPLOAD_CODE.sub("", address.name))
+        forms = map(plain_path, as_uploaded(name))
         return next((form for form in forms if _stem(form.name) in self._by_stem), path)
 
 

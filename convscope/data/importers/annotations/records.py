@@ -1,13 +1,21 @@
 """What a reader finds in label files, before it is checked against the images."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from convscope.data.objects import SCORED
+from convscope.data.reading import Part
 
 Edges = tuple[float, float, float, float]  # left, top, right, bottom
 Size = tuple[float, float]  # width, height
+
+
+def around(points: Sequence[tuple[float, float]]) -> Edges:
+    """The smallest upright box that holds the points."""
+    across, down = zip(*points, strict=True)
+    return min(across), min(down), max(across), max(down)
 
 
 class Box(NamedTuple):
@@ -25,6 +33,7 @@ class Annotated:
     boxes: list[Box] = field(default_factory=list)
     size: Size | None = None  # of the image, as the file declares it
     split: str | None = None
+    group: str = ""
     faults: list[str] = field(default_factory=list)
 
     def report(self, place: str, fault: str) -> None:
@@ -44,6 +53,12 @@ class Annotations:
     lists_empty_images: bool = False  # so that nothing is known of an image that it leaves out
     handled: set[PurePosixPath] = field(default_factory=set)  # files that are used or reported
     skipped: list[str] = field(default_factory=list)
+    described_as: str = ""  # where the layout's name does not say enough
+    parts: list[Part] = field(default_factory=list)  # what the user can change
+
+    @property
+    def origin(self) -> str:
+        return self.described_as or f"{self.layout} files"
 
     @property
     def is_nameless(self) -> bool:

@@ -7,11 +7,12 @@ from pathlib import PurePosixPath
 from convscope.data.dataset import SPLITS
 from convscope.data.importers.annotations.pictures import Pictures
 from convscope.data.importers.annotations.records import Annotations
-from convscope.data.importers.annotations.text import LabelError, text_of, with_suffix
 from convscope.data.importers.annotations.yolo_settings import read_settings
-from convscope.data.importers.label_table import MAX_BYTES
+from convscope.data.importers.given_splits import with_training_split
 from convscope.data.importers.layout import SPELLINGS, split_named
 from convscope.data.importers.listing import Files, plain_path
+from convscope.data.importers.tables.formats import MAX_BYTES
+from convscope.data.importers.text import LabelError
 
 # Stricter than a folder's name, since Pascal VOC has a `cat_train.txt` for each class.
 LIST_NAME = re.compile(rf"(trainval|{'|'.join(SPELLINGS.values())})[ _-]?\d*")
@@ -19,8 +20,8 @@ LIST_NAME = re.compile(rf"(trainval|{'|'.join(SPELLINGS.values())})[ _-]?\d*")
 Places = list[tuple[str, PurePosixPath]]  # splits, each with a folder or a list
 
 
-def given_splits(files: Files, pictures: Pictures, found: Annotations) -> dict[PurePosixPath, str]:
-    """An image that is in several splits is held out. One that the lists leave out is reported."""
+def splits_of(files: Files, pictures: Pictures, found: Annotations) -> dict[PurePosixPath, str]:
+    """Gives each image its split. One that is in several is held out."""
     places = list(_declared(files, pictures)) if found.layout == "YOLO" else []
     lists = [(split, path) for split, path in places if path in files] or _lists(files, found)
     listed = _listed(files, pictures, lists, found)
@@ -39,13 +40,11 @@ def given_splits(files: Files, pictures: Pictures, found: Annotations) -> dict[P
             splits[image] = split or "train"
         else:
             found.skipped.append(f"`{image}` is in none of the lists of splits.")
-    # As where one folder is given for both training and validation.
-    first = min(splits.values(), key=SPLITS.index, default="train")
-    return {image: "train" if split == first else split for image, split in splits.items()}
+    return with_training_split(splits)
 
 
 def _lists(files: Files, found: Annotations) -> Places:
-    paths = [p for p in with_suffix(files, ".txt") if p not in found.handled]
+    paths = [p for p in files.with_suffix(".txt") if p not in found.handled]
     if main := [path for path in paths if path.parent.name.lower() == "main"]:
         found.handled |= {p for p in paths if "imagesets" in map(str.lower, p.parts)}
     named = (path for path in main or paths if LIST_NAME.fullmatch(path.stem.lower()))
@@ -58,7 +57,7 @@ def _listed(
     listed: dict[PurePosixPath, str] = {}
     for split, path in sorted(lists, key=lambda entry: SPLITS.index(entry[0])):
         images, missing = [], []
-        for position, line in enumerate(text_of(files, path, MAX_BYTES).splitlines(), 1):
+        for position, line in enumerate(files.text(path, MAX_BYTES).splitlines(), 1):
             try:
                 images += [_image(line.strip(), path, split, pictures)] if line.strip() else []
             except LabelError as error:

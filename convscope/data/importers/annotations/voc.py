@@ -3,21 +3,19 @@
 import re
 from contextlib import suppress
 from pathlib import PurePosixPath
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from convscope.data.importers.annotations.pictures import Pictures
 from convscope.data.importers.annotations.records import Annotated, Annotations, Box, Edges
-from convscope.data.importers.annotations.text import (
+from convscope.data.importers.listing import Files
+from convscope.data.importers.text import (
+    MAX_BYTES,
     LabelError,
     class_name,
     declared_size,
-    head_of,
     number,
-    text_of,
-    with_suffix,
+    read_xml,
 )
-from convscope.data.importers.listing import Files
 from convscope.data.objects import DIFFICULT, SCORED
 
 START = re.compile(r"<annotation[\s>/]")
@@ -25,16 +23,15 @@ EDGES = ("xmin", "ymin", "xmax", "ymax")
 
 
 def read(files: Files, pictures: Pictures) -> Annotations | None:
-    paths = with_suffix(files, ".xml")
-    if not (marked := {path for path in paths if START.search(head_of(files, path))}):
+    paths = files.with_suffix(".xml")
+    if not (marked := {path for path in paths if START.search(files.head(path))}):
         return None
     found = Annotations("Pascal VOC")
-    # Files are often renamed or copied with an old `<filename>` inside, so their own name wins.
     for path in sorted(paths, key=lambda path: not pictures.has_namesake(path)):
         if path in marked or pictures.has_namesake(path):
             found.handled.add(path)
             try:
-                _add(found, path, _parsed(text_of(files, path)), pictures)
+                _add(found, path, read_xml(files, path, MAX_BYTES), pictures)
             except LabelError as error:
                 found.skipped.append(f"`{path}` is not used: {error}.")
                 with suppress(LabelError):  # its image must not pass for one without objects
@@ -46,25 +43,10 @@ def read(files: Files, pictures: Pictures) -> Annotations | None:
     return found
 
 
-def _parsed(text: str) -> Element:
-    # Entities, which can expand without end or name other files, need a document type.
-    if "<!DOCTYPE" in text or "\0" in text:
-        raise LabelError("it has a DOCTYPE or binary data, which labels never need")
-    try:
-        root = ElementTree.fromstring(text.strip())
-    except (ElementTree.ParseError, ValueError) as error:
-        raise LabelError(f"it is not valid XML ({error})") from None
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2].lower()
+def _add(found: Annotations, path: PurePosixPath, root: Element, pictures: Pictures) -> None:
     if root.tag != "annotation":
         raise LabelError("it is not a Pascal VOC `<annotation>`")
-    return root
-
-
-def _add(found: Annotations, path: PurePosixPath, root: Element, pictures: Pictures) -> None:
-    stated = root.findtext("filename", "").strip()
-    name = path.stem if pictures.has_namesake(path) or not stated else stated
-    image = pictures.find(name, path, hint=stated)
+    image = pictures.find_for(path, root.findtext("filename", "").strip())
     size = declared_size(root.findtext("size/width"), root.findtext("size/height"))
     labels = Annotated(path, size=size)
     for position, element in enumerate(root.iter("object"), 1):

@@ -6,24 +6,22 @@ from pathlib import PurePosixPath
 
 from convscope.data.importers.annotations.pictures import Pictures
 from convscope.data.importers.annotations.records import Annotated, Annotations, Box, Edges
-from convscope.data.importers.annotations.text import (
-    LabelError,
-    head_of,
-    number,
-    quoted,
-    text_of,
-    with_suffix,
-)
 from convscope.data.importers.annotations.yolo_settings import Settings, read_settings, settings_for
 from convscope.data.importers.listing import Files
+from convscope.data.importers.text import (
+    MAX_BYTES,
+    LabelError,
+    number,
+    quoted,
+)
 
 LINE = re.compile(r"^[ \t]*\d[\d.]*([ \t,;]+-?[\d.][\d.eE+-]*){4}", re.MULTILINE)
 FAR_OUTSIDE = 2  # in sides of the image
 
 
 def read(files: Files, pictures: Pictures) -> Annotations | None:
-    paths = with_suffix(files, ".txt")
-    if not (marked := {path for path in paths if LINE.search(head_of(files, path))}):
+    paths = files.with_suffix(".txt")
+    if not (marked := {path for path in paths if LINE.search(files.head(path))}):
         return None
     choices = read_settings(files)
     nearest = cache(partial(settings_for, choices=choices))
@@ -33,7 +31,7 @@ def read(files: Files, pictures: Pictures) -> Annotations | None:
             found.handled.add(path)
             try:
                 image = pictures.find(path.stem, path)
-                found.add(image, _labels(path, text_of(files, path), nearest(path.parent)))
+                found.add(image, _labels(path, files.text(path, MAX_BYTES), nearest(path.parent)))
             except LabelError as error:
                 found.skipped.append(f"`{path}` is not used: {error}.")
     in_use = (nearest(folder) for folder in sorted({path.parent for path in marked}))

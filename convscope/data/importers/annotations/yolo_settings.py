@@ -8,8 +8,8 @@ from typing import TypeGuard
 import yaml
 
 from convscope.data.dataset import SPLITS
-from convscope.data.importers.annotations.text import LabelError, class_name, text_of
 from convscope.data.importers.listing import Files
+from convscope.data.importers.text import LabelError, class_name
 from convscope.errors import InputError
 
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -31,9 +31,9 @@ def read_settings(files: Files) -> list[Settings]:
     for path in files:
         try:
             if path.suffix.lower() in YAML_SUFFIXES:
-                found.append(_from_yaml(path, text_of(files, path, MAX_BYTES)))
+                found.append(_from_yaml(path, files.text(path, MAX_BYTES)))
             elif NAME_LISTS.fullmatch(path.name.lower()):
-                found.append(_from_list(path, text_of(files, path, MAX_BYTES)))
+                found.append(_from_list(path, files.text(path, MAX_BYTES)))
         except LabelError as error:
             raise InputError(f"`{path}`: {error}. Correct it, and save it as UTF-8.") from None
     return [settings for settings in found if settings.names]

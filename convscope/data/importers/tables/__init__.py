@@ -1,0 +1,1 @@
+"""Tables that name images: their formats, and what their columns mean."""
