@@ -18,6 +18,7 @@ from convscope.studies.comparison import (
 from convscope.studies.costs import COSTS, Cost
 from convscope.workspace import Run
 
+MIXED = "These runs differ in data, budget or recipe. Compare only points of one shape."
 CONDITIONS_HELP = "Only runs that agree in all three are averaged, or share a Pareto front."
 MEASURE_HELP = (
     "Mean average precision. A box is right if it overlaps its object by 50 %, by 75 %, or on "
@@ -56,10 +57,12 @@ def _pick_metric(metrics: dict[str, str]) -> str:
 
 def cautions(entries: Sequence[Entry]) -> None:
     """Says what limits the comparison: unlike conditions, and faults in the data."""
+    texts = data_warnings(entries)
     if len({entry.conditions for entry in entries}) > 1:
-        st.warning("These runs differ in data, budget or recipe. Compare only points of one shape.")
-    if warnings := data_warnings(entries):
-        st.warning("  \n".join(map(message, warnings)), icon=":material/database:")
+        texts.insert(0, MIXED)
+    place = st.empty()  # kept in any case, so that the tabs below stay as they are
+    if texts:
+        place.warning("  \n".join(map(message, texts)))
 
 
 def pick_cost() -> Cost:

@@ -15,8 +15,8 @@ from convscope.workspace.run import Kind
 class Control:
     """What a run that trained while it was compressed should be set against.
 
-    That is its `parent`, trained on for as long. A student that began anew has no `parent` here,
-    and its control is the same network trained without a teacher.
+    That is its `parent`, trained further for as long. A student that began anew has no `parent`
+    here, and its control is the same network trained without a teacher.
     """
 
     run: Run
@@ -25,7 +25,7 @@ class Control:
     @property
     def text(self) -> str:
         if self.parent:
-            return f"`{self.parent.name}` trained on for {self.run.recipe.budget}"
+            return f"`{self.parent.name}` trained for {self.run.recipe.budget} more"
         return f"`{self.run.model}` trained without a teacher for {self.run.budget}"
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from convscope.analysis.latency import Timing
-from convscope.studies.comparison import Entry, distinct_names, ranked
+from convscope.studies.comparison import Entry, descents, distinct_names, ranked
 from convscope.studies.scatter import Mark, Scatter
 from convscope.studies.statistics import pareto_front
 
@@ -55,7 +55,9 @@ class Cost:
         names = distinct_names(entries)
         front = self.on_front(entries)
         shown = sorted(ranked(self.known(entries)), key=lambda entry: entry not in front)
-        return Scatter([Mark(names[e], self.of(e) or 0, e.mean, e.margin or 0) for e in shown])
+        marks = {e: Mark(names[e], self.of(e) or 0, e.mean, e.margin or 0) for e in shown}
+        links = [(marks[parent], marks[child]) for parent, child in descents(shown)]
+        return Scatter(list(marks.values()), links)
 
 
 COSTS = {

@@ -6,38 +6,41 @@ and y grows upwards.
 
 import math
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import lru_cache
+from itertools import chain, product
 from typing import Literal
 
 import numpy as np
 
 Size = tuple[float, float]
+Line = tuple[tuple[float, float], tuple[float, float]]  # its ends, in shares as for a point
 Anchor = Literal["left", "center", "right"]
 
 NAME_LENGTHS = (60, 28, 16)  # a name that finds no place is cut to the next
 MOST_LABELS = 30
+LINE_STEPS = 48  # a line is checked as this many dots
 # In units of the font's size.
-MARKER_RADIUS = 0.7
+MARKER_ROOM = 0.9  # around a point, which the leaders of others keep out of
+GAP = 0.25  # around a name
 LINE_HEIGHT = 1.25
 BESIDE = 1.0  # from a point to a name that needs no leader line
 CLEARANCE = 2.0  # from a name to every other point
 SAME_PLACE = 0.15  # the eye cannot part two points that are closer
-LEADER_LENGTHS = (2.2, 3.2, 4.5, 6, 8, 10.5)
-LEADER_STEPS = 48
+LEADER_LENGTHS = (2.2, 3.2, 4.5, 6, 8, 10.5, 13)
 # In degrees. Those come last in which the Pareto front leaves a point, or an error bar stands.
-DIRECTIONS = (180, 45, 135, -45, -135, 20, 160, -20, -160, 0, 65, 115, -65, -115, 90, -90)
+DIRECTIONS = (180, 45, 135, -45, -135, 20, 160, -20, -160, 0, 65, 115, -65, -115)
+STEEP = (100, -100, 80, -80, 90, -90)  # tried last, since such a name blocks its neighbours' way
 
 
 @dataclass(frozen=True)
 class Point:
-    """`x`, `y` and half the length of its error bar are shares of the plot's sides."""
+    """`x` and `y` are shares of the plot's sides."""
 
     name: str
     x: float
     y: float
-    bar: float = 0
 
 
 @dataclass(frozen=True)
@@ -55,23 +58,26 @@ class Label:
         return replace(self, dx=factor * self.dx, dy=factor * self.dy, leader=leader)
 
 
-def place_labels(points: Sequence[Point], sizes: Sequence[Size], font: float) -> dict[int, Label]:
+def place_labels(
+    points: Sequence[Point], sizes: Sequence[Size], font: float, lines: Sequence[Line] = ()
+) -> dict[int, Label]:
     """Labels by the points' positions, which hold in a plot of any of the `sizes`.
 
-    Earlier points choose first. One whose name finds no clear place gets none.
+    Earlier points choose first, and keep off the `lines` if they can. If that leaves some names
+    without a place, a second try ignores the lines and lets those choose first. A name may still
+    get none.
     """
-    if not points:
-        return {}
-    plot = _Plot(points, np.array(sizes) / font)
-    labels = {}
-    for index, point in enumerate(points[:MOST_LABELS]):
-        texts = dict.fromkeys(shortened(point.name, length) for length in NAME_LENGTHS)
-        for text, avoid_bars in product(texts, (True, False)):
-            label = next((c for c in _candidates(text) if plot.take(index, c, avoid_bars)), None)
-            if label:
-                labels[index] = label.scaled(font)
-                break
-    return labels
+
+    def attempt(order: Iterable[int], avoided: Sequence[Line]) -> dict[int, Label]:
+        plot = _Plot(points, avoided, np.array(sizes) / font)
+        found = ((index, plot.place(index, points[index].name)) for index in order)
+        return {index: label.scaled(font) for index, label in found if label}
+
+    wanted = range(min(len(points), MOST_LABELS))
+    labels = attempt(wanted, lines) if points else {}
+    if len(labels) == len(wanted):
+        return labels
+    return max(labels, attempt(sorted(wanted, key=labels.__contains__), ()), key=len)
 
 
 def shortened(name: str, length: int) -> str:
@@ -83,6 +89,7 @@ def shortened(name: str, length: int) -> str:
     return f"{line[:head]}…{line[head + 1 - length :]}"
 
 
+@lru_cache
 def text_width(text: str) -> float:
     """A generous estimate for a sans-serif font, in units of its size."""
     return sum(map(_letter_width, text))
@@ -98,7 +105,8 @@ def _letter_width(letter: str) -> float:
 
 def _candidates(text: str) -> Iterator[Label]:
     """Places around a point, nearest first."""
-    for distance, degrees in product((BESIDE, *LEADER_LENGTHS), DIRECTIONS):
+    distances = (BESIDE, *LEADER_LENGTHS)
+    for distance, degrees in chain(product(distances, DIRECTIONS), product(distances, STEEP)):
         across = math.cos(math.radians(degrees))
         up = math.sin(math.radians(degrees))
         anchor: Anchor = "center" if abs(degrees) == 90 else "left" if across > 0 else "right"
@@ -110,48 +118,65 @@ def _candidates(text: str) -> Iterator[Label]:
 class _Plot:
     """What is drawn so far, in units of the font's size. Arrays are sizes × things × (x, y)."""
 
-    def __init__(self, points: Sequence[Point], sizes: np.ndarray) -> None:
+    def __init__(self, points: Sequence[Point], lines: Sequence[Line], sizes: np.ndarray) -> None:
         self.sizes = sizes[:, None]
         self.points = self.sizes * [(point.x, point.y) for point in points]
-        steps = np.linspace(-1, 1, LEADER_STEPS)
-        self.bars = self.sizes * [(p.x, p.y + step * p.bar) for p in points for step in steps]
+        dots = [np.linspace(*ends, LINE_STEPS) for ends in lines]
+        self.lines = self.sizes * np.reshape(dots, (-1, 2))
         self.leaders = self.points[:, :0]
-        self.boxes: list[tuple[np.ndarray, np.ndarray]] = []
+        self.lows = self.points[:, :0]  # the corners of the names
+        self.highs = self.points[:, :0]
 
-    def take(self, index: int, label: Label, avoid_bars: bool) -> bool:
-        """Draws the label if its place is clear, and says whether it was."""
-        own = self.points[:, [index]]
-        others = np.delete(self.points, index, axis=1)
+    def place(self, index: int, name: str) -> Label | None:
+        """Draws a point's name in the first clear place, whole and off the lines if it can."""
+        for text in dict.fromkeys(shortened(name, length) for length in NAME_LENGTHS):
+            chosen = None
+            for label in (label for label in _candidates(text) if self._is_clear(index, label)):
+                chosen = chosen or label
+                if _distance(self.lines, *self._box(index, label)) >= GAP:
+                    chosen = label
+                    break
+            if chosen:
+                self._draw(index, chosen)
+                return chosen
+        return None
+
+    def _draw(self, index: int, label: Label) -> None:
+        low, high = self._box(index, label)
+        self.lows = np.hstack([self.lows, low])
+        self.highs = np.hstack([self.highs, high])
+        if label.leader:
+            self.leaders = np.hstack([self.leaders, self._leader(index, label.leader)])
+
+    def _box(self, index: int, label: Label) -> tuple[np.ndarray, np.ndarray]:
         extent = np.array([text_width(label.text), LINE_HEIGHT])
         share = {"left": 0, "center": 0.5, "right": 1}[label.anchor]
-        low = own + np.array([label.dx, label.dy]) - extent * (share, 0.5)
-        high = low + extent
+        low = self.points[:, [index]] + np.array([label.dx, label.dy]) - extent * (share, 0.5)
+        return low, low + extent
+
+    def _leader(self, index: int, end: tuple[float, float]) -> np.ndarray:
+        return self.points[:, [index]] + np.linspace(0, 1, LINE_STEPS)[:, None] * end
+
+    def _is_clear(self, index: int, label: Label) -> bool:
+        low, high = self._box(index, label)
         if (low < 0).any() or (high > self.sizes).any():
             return False
-        if _distance(others, low, high) < CLEARANCE or _distance(self.leaders, low, high) < 0.3:
+        if ((low < self.highs + GAP) & (self.lows < high + GAP)).all(2).any():
             return False
-        if any(
-            ((low < top + 0.2) & (bottom < high + 0.2)).all(2).any() for bottom, top in self.boxes
-        ):
+        others = np.delete(self.points, index, axis=1)
+        if _distance(others, low, high) < CLEARANCE or _distance(self.leaders, low, high) < GAP:
             return False
-        if avoid_bars and _distance(self.bars, low, high) < 0.2:
-            return False
-        if label.leader:
-            leader = own + np.linspace((0, 0), label.leader, LEADER_STEPS)
-            if not self._is_clear(leader, others):
-                return False
-            self.leaders = np.hstack([self.leaders, leader])
-        self.boxes.append((low, high))
-        return True
+        return not label.leader or self._leads_clear(self._leader(index, label.leader), others)
 
-    def _is_clear(self, leader: np.ndarray, others: np.ndarray) -> bool:
+    def _leads_clear(self, leader: np.ndarray, others: np.ndarray) -> bool:
         """Whether a leader crosses no name, and leads away from any other point that it touches."""
-        distances = np.linalg.norm(leader[:, :, None] - others[:, None], axis=3)
-        if (distances < np.minimum(distances[:, :1], 1.3 * MARKER_RADIUS) - SAME_PLACE).any():
+        dots = leader[:, :, None]
+        if _distance(dots, self.lows[:, None], self.highs[:, None]) < GAP:
             return False
-        return all(_distance(leader, *box) >= 0.3 for box in self.boxes)
+        distances = np.linalg.norm(dots - others[:, None], axis=-1)
+        return bool((distances >= np.minimum(distances[:, :1], MARKER_ROOM) - SAME_PLACE).all())
 
 
 def _distance(points: np.ndarray, low: np.ndarray, high: np.ndarray) -> float:
-    """From a box to the nearest of the points."""
-    return float(np.linalg.norm(points - points.clip(low, high), axis=2).min(initial=math.inf))
+    """From boxes to the nearest of the points."""
+    return float(np.linalg.norm(points - points.clip(low, high), axis=-1).min(initial=math.inf))

@@ -29,6 +29,7 @@ class Scatter:
     """The cost axis is logarithmic. Where room is short, the first marks get their names."""
 
     marks: Sequence[Mark]
+    links: Sequence[tuple[Mark, Mark]] = ()  # the pairs that a straight line joins
 
     @cached_property
     def log_costs(self) -> tuple[float, float]:
@@ -44,16 +45,16 @@ class Scatter:
         return score_range([min(max(end, 0), 100) for end in ends])
 
     def labels(self, sizes: Sequence[Size], font: float) -> list[tuple[Mark, Label]]:
+        points = [Point(mark.name, *self._position(mark)) for mark in self.marks]
+        bars = [(self._position(m, -m.margin), self._position(m, m.margin)) for m in self.marks]
+        links = [(self._position(start), self._position(end)) for start, end in self.links]
+        placed = place_labels(points, sizes, font, bars + links)
+        return [(self.marks[index], label) for index, label in placed.items()]
+
+    def _position(self, mark: Mark, rise: float = 0) -> tuple[float, float]:
+        """As shares of the plot's sides."""
         left, right = self.log_costs
         bottom, top = self.scores
-        points = [
-            Point(
-                mark.name,
-                x=(mark.log_cost - left) / (right - left),
-                y=(mark.score - bottom) / (top - bottom),
-                bar=mark.margin / (top - bottom),
-            )
-            for mark in self.marks
-        ]
-        placed = place_labels(points, sizes, font)
-        return [(self.marks[index], label) for index, label in placed.items()]
+        return (mark.log_cost - left) / (right - left), (mark.score + rise - bottom) / (
+            top - bottom
+        )

@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from convscope.analysis.latency import Timing
+from convscope.jobs import timing
+from convscope.jobs.timing import Latency
 from convscope.training.records import Point
 from convscope.workspace import Status, Workspace
 from convscope.workspace.run import BLUEPRINT, WEIGHTS, new_id
@@ -57,6 +60,17 @@ def test_each_name_on_the_chart_is_legible_and_its_own_points(browser, server, s
     assert len(drawn["boxes"]) == len(entries)
     assert_legible(points, drawn["boxes"], np.array(drawn["leaders"]), standoff=7)
     assert drawn["legend"][3] <= drawn["plot"][1]
+
+
+def test_a_kept_latency_can_be_measured_again(app, server, store):
+    run = store.get("tiny-plain@cifar10").model_copy(update={"id": new_id(), "shipped": False})
+    add(store, [run.model_copy(update={"data": "timed"})])
+    workspace = Workspace(server.home)
+    slow = Timing(median_ms=1100, low_ms=1000, high_ms=1200)
+    kept = Latency(pytorch=slow, onnx=slow).model_dump_json()
+    workspace.latencies.put(timing._machine() + run.structure, kept)
+    app.open("compare").click("ONNX latency", "radio").click("Measure again")
+    assert timing.known_latencies(workspace)[run.structure].onnx.median_ms < 50
 
 
 def test_live_keeps_the_run_just_stopped_and_an_early_loss_flattens_nothing(app, store):

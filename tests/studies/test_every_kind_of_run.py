@@ -14,12 +14,10 @@ from convscope.studies.costs import COSTS
 from convscope.studies.report import SUFFIXES, comparison_file
 from convscope.workspace.run import WEIGHTS
 from tests.compress.making import compress
+from tests.release.conftest import VALUES
 
-PARENT = "rcb07371"
-PRUNED = "rcebe358"
-STUDENT = "rae8720f"
-INT8 = "r44831bf"
-DETECTOR = "r1c7f9f6"
+KINDS = ("finished", "channels", "distilled", "int8", "detector")
+PARENT, PRUNED, STUDENT, INT8, DETECTOR = (VALUES["ids"][kind] for kind in KINDS)
 
 
 @pytest.fixture
@@ -56,7 +54,7 @@ def test_a_comparison_opens_on_the_whole_family(lab):
 
 def test_fair_controls_are_trained_once_and_share_their_runs_conditions(lab, capsys):
     assert cli.run(["compare", PARENT, PRUNED]) == 0
-    assert "`little` trained on for 1 epoch. Add `--controls`" in capsys.readouterr().out
+    assert "`little` trained for 1 epoch more. Add `--controls`" in capsys.readouterr().out
     everything = lab.runs.finished()
     assert len(ControlRequest(everything).plan(lab)) == 2  # one serves three methods
     found = by_run(convscope.compare([PRUNED, STUDENT, INT8], controls=True))

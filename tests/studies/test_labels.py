@@ -40,6 +40,12 @@ def test_a_lone_point_needs_no_leader_and_twins_are_led_apart():
     assert round(upper.dy) >= 0 >= round(lower.dy)
 
 
+def test_a_family_on_one_spot_in_a_corner_is_named():
+    family = [Point(f"a network, compressed in way {n}", 0.88, 0.9) for n in range(4)]
+    lines = [((0.88, 0.9), (0.1, 0.1))]
+    assert len(place_labels(family, [(420, 230)], 7.5, lines)) == 4
+
+
 def test_a_name_is_cut_before_it_is_left_out_and_keeps_its_end():
     (label,) = place_labels([Point("a" * 80 + " INT8", 0.5, 0.5)], [(260, 300)], 12).values()
     assert label.text.endswith("a INT8") and "…" in label.text
