@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Annotated, Any, Self
 
 import safetensors.torch
@@ -16,7 +16,7 @@ from convscope.architecture.schema import MAX_SIDE
 from convscope.data.dataset import Outline
 from convscope.data.preprocessing import Preprocessing, detector_shape
 from convscope.errors import InputError
-from convscope.sources import Source, as_source
+from convscope.sources import Source, as_source, skeletons
 from convscope.sources.protocol import numbered_labels
 from convscope.transforms import MAX_TRANSFORMS, Quantisation, Reshaping, Sparsity, Transform
 from convscope.transforms.runtime import KEY, OnnxDetector, OnnxNetwork
@@ -162,9 +162,8 @@ class Blueprint(Frozen):
         return self._build(training, pretrained)
 
     def skeleton(self, *, training: bool = False) -> nn.Module:
-        """The network on the meta device, where weights take no memory."""
-        with torch.device("meta"):
-            return self._build(training, pretrained=False).to("meta").eval()
+        """The network for measuring: on the meta device, or on the CPU if it cannot run there."""
+        return _skeleton_strategy(self.source)(partial(self._build, training, pretrained=False))
 
     def _build(self, training: bool, pretrained: bool) -> nn.Module:
         network = self.source.build(len(self.labels), training=training, pretrained=pretrained)
@@ -239,15 +238,17 @@ class Model:
 
     @classmethod
     def untrained(cls, blueprint: Blueprint) -> "Model":
-        with torch.random.fork_rng([]):
-            torch.manual_seed(0)
+        with skeletons.seeded():
             return cls(blueprint, blueprint.build(), trained=False)
 
     @classmethod
     def pretrained(cls, source: SourceLike) -> "Model":
         blueprint = Blueprint.of(source)
         if not blueprint.labels:
-            raise InputError(f"`{blueprint.name}` was published without a classifier.")
+            raise InputError(
+                f"`{blueprint.name}` was published without a classifier, so it predicts no "
+                "classes. Fine-tune it on your data first."
+            )
         return cls(blueprint, blueprint.build(pretrained=True))
 
     @property
@@ -267,6 +268,14 @@ class Model:
 
     def probabilities(self, image: Image.Image) -> Tensor:
         return self.logits(self.preprocessing.tensor(image))[0].softmax(0)
+
+
+@lru_cache(maxsize=256)
+def _skeleton_strategy(source: Source) -> skeletons.Strategy:
+    if source.architecture:  # it has been fitted on the meta device
+        return skeletons.on_meta
+    build = partial(source.build, len(source.labels))
+    return skeletons.find_strategy(build, source.preprocessing.shape)
 
 
 def first_output(result: Tensor | tuple[Tensor, ...]) -> Tensor:

@@ -11,10 +11,10 @@ from torch.overrides import TorchFunctionMode
 
 from convscope.architecture import Shape
 from convscope.architecture.build import build_part
-from convscope.architecture.counting import meta_inputs
 from convscope.architecture.fitting import Assembly
 from convscope.architecture.parts import Part
 from convscope.internals.torch import tensors_in
+from convscope.sources.skeletons import example_input
 
 WINDOW = ("kernel_size", "stride", "padding")
 # The names of arguments that are usually passed by position, after the tensors.
@@ -59,8 +59,9 @@ def trace_part(part: Part | Assembly) -> Trace:
 
 
 def trace(module: nn.Module, shapes: Sequence[Shape]) -> Trace:
-    """Runs a module that is on the meta device, and that the caller will not use again."""
-    recorder, inputs = _Recorder(module), meta_inputs(shapes)
+    """Runs a skeleton that the caller will not use again."""
+    recorder = _Recorder(module)
+    inputs = [example_input(module, shape) for shape in shapes]
     named = tuple(recorder.name(tensor, f"input{i}") for i, tensor in enumerate(inputs))
     with torch.no_grad(), recorder:
         result = module(*inputs)

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from convscope.analysis.calls import module_calls
+from torch import nn
+
+from convscope.analysis.calls import Call, module_calls
 from convscope.architecture import Architecture, Shape, fit
 from convscope.blocks import Family
 from convscope.model import Blueprint
 
 BYTES_A_VALUE = 4
+OTHER = "(outside the layers)"
 
 
 @dataclass(frozen=True)
@@ -55,21 +58,47 @@ def summarise_architecture(architecture: Architecture) -> Summary:
 
 @lru_cache(maxsize=32)
 def _summarise_calls(blueprint: Blueprint) -> Summary:
-    """For library networks, and for ours once their layers differ from their description."""
+    """For any module. What layers share counts once, so that the rows add up to the totals."""
     calls = module_calls(blueprint)
-    if blueprint.architecture:
-        kinds = {
-            s.id: (s.entry.name, s.entry.family) for s in fit(blueprint.architecture).inferring
-        }
-    else:
-        names = blueprint.source.layer_names(blueprint.skeleton())
-        kinds = {name: (calls[name][-1].kind, Family.BASIC) for name in names if name in calls}
+    network = blueprint.skeleton()
+    kinds = _layer_kinds(blueprint, network)
+    own_calls = {
+        name: [call for call in calls[name] if kinds.keys().isdisjoint(call.callers)]
+        for name in kinds
+    }
+    counted: set[nn.Parameter] = set()
     layers = []
-    for name in sorted(kinds, key=lambda name: calls[name][-1].order):
-        last = calls[name][-1]
-        macs, values = sum(c.macs for c in calls[name]), sum(c.values for c in calls[name])
-        layers.append(
-            LayerCost(name, *kinds[name], last.shape, last.params, macs, BYTES_A_VALUE * values)
+    for name in sorted(filter(own_calls.get, kinds), key=lambda name: own_calls[name][-1].order):
+        parameters = set(network.get_submodule(name).parameters()) - counted
+        counted |= parameters
+        layer = LayerCost(
+            name,
+            *kinds[name],
+            shape=own_calls[name][-1].shape,
+            params=sum(parameter.numel() for parameter in parameters),
+            macs=sum(call.macs for call in own_calls[name]),
+            activation_bytes=BYTES_A_VALUE * sum(call.values for call in own_calls[name]),
         )
-    (whole,) = calls[""]
-    return Summary(blueprint.name, blueprint.shape, whole.params, whole.macs, tuple(layers))
+        layers.append(layer)
+    whole = calls[""][-1]
+    rows = (*layers, *_remainder(whole, layers))
+    return Summary(blueprint.name, blueprint.shape, whole.params, whole.macs, rows)
+
+
+def _layer_kinds(blueprint: Blueprint, network: nn.Module) -> dict[str, tuple[str, Family]]:
+    """The block and the family of each layer that runs."""
+    if blueprint.architecture:
+        steps = fit(blueprint.architecture).inferring
+        return {step.id: (step.entry.name, step.entry.family) for step in steps}
+    calls = module_calls(blueprint)
+    names = (name for name in blueprint.source.layer_names(network) if name in calls)
+    return {name: (calls[name][-1].kind, Family.BASIC) for name in names}
+
+
+def _remainder(whole: Call, layers: list[LayerCost]) -> list[LayerCost]:
+    """A row for what belongs to no layer, such as a class token or a functional convolution."""
+    params = whole.params - sum(layer.params for layer in layers)
+    macs = whole.macs - sum(layer.macs for layer in layers)
+    size = BYTES_A_VALUE * whole.values - sum(layer.activation_bytes for layer in layers)
+    row = LayerCost(OTHER, whole.kind, Family.BASIC, whole.shape, params, macs, size)
+    return [row] if params or macs else []

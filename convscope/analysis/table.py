@@ -8,8 +8,8 @@ import torchinfo
 
 from convscope.analysis.calls import module_calls
 from convscope.architecture import Shape
-from convscope.architecture.counting import meta_inputs
 from convscope.model import Blueprint
+from convscope.sources.skeletons import example_input
 
 MAX_DEPTH = 6
 
@@ -32,9 +32,10 @@ def layer_table(blueprint: Blueprint, depth: int) -> list[Row]:
 
 @lru_cache(maxsize=32)
 def _all_rows(blueprint: Blueprint) -> tuple[Row, ...]:
-    calls, network = module_calls(blueprint), blueprint.skeleton()
+    calls = module_calls(blueprint)
+    network = blueprint.skeleton()
     names = {module: name for name, module in network.named_modules()}
-    inputs = meta_inputs([blueprint.shape])
+    inputs = [example_input(network, blueprint.shape)]
     statistics = torchinfo.summary(network, input_data=inputs, depth=MAX_DEPTH, verbose=0)
     seen: Counter[str] = Counter()
     rows = []
@@ -51,7 +52,8 @@ def _all_rows(blueprint: Blueprint) -> tuple[Row, ...]:
             kernel = info.kernel_size or ()
             sides = (kernel, kernel) if isinstance(kernel, int) else tuple(kernel)
             params = 0 if seen[name] else sum(p.numel() for p in info.module.parameters())
-            shape, macs = tuple(info.output_size[1:]), sum(call.macs for call in own)
+            shape = tuple(info.output_size[1:])
+            macs = sum(call.macs for call in own)
             rows.append(Row(name, info.class_name, info.depth, shape, sides, params, macs))
         seen[name] += 1
     return tuple(rows)

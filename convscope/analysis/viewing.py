@@ -18,14 +18,31 @@ from convscope.model import Blueprint
 OPSET = 20
 # Where ONNX's name is not PyTorch's in CamelCase. Netron colours and explains nodes by name.
 ONNX_NAMES = {
-    "conv2d": "Conv", "batch_norm": "BatchNormalization", "layer_norm": "LayerNormalization",
-    "group_norm": "GroupNormalization", "max_pool2d": "MaxPool", "avg_pool2d": "AveragePool",
-    "lp_pool2d": "LpPool", "adaptive_avg_pool2d": "GlobalAveragePool",
-    "adaptive_max_pool2d": "GlobalMaxPool", "linear": "Gemm", "cat": "Concat", "chunk": "Split",
-    "view": "Reshape", "permute": "Transpose", "matmul": "MatMul", "mean": "ReduceMean",
-    "hardswish": "HardSwish", "hardsigmoid": "HardSigmoid", "hardtanh": "Clip", "silu": "Swish",
-    "interpolate": "Resize", "getitem": "Slice", "deform_conv2d": "DeformConv", "iadd": "Add",
-}  # fmt: skip
+    "conv2d": "Conv",
+    "batch_norm": "BatchNormalization",
+    "layer_norm": "LayerNormalization",
+    "group_norm": "GroupNormalization",
+    "max_pool2d": "MaxPool",
+    "avg_pool2d": "AveragePool",
+    "lp_pool2d": "LpPool",
+    "adaptive_avg_pool2d": "GlobalAveragePool",
+    "adaptive_max_pool2d": "GlobalMaxPool",
+    "linear": "Gemm",
+    "cat": "Concat",
+    "chunk": "Split",
+    "view": "Reshape",
+    "permute": "Transpose",
+    "matmul": "MatMul",
+    "mean": "ReduceMean",
+    "hardswish": "HardSwish",
+    "hardsigmoid": "HardSigmoid",
+    "hardtanh": "Clip",
+    "silu": "Swish",
+    "interpolate": "Resize",
+    "getitem": "Slice",
+    "deform_conv2d": "DeformConv",
+    "iadd": "Add",
+}
 
 
 @lru_cache(maxsize=16)

@@ -1,5 +1,7 @@
 """A network from timm, named `timm:NAME` or `timm:NAME.TAG`."""
 
+import re
+from collections import Counter
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -9,6 +11,8 @@ from torch import nn
 from convscope.data.preprocessing import Preprocessing
 from convscope.sources.library import LibrarySource, imagenet_labels
 from convscope.sources.protocol import PythonCode, numbered_labels
+
+ENCODER = re.compile("clip|pe_core")  # unless it was fine-tuned on ImageNet
 
 
 class TimmSource(LibrarySource):
@@ -29,8 +33,15 @@ class TimmSource(LibrarySource):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        count = self._config.num_classes
-        return imagenet_labels() if count == 1000 else numbered_labels(count)
+        """An image encoder has none: its last layer gives an embedding, and not classes."""
+        config = self._config
+        if config.num_classes == 1000:
+            return imagenet_labels()
+        if subset := _timm().data.infer_imagenet_subset(config.to_dict()):
+            return _imagenet_subset_labels(subset)
+        if ENCODER.search(f"{config.architecture}.{config.tag}"):
+            return ()
+        return numbered_labels(config.num_classes)
 
     def create(self, classes: int, pretrained: bool) -> nn.Module:
         return _timm().create_model(self.model_name, pretrained=pretrained, num_classes=classes)
@@ -54,6 +65,15 @@ def _timm() -> ModuleType:
 @cache
 def _listed() -> frozenset[str]:
     return frozenset([*_timm().list_models(), *_timm().list_pretrained()])
+
+
+@cache
+def _imagenet_subset_labels(subset: str) -> tuple[str, ...]:
+    """Each class's first name. Those that share one are told apart by their WordNet ids."""
+    info = _timm().data.ImageNetInfo(subset)
+    names = {id: info.label_name_to_description(id).split(",")[0] for id in info.label_names()}
+    uses = Counter(names.values())
+    return tuple(name if uses[name] == 1 else f"{name} ({id})" for id, name in names.items())
 
 
 SOURCE = TimmSource

@@ -51,7 +51,10 @@ class TorchvisionSource(LibrarySource):
 
     def _options(self, classes: int) -> dict[str, Any]:
         plain = PLAIN if self.model_name in WITH_AUXILIARY_HEADS else {}
-        return {"num_classes": classes, **plain}
+        # A transformer is built for one size, and its best weights are not always for the usual.
+        is_vit = self.model_name.startswith("vit_")
+        sized = {"image_size": self.preprocessing.shape[1]} if is_vit else {}
+        return {"num_classes": classes, **plain, **sized}
 
 
 SOURCE = TorchvisionSource
