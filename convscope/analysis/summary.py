@@ -34,6 +34,10 @@ class Summary:
     layers: tuple[LayerCost, ...]
 
     @property
+    def module_names(self) -> list[str]:
+        return [layer.id for layer in self.layers if layer.id != OTHER]
+
+    @property
     def activation_bytes(self) -> int:
         return sum(layer.activation_bytes for layer in self.layers)
 
