@@ -157,7 +157,8 @@ def test_the_viewing_graph_is_connected_and_has_every_weight_by_its_name(source)
 
 def test_real_tensors_count_as_meta_tensors_do():
     net = network("conv", "transformer", input="3x8x8")
+    module = build(net).eval()
     with CostCounter() as counter:
-        result = build(net).eval()(torch.zeros(1, *net.input))
+        result = module(torch.zeros(1, *net.input))
     assert not result.is_meta
     assert counter.macs == fit(net).macs
