@@ -1,9 +1,10 @@
 """Choosing an image: an upload, the camera's, a sample, or one of the test images."""
 
 from collections.abc import Collection
+from io import BytesIO
 
 import streamlit as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 from components.common.choices import remember, remembered
 from components.common.messages import collecting_errors, show_error
@@ -11,8 +12,8 @@ from components.common.model_picker import Chosen
 from components.common.pictures import Picture, from_test_split, own_pictures, samples
 from components.common.server import workspace
 from components.common.working import reserving
-from convscope.data.images import MAX_PIXELS, SUFFIXES, read_image
-from convscope.workspace.photos import MOST_PHOTOS, add_photo, remove_photos
+from convscope.data.images import MAX_PIXELS, SUFFIXES, opened_image, read_image
+from convscope.workspace.photos import MOST_PHOTOS, add_photo, is_deep, remove_photos
 
 DEFAULT_SAMPLE = "cat"
 SHORT_SIDE = 600  # at which a large JPEG decodes much faster
@@ -88,7 +89,14 @@ def _read(files: list[tuple[str, bytes]]) -> None:
         for name, content in files[:MOST_PHOTOS]:
             with collecting_errors(problems.append):
                 quoted = f"`{name.replace('`', '')}`"
-                bring(name, read_image(content, quoted, SHORT_SIDE, max_pixels=most_pixels))
+                bring(name, _decoded(content, quoted, most_pixels))
+
+
+def _decoded(content: bytes, name: str, most_pixels: int) -> Image.Image:
+    """Reads an upload upright. A 16-bit or float one keeps its values."""
+    shown = read_image(content, name, SHORT_SIDE, max_pixels=most_pixels)
+    with opened_image(BytesIO(content), name) as stored:
+        return ImageOps.exif_transpose(stored) if is_deep(stored) else shown
 
 
 def _offer_removal(chosen: str, own: Collection[str]) -> None:

@@ -15,6 +15,7 @@ from convscope.data.dataset import DataSet, Split
 from convscope.data.images import read_image
 from convscope.data.objects import present
 from convscope.data.preprocessing import to_image
+from convscope.model import Model
 from convscope.workspace.photos import all_photos
 
 TEST_IMAGES = 100
@@ -29,11 +30,15 @@ class Picture:
 
     key: str
     name: str
-    load: Callable[[], Image.Image]
+    load: Callable[..., Image.Image]  # takes a `value_range`
 
     @property
     def image(self) -> Image.Image:
-        return self.load()
+        return self.load(value_range=None)
+
+    def seen_by(self, model: Model) -> Image.Image:
+        """Scales a 16-bit or float image as the model's training images were."""
+        return self.load(value_range=model.preprocessing.value_range)
 
 
 def own_pictures() -> dict[str, Picture]:
@@ -59,9 +64,14 @@ def from_test_split(data: DataSet) -> tuple[dict[str, Picture], str]:
         for number, (pixels, content) in enumerate(zip(split.images, contents, strict=True), 1):
             key = f"{digest} {number}"
             name = f"test image {number} · {content}"
-            pictures[key] = Picture(key, name, partial(to_image, pixels))
+            pictures[key] = Picture(key, name, partial(_stored, pixels))
         kept = st.session_state["test-images"] = (data, pictures, list(pictures)[opening])
     return kept[1:]
+
+
+def _stored(pixels: np.ndarray, value_range: object) -> Image.Image:
+    """A data set's images were scaled when they were imported."""
+    return to_image(pixels)
 
 
 def _contents(split: Split, classes: tuple[str, ...]) -> tuple[list[str], int]:

@@ -52,7 +52,7 @@ class Subject:
 
         def run() -> Explainer:
             with reserving("A heatmap", lambda: memory.replay_bytes(model)):
-                explainer = explainer_of(model)(model, self.picture.image)
+                explainer = explainer_of(model)(model, self.picture.seen_by(model))
                 explainer.default_layer(Focus())  # which back-propagates
                 return explainer
 

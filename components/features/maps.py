@@ -43,7 +43,8 @@ def _show_maps(setting: Setting) -> list[Clicked]:
     found = {chosen.label: _maps_of(chosen, setting.picture) for chosen in networks}
     clicked = []
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        seen = networks[0].model.preprocessing.pixels(setting.picture.image)
+        first = networks[0].model
+        seen = first.preprocessing.pixels(setting.picture.seen_by(first))
         st.image(enlarged(to_image(seen)), width=66, output_format="PNG")
         names = _pick_layers(networks)
     for column, chosen, name in zip(
@@ -77,7 +78,7 @@ def _pick_layers(networks: list[Chosen]) -> list[str]:
 
 def _maps_of(chosen: Chosen, picture: Picture) -> dict[str, FeatureMaps]:
     def run() -> ImageMaps:
-        return feature_maps(chosen.model, picture.image)
+        return feature_maps(chosen.model, picture.seen_by(chosen.model))
 
     return _kept.get((chosen.key, picture.key), run).by_layer
 

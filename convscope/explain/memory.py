@@ -8,7 +8,7 @@ import math
 from convscope.analysis.memory import peak_bytes
 from convscope.analysis.summary import BYTES_A_VALUE, summarise
 from convscope.data.preprocessing import Preprocessing
-from convscope.explain.heatmaps.methods import EIGEN_CAM, Method
+from convscope.explain.heatmaps.methods import EIGEN_CAM, GUIDED, Method
 from convscope.explain.probing.layers import MapLayer, survey_of
 from convscope.model import Model
 
@@ -53,7 +53,8 @@ def heatmap_bytes(model: Model, method: Method, layer: MapLayer) -> int:
     copies = COPIES_FOR_SVD if method is EIGEN_CAM else COPIES_OF_LAYER
     formula = copies * BYTES_A_VALUE * math.prod(layer.shape)
     batches = _batch_bytes(model, images_at_once(model, 32)) if method.slow else 0
-    return replay_bytes(model) + max(formula, batches) + MAP_BYTES_A_PIXEL * _pixels(model)
+    guided = summarise(model.blueprint).activation_bytes if method is GUIDED else 0
+    return replay_bytes(model) + max(formula + guided, batches) + MAP_BYTES_A_PIXEL * _pixels(model)
 
 
 def faithfulness_bytes(model: Model, method: Method, layer: MapLayer) -> int:

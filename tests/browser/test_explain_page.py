@@ -125,7 +125,7 @@ def test_an_image_sent_from_another_page_opens_with_its_run(workspace, monkeypat
         st.text(f"{subject.chosen.name} {subject.picture.name}")
 
     monkeypatch.setattr(
-        "components.common.server.queue", lambda: SimpleNamespace(workspace=workspace)
+        "components.common.server.session", lambda: SimpleNamespace(workspace=workspace)
     )
     page = AppTest.from_function(sender, default_timeout=60).run()
     assert page.text[0].value == "tiny-se@fashion-mini mistake 3"

@@ -2,13 +2,16 @@
 
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
+import convscope
 from convscope.architecture import gallery
 from convscope.architecture.branches import keep_branches
 from convscope.compress.options import make_compression
 from convscope.compress.plan import compressed
+from convscope.data.preprocessing import to_image
 from convscope.errors import InputError
 from convscope.explain.features.channels import feature_maps
 from convscope.explain.heatmaps.explanation import USUAL
@@ -60,8 +63,29 @@ def test_an_int8_run_is_refused_and_its_parent_is_shown(model_of, photo, workspa
     int8, files = planned_run(blueprint, fields, {})
     workspace.runs.add([(int8, files)], None)
     own = SimpleNamespace(workspace=workspace)
-    monkeypatch.setattr("components.common.server.queue", lambda: own)
+    monkeypatch.setattr("components.common.server.session", lambda: own)
     page = AppTest.from_function(picker, default_timeout=60)
     page.session_state.run = int8.id
     assert page.run().text[0].value == PARENT
     assert int8.label not in page.selectbox[0].options and "INT8" in page.caption[0].value
+
+
+def test_a_runs_own_images_are_found_by_fingerprint_and_not_by_name(workspace, tmp_path):
+    def keep(name, seed):
+        random = np.random.default_rng(seed)
+        for index in range(24):
+            path = tmp_path / f"{name}{seed}" / "ab"[index % 2] / f"{index}.png"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            to_image(random.integers(0, 256, (16, 16, 3), np.uint8)).save(path)
+        return workspace.data.keep(tmp_path / f"{name}{seed}", name)
+
+    def measured_on():
+        return convscope.measure_redundancy(run, workspace=workspace)[0].measured_on
+
+    (run,) = convscope.train("tiny-plain", keep("mine", 0), epochs=1, workspace=workspace)
+    assert measured_on() == "mine"
+    workspace.data.delete("mine")
+    keep("mine", 1)
+    assert measured_on() == "sample photos"
+    keep("renamed", 0)
+    assert measured_on() == "renamed"

@@ -7,7 +7,7 @@ from convscope.data.images import read_image
 from convscope.quota import Quota
 from convscope.sharing.visitor import Visitor
 from convscope.workspace import Workspace
-from convscope.workspace.photos import MOST_PHOTOS, add_photo, all_photos
+from convscope.workspace.photos import MOST_PHOTOS, add_photo, all_photos, remove_photos
 
 
 def names(workspace):
@@ -27,6 +27,15 @@ def test_a_photo_is_kept_pixel_for_pixel_and_without_where_it_was_taken(workspac
     assert photo.name == "../a.jpg" and photo.path.parent == workspace.folder / "photos"
     with Image.open(photo.path) as kept:
         assert kept.tobytes() == given.tobytes() and not kept.getexif()
+
+
+def test_a_16_bit_photo_keeps_its_values_for_the_model_to_scale(workspace):
+    key = add_photo(workspace, "scan", Image.new("I;16", (2000, 4), 2000))
+    (photo,) = all_photos(workspace)
+    assert read_image(photo.path, value_range=(0, 4000)).getpixel((0, 0)) == (128,) * 3
+    assert read_image(photo.path).getpixel((0, 0)) == (8,) * 3
+    remove_photos(workspace, [key])
+    assert not photo.path.exists()
 
 
 def test_a_namesake_gets_a_number_and_a_repeat_is_kept_once(workspace):

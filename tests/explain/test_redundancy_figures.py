@@ -115,16 +115,17 @@ def test_cka_on_five_photos_is_in_range_and_near_what_other_crops_give(model_of,
     first, second = model_of("tiny-plain@fashion-mini"), model_of("tiny-pdconv@fashion-mini")
     found = cka.cka(first, second, photo_batch())
     assert 0 < found.min() < found.max() <= 1
-    monkeypatch.setattr(cka, "FEWEST_IMAGES", 256)
+    monkeypatch.setattr(cka, "FEWEST_IMAGES", 128)
     assert found == pytest.approx(cka.cka(first, second, photo_batch()), abs=0.15)
 
 
-def test_cka_on_a_sample_of_each_layer_is_that_of_the_whole(model_of, shapes_data, monkeypatch):
-    model, images = model_of("tiny-plain"), shapes_data.splits["val"].images[:64]
+def test_cka_on_a_sample_of_each_layer_is_that_of_the_whole(made_of, monkeypatch):
+    convolutions = [{"block": "conv", "channels": 8}] * 3
+    model, images = made_of(*convolutions, "classifier", input=(3, 96, 96)), photo_batch()
     whole = cka.cka(model, model, images)
-    monkeypatch.setattr(cka, "MOST_VALUES", 6 * 30_000)
+    monkeypatch.setattr(cka, "MOST_VALUES", 3 * 20_000)
     sampled = cka.cka(model, model, images)
-    assert sampled == pytest.approx(whole, abs=0.05) and not np.array_equal(sampled, whole)
+    assert sampled == pytest.approx(whole, abs=0.02) and not np.array_equal(sampled, whole)
 
 
 def test_exact_twins_are_replaced_first_and_exactly():

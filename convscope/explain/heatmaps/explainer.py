@@ -12,7 +12,7 @@ from PIL import Image
 from convscope.data.dataset import Split
 from convscope.errors import InputError, suggestion
 from convscope.explain.heatmaps.explanation import USUAL, Explanation, Focus, Heatmap
-from convscope.explain.heatmaps.methods import Method
+from convscope.explain.heatmaps.methods import METHODS, Method
 from convscope.explain.probing.layers import MapLayer, survey_of
 from convscope.explain.probing.replay import Replay
 from convscope.explain.recent import Recent
@@ -58,9 +58,6 @@ class Explainer(ABC):
     confidence: ClassVar[float | None] = None  # the default threshold, where predictions have one
     checkable: ClassVar[bool] = False  # faithfulness needs one probability for each class
 
-    def __new__(cls, model: Model, image: Image.Image) -> Self:
-        return object.__new__(explainer_of(model) if cls is Explainer else cls)
-
     def __init__(self, model: Model, image: Image.Image) -> None:
         self.model = model
         self.image = image
@@ -92,6 +89,14 @@ class Explainer(ABC):
         self._require_suited(focus, method, target)
         return self._heatmap(method, target, self.targets(focus), progress)
 
+    def methods(self, focus: Focus) -> list[Method]:
+        """Returns those that suit the focus, the usual one first."""
+        return list(METHODS.values())
+
+    def layers(self, focus: Focus) -> list[MapLayer]:
+        """Returns those that are offered for the focus, from first to last."""
+        return survey_of(self.model).layers
+
     def replay(self, layer: MapLayer) -> Replay:
         """Returns a kept run that holds the layer's output."""
         return self._replay.keeping(layer.name)
@@ -117,14 +122,6 @@ class Explainer(ABC):
         """Translates another network's focus on the same image. None if there is no match."""
 
     @abstractmethod
-    def methods(self, focus: Focus) -> list[Method]:
-        """Returns those that suit the focus, the usual one first."""
-
-    @abstractmethod
-    def layers(self, focus: Focus) -> list[MapLayer]:
-        """Returns those that are offered for the focus, from first to last."""
-
-    @abstractmethod
     def default_layer(self, focus: Focus) -> MapLayer: ...
 
     @abstractmethod
@@ -139,8 +136,8 @@ class Explainer(ABC):
     def objects(self, example: Split) -> Iterator[tuple[Focus, np.ndarray]]:
         """Yields what the pointing game asks of this one test image, each with its box."""
 
-    @abstractmethod
-    def _run(self) -> Replay: ...
+    def _run(self) -> Replay:
+        return Replay(self.model, self.input)
 
     @abstractmethod
     def _require_suited(self, focus: Focus, method: Method, layer: MapLayer) -> None: ...

@@ -33,9 +33,6 @@ def pointing_game(
     progress: Progress = silent,
 ) -> Pointing:
     """Plays on the first `most` objects. A blank map is a miss."""
-    if isinstance(methods, Method):
-        game = pointing_game(model, split, [methods], layer)
-        return Pointing(game.hits[methods], game.chance, game.centre, game.objects)
     hits: dict[Method, list[bool]] = {method: [] for method in methods}
     boxes = []
     most = most or len(split)

@@ -151,7 +151,8 @@ def _before_last_attention(maps: dict[str, MapLayer], blocks: set[str]) -> list[
     """Finds the first module of a transformer's last block. After it only class tokens count."""
     firsts: dict[str, str] = {}
     for name, layer in maps.items():
-        if layer.class_tokens and (parent := name.rpartition(".")[0]) in blocks:
+        parent = name.rpartition(".")[0]
+        if layer.class_tokens and parent in blocks:
             firsts.setdefault(parent, name)
     return list(firsts.values())[-1:]
 
@@ -167,6 +168,7 @@ def _layout(name: str, shape: tuple[int, ...], blueprint: Blueprint) -> MapLayer
         tokens, channels = shape
         rows = math.isqrt(tokens * height // width)
         columns = rows * width // height
-        if rows > 1 and (extra := tokens - rows * columns) <= MOST_CLASS_TOKENS:
+        extra = tokens - rows * columns
+        if rows > 1 and extra <= MOST_CLASS_TOKENS:
             return MapLayer(name, channels, (rows, columns), True, extra)
     return None

@@ -14,7 +14,7 @@ from convscope.data.dataset import Split
 from convscope.errors import InputError
 from convscope.explain.heatmaps.explainer import Bar, Explainer, PointingRules, Wording, find_class
 from convscope.explain.heatmaps.explanation import Explanation, Focus, Heatmap
-from convscope.explain.heatmaps.methods import EIGEN_CAM, GRAD_CAM, GUIDED, METHODS, Method
+from convscope.explain.heatmaps.methods import EIGEN_CAM, GRAD_CAM, GUIDED, Method
 from convscope.explain.probing.layers import MapLayer, survey_of
 from convscope.explain.probing.replay import Replay
 from convscope.model import Model
@@ -123,12 +123,6 @@ class ClassExplainer(Explainer):
         label = other.model.labels[other.targets(focus)[0]]
         return Focus(label=label) if label in self.model.labels else None
 
-    def methods(self, focus: Focus) -> list[Method]:
-        return list(METHODS.values())
-
-    def layers(self, focus: Focus) -> list[MapLayer]:
-        return survey_of(self.model).layers
-
     def default_layer(self, focus: Focus) -> MapLayer:
         return default_layer(self.model)
 
@@ -152,9 +146,6 @@ class ClassExplainer(Explainer):
     def objects(self, example: Split) -> Iterator[tuple[Focus, np.ndarray]]:
         if example.boxes is not None:
             yield Focus(label=int(example.labels[0])), example.boxes[0]
-
-    def _run(self) -> Replay:
-        return Replay(self.model, self.input)
 
     def _require_suited(self, focus: Focus, method: Method, layer: MapLayer) -> None:
         if focus.confidence is not None or focus.one_box:

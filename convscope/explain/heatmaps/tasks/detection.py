@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -175,10 +175,9 @@ class BoxExplainer(Explainer):
     def detections(self, confidence: float | None = None) -> list[Detection]:
         """Returns the surest first, so that a box keeps its number whatever the confidence."""
         threshold = _threshold(confidence)
-        return self._found.get(
-            threshold,
-            lambda: detections_of(self.model, self._predicted, self.image.size, threshold),
-        )
+        predicted = Predictions(*self._replay.result)
+        decode = partial(detections_of, self.model, predicted, self.image.size, threshold)
+        return self._found.get(threshold, decode)
 
     def boxes(self, focus: Focus) -> list[Detection]:
         found = self.detections(focus.confidence)
@@ -266,10 +265,6 @@ class BoxExplainer(Explainer):
     def objects(self, example: Split) -> Iterator[tuple[Focus, np.ndarray]]:
         for number, found in enumerate(self.detections(), 1):
             yield Focus(box=number), np.array(found.box)
-
-    @cached_property
-    def _predicted(self) -> Predictions:
-        return Predictions(*self._replay.result)
 
     def _run(self) -> Replay:
         usual = self.scales.shared_layers(set(self.scales.names))[0]
