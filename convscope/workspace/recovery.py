@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from convscope.files import SCRATCH_SUFFIX, sync_folder, writing_in
 from convscope.recipe import Recipe
+from convscope.training.records import Point
 from convscope.workspace.database import BACKUP, SCHEMA, DamagedDatabaseError, connected
 from convscope.workspace.run import BLUEPRINT, WEIGHTS, Run, Status
 from convscope.workspace.runs import CURVE, CURVE_FILE, RECORD_FILE, RUNS
@@ -108,7 +109,7 @@ def _record(folder: Path, salvaged: str) -> Run | None:
 
 
 def _curve(folder: Path, salvaged: str) -> str:
-    points = ()
+    points: tuple[Point, ...] = ()
     with suppress(ValueError):
         points = CURVE.validate_json(salvaged)
     with suppress(OSError, ValueError):

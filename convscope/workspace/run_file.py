@@ -18,6 +18,7 @@ from convscope.data.builtin.catalogue import BUILT_IN
 from convscope.data.importers.listing import UNREADABLE
 from convscope.errors import InputError
 from convscope.model import Blueprint, Model
+from convscope.tasks import task_of
 from convscope.training.records import Point
 from convscope.transforms.runtime import KEY
 from convscope.transforms.vetting import vet
@@ -175,8 +176,7 @@ def _read_members(workspace: Workspace, archive: ZipFile) -> dict[str, bytes]:
 
 
 def _check_weights(blueprint: Blueprint, weights: bytes) -> None:
-    if blueprint.task == "classification":
-        blueprint.require_classifier()
+    task_of(blueprint).require_outputs(blueprint)
     try:
         stored = dict(safetensors.deserialize(weights))
     except safetensors.SafetensorError:
@@ -196,9 +196,9 @@ def _check_int8(blueprint: Blueprint, stored: dict[str, dict[str, Any]]) -> None
     summary = summarise(blueprint)
     values = len(content) + summary.activation_bytes // BYTES_A_VALUE
     most = min(INT8_ALLOWANCE * values, MAX_WEIGHT_BYTES // BYTES_A_VALUE)
-    first = module_calls(blueprint)[""][0].shape  # a detector's boxes, which its scores follow
-    scores = [(len(blueprint.labels), first[0])] if blueprint.task == "detection" else []
-    vet(content, blueprint.shape, [first, *scores], most)
+    first = module_calls(blueprint)[""][0].shape
+    outputs = task_of(blueprint).onnx.shapes(first, len(blueprint.labels))
+    vet(content, blueprint.shape, outputs, most)
     Model.from_onnx(blueprint, content).module(torch.zeros(1, *blueprint.shape))
 
 

@@ -88,7 +88,7 @@ def test_folders_without_records_keep_their_models(home, command, refusal, tmp_p
     assert set(IDS.values()) <= {run["id"] for run in command("runs")}
     command("export", run_id, "--format", "python", "--out", tmp_path / "a.py")
     assert "was lost" in refusal("export", run_id, "--format", "run", "--out", tmp_path / "a")
-    for use in (["review"], ["compress"], ["extend", "--epochs", 1]):
+    for use in (["review"], ["compress"], ["extend", "--epochs", 1], ["compare"]):
         assert refusal(*use, run_id)
 
 
