@@ -12,13 +12,19 @@ from typing import NoReturn
 from convscope.data.album import Album
 from convscope.data.builtin.catalogue import BUILT_IN
 from convscope.data.dataset import DataSet
-from convscope.data.importers.listing import UNREADABLE
-from convscope.data.store import DataStore
+from convscope.data.importers.decoding import MOST_THREADS
+from convscope.data.importers.listing import UNREADABLE, Limits
+from convscope.data.importers.opening import Origin
+from convscope.data.importers.target import Target
+from convscope.data.reading import AUTOMATIC, Choices
+from convscope.data.store import Announce, DataStore
 from convscope.errors import InputError
 from convscope.progress import Progress, silent
 from convscope.quota import Quota
 
 CHECK_SECONDS = 0.5
+BYTES_A_PIXEL = 16  # at the peak of decoding
+TEXT_GROWTH = 50  # from a file of labels to its rows in memory
 PACKED = (".zip", ".npz", ".gz")
 NO_PATHS = "A shared server opens none of its own files. Upload yours on the Data page."
 
@@ -41,34 +47,44 @@ class VisitorData(DataStore):
     def is_at_hand(self, reference: str) -> bool:
         return not Path(reference).is_absolute() and super().is_at_hand(reference)
 
-    def load(self, reference: str | Path) -> DataSet:
-        if reference in BUILT_IN:
-            return DataStore(self.common).load(reference)
-        return super().load(reference)
-
-    def keep(
+    def load(
         self,
-        source: Path | Mapping[str, bytes],
-        name: str = "",
-        progress: Progress = silent,
-    ) -> str:
+        reference: str | Path,
+        choices: Choices = AUTOMATIC,
+        *,
+        for_scoring: bool = False,
+        announce: Announce | None = None,
+    ) -> DataSet:
+        if reference in BUILT_IN:
+            return DataStore(self.common).load(reference, choices)
+        return super().load(reference, choices)
+
+    @property
+    def limits(self) -> Limits:
+        memory = self.quota.memory
+        return Limits(
+            pixels=memory // (BYTES_A_PIXEL * MOST_THREADS),
+            text_bytes=memory // TEXT_GROWTH,
+            unpacked_bytes=memory,
+            deflate_only=True,
+        )
+
+    @property
+    def album(self) -> Album:
+        return _Album(super().album.folder, self._require_room, limits=self.limits)
+
+    def _admit(self, source: Origin) -> None:
         if not isinstance(source, Mapping):
             raise InputError(NO_PATHS)
         size = sum(self._unpacked(file, content) for file, content in source.items())
         self.quota.require_memory("Importing that", size, "Upload fewer or smaller images.")
-        return self._within_quota(lambda watch: DataStore.keep(self, source, name, watch), progress)
-
-    def keep_album(self, name: str, progress: Progress = silent) -> str:
-        return self._within_quota(lambda watch: DataStore.keep_album(self, name, watch), progress)
-
-    @property
-    def album(self) -> Album:
-        return _Album(super().album.folder, self._require_room)
 
     def _require_room(self, more: int = 0) -> None:
         self.quota.require_room(self.folder.parent, more)
 
-    def _within_quota(self, keep: Callable[[Progress], str], progress: Progress) -> str:
+    def _keep(
+        self, wanted: str, fill: Callable[[Target], object], progress: Progress = silent
+    ) -> str:
         """What images take on the disk is known only as they are decoded."""
         due = 0.0
 
@@ -79,16 +95,17 @@ class VisitorData(DataStore):
                 self._require_room()
                 due = time.monotonic() + CHECK_SECONDS
 
-        name = keep(watch)
-        try:
+        def fill_within_quota(target: Target) -> None:
+            fill(target)
             self._require_room()
-        except InputError:
-            self.delete(name)
-            raise
-        return name
+
+        return super()._keep(wanted, fill_within_quota, watch)
 
     def _unpacked(self, name: str, content: bytes, look_inside: bool = True) -> int:
-        """The size that an upload states for its contents, and for those of archives in it."""
+        """The size that an upload states for its contents, and for those of archives in it.
+
+        The importer reads no more than is stated, and holds each file to `limits` besides.
+        """
         if name.lower().endswith(".gz"):
             return int.from_bytes(content[-4:], "little")
         if name.lower().endswith(PACKED):
@@ -96,8 +113,11 @@ class VisitorData(DataStore):
             with suppress(*UNREADABLE), zipfile.ZipFile(BytesIO(content)) as archive:
                 size = sum(member.file_size for member in archive.infolist())
                 for member in archive.infolist() if look_inside else ():
-                    if size <= self.quota.memory and member.filename.lower().endswith(PACKED):
-                        size += self._unpacked(member.filename, archive.read(member), False)
+                    is_bounded = member.compress_type <= zipfile.ZIP_DEFLATED
+                    is_packed = member.filename.lower().endswith(PACKED)
+                    if size <= self.quota.memory and is_bounded and is_packed:
+                        inner = archive.open(member).read(member.file_size)
+                        size += self._unpacked(member.filename, inner, False)
                 return size
         return len(content)
 
