@@ -43,7 +43,7 @@ def test_the_recipe_form_shows_what_a_run_uses(app, server, small_data):
     )
     shown = {"Zoom": "0.3", "Colour": "0.2", "Batch": "60", "Rate": "0.16"}
     for label, value in shown.items():
-        expect(app.page.get_by_label(label, exact=True)).to_have_value(value)
+        expect(app.page.get_by_role("spinbutton", name=label, exact=True)).to_have_value(value)
     app.fill("Zoom", 0).sees("Recipe: fast, 1 changed")
     before = len(store.all())
     app.page.locator('button[kind="primary"]').filter(has_text="Train").dblclick()
