@@ -7,9 +7,9 @@ from typing import Any
 import torch
 
 from convscope.analysis.summary import BYTES_A_VALUE, summarise
-from convscope.architecture.counting import meta_inputs
 from convscope.internals.torch import TorchDispatchMode, allocates, tensors_in
 from convscope.model import Blueprint
+from convscope.sources.skeletons import example_input
 
 # A weight is joined by its gradient, two optimiser states and a checkpoint's copies.
 COPIES_OF_WEIGHTS = 6
@@ -38,7 +38,7 @@ def peak_bytes(blueprint: Blueprint) -> int:
     For an INT8 model it is an estimate, at one byte a value.
     """
     network = blueprint.skeleton()
-    inputs = meta_inputs([blueprint.shape])
+    inputs = [example_input(network, blueprint.shape)]
     with torch.no_grad(), _Tracker() as tracker:
         network(*inputs)
     peak = tracker.peak + sum(tensor.nbytes for tensor in (*inputs, *network.state_dict().values()))

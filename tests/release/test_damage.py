@@ -159,6 +159,7 @@ def test_a_read_only_workspace_can_be_read_and_refuses_changes(
             ["train", "little", "--data", "colours"],
             ["compress", run_id],
             ["data", small_data],
+            ["data", small_data, "--keep", "a"],
             ["data", "colours", "--delete"],
             ["policy", "delete", "mine"],
             ["code"],

@@ -257,7 +257,7 @@ def test_a_damaged_visitor_database_stops_no_command(home, command):
         database.write_bytes(database.read_bytes()[:5000])
     assert len(command("visitors")) == 2 and not Workspace(home).machine_is_busy()
     assert len(command("visitors", "--delete", ids[0])) == 1
-    assert find_source(visitor(home, ids[1]), "mine") == SMALL.replace(name="mine")
+    assert find_source(visitor(home, ids[1]), "mine").architecture == SMALL.replace(name="mine")
 
 
 def test_a_run_whose_turn_is_over_is_stopped_and_can_go_on(home, one_worker):
