@@ -72,7 +72,7 @@ def tuned_loop(model: Model, folder: Path, batch_size: int) -> list[str]:
         transforms.Normalize(preprocessing.mean, preprocessing.std),
     ]
     images = datasets.ImageFolder(folder, transforms.Compose(steps))
-    network = copy.deepcopy(model.module).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = copy.deepcopy(model.module).to(memory_format=torch.channels_last)
     labels = []
     with torch.inference_mode():
         for batch, _ in DataLoader(images, batch_size, num_workers=2):
@@ -124,7 +124,7 @@ def memory(names: list[str], scratch: Path) -> None:
     """The peak of the whole command, with its CSV."""
     for count in (1_000, 10_000):
         write_small(scratch / str(count), count)
-        command = ["predict", names[0], scratch / str(count), "--out", scratch / "out.csv"]
+        command = ["predict", names[0], f"{scratch}/{count}", "--out", f"{scratch}/out.csv"]
         process = psutil.Popen(
             [sys.executable, "-m", "convscope", *command], stdout=subprocess.DEVNULL
         )

@@ -18,6 +18,7 @@ _HOMES = {
     "export_model": "api.exporting",
     "export_files": "api.exporting",
     "import_run": "api.exporting",
+    "read_data": "api.data",
     "load_data": "api.data",
     "keep_data": "api.data",
     "review_run": "api.reviewing",

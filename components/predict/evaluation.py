@@ -9,11 +9,13 @@ from components.common.files import file_name
 from components.common.messages import message
 from components.common.model_picker import Chosen
 from components.common.server import workspace
-from components.common.working import work_out
 from components.review.scores import show_scores
 from components.review.views import show_evaluation
+from components.review.working import work_on_images
 from convscope.api.evaluating import evaluate, load_labelled
+from convscope.data.builtin.catalogue import BUILT_IN
 from convscope.data.dataset import DataSet
+from convscope.tasks import task_infos
 
 SPLITS = {
     "Automatic": None,
@@ -28,10 +30,12 @@ NOUNS = {"test": "test images", "val": "validation images", "train": "training i
 
 def pick_labelled(chosen: Chosen) -> str:
     """Each model remembers its data set, which at first is its own."""
+    default = task_infos()[chosen.model.blueprint.task].usual_data
+    if run := chosen.run:
+        at_hand = workspace().data.find(run.fingerprint, chosen.model.labels, run.data_reference)
+        default = at_hand or (run.data_reference if run.data_reference in BUILT_IN else default)
     with st.container(width=380):
-        if chosen.data:
-            return pick_data(f"evaluate-{chosen.name}", chosen.data)
-        return pick_data(f"evaluate-{chosen.name}")
+        return pick_data(f"evaluate-{chosen.name}", default)
 
 
 def load_for(chosen: Chosen, reference: str) -> DataSet | None:
@@ -51,9 +55,10 @@ def show_evaluate(chosen: Chosen) -> None:
     if data is None:
         return
     key = ("evaluate", chosen.key, data.fingerprint, data.outline, split)
-    evaluation = work_out(
+    evaluation = work_on_images(
         "Evaluating",
         key,
+        [chosen.model],
         lambda progress: evaluate(
             chosen.name, reference, split=split, progress=progress, workspace=workspace()
         ),

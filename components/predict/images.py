@@ -3,7 +3,8 @@
 import io
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
+from pathlib import PureWindowsPath
 from typing import Any
 
 import streamlit as st
@@ -13,7 +14,7 @@ from components.common.files import file_name
 from components.common.messages import message, plain, showing_errors
 from components.common.model_picker import Chosen
 from components.common.server import workspace
-from components.common.working import work_out
+from components.common.working import reserving, work_out
 from components.predict.sources import Images, picked_images
 from components.review.gallery import cards, heatmap_button, open_on_explain
 from convscope.data.drawing import class_colour, draw_boxes
@@ -27,6 +28,18 @@ from convscope.tasks.inference import inference_of
 SIDE = 360
 MOST_ERRORS_SHOWN = 100
 THUMBNAILS = "predict-thumbnails"
+BYTES_A_ROW = 400
+
+
+class _Results(list[ImageResult]):
+    @cached_property
+    def nbytes(self) -> int:
+        """Tells the cache of results how much memory they take."""
+        return BYTES_A_ROW * sum(1 + len(result.answers) for result in self)
+
+
+def _has_boxes(chosen: Chosen) -> bool:
+    return "box" in inference_of(chosen.model).columns
 
 
 def _label(result: ImageResult) -> str:
@@ -47,30 +60,31 @@ ORDERS: dict[str, Callable[[ImageResult], Any]] = {
 
 def show_predictions(chosen: Chosen) -> None:
     with showing_errors(), picked_images(chosen) as images:
-        if images is None:
-            return
-        controls = st.container(horizontal=True, vertical_alignment="bottom")
-        confidence = None
-        if chosen.detects:
-            confidence = controls.slider("Confidence", 0.05, 0.95, CONFIDENCE, 0.05, width=200)
-        work = partial(
-            predict_files,
-            chosen.model,
-            images.files,
-            confidence=confidence,
-            memory=workspace().memory_limit,
-        )
-        results = work_out(
-            f"Predicting {len(images.files):,} images",
-            ("predict", chosen.key, images.key, confidence),
-            lambda progress: list(work(progress=progress)),
-        )
-        if results is not None:
-            with controls:
-                shown = _pick_shown(results)
-                _downloads(chosen, results)
-            _unreadable([result.error for result in results if result.error])
-            _gallery(chosen, images, results, shown)
+        if images is not None:
+            # One photo may take all of a visitor's memory while it is decoded.
+            with reserving("Predicting", lambda: int(workspace().memory_limit)):
+                _predictions(chosen, images)
+
+
+def _predictions(chosen: Chosen, images: Images) -> None:
+    controls = st.container(horizontal=True, vertical_alignment="bottom")
+    confidence = None
+    if _has_boxes(chosen):
+        confidence = controls.slider("Confidence", 0.05, 0.95, CONFIDENCE, 0.05, width=200)
+    memory = workspace().memory_limit
+    work = partial(predict_files, chosen.model, images.files, confidence=confidence, memory=memory)
+    results = work_out(
+        f"Predicting {len(images.files):,} images",
+        ("predict", chosen.key, images.key, confidence),
+        lambda progress: _Results(work(progress=progress)),
+    )
+    if results is None:
+        return
+    with controls:
+        shown = _pick_shown(results)
+        _downloads(chosen, results)
+    _unreadable([result.error for result in results if result.error])
+    _gallery(chosen, images, results, shown)
 
 
 def _pick_shown(results: Sequence[ImageResult]) -> list[int]:
@@ -125,14 +139,14 @@ def _gallery(
     earlier = st.session_state.get(THUMBNAILS, {})
     thumbnails = {}
     page = f"predictions-{hash((chosen.key, images.key, *shown[:100]))}"
-    for index in cards(shown, 4 if chosen.detects else 8, page, rows=3):
+    for index in cards(shown, 4 if _has_boxes(chosen) else 8, page, rows=3):
         key = (chosen.key, images.key, index)
         file = images.files[index]
         result = results[index]
         with showing_errors():  # the file may have gone since
             thumbnails[key] = earlier.get(key) or _thumbnail(chosen, file)
             st.image(_marked(chosen, result, *thumbnails[key]), width="stretch")
-            name = plain(result.file.replace("\\", "/").rpartition("/")[2])
+            name = plain(PureWindowsPath(result.file).name)  # it knows both kinds of slash
             st.markdown(f":small[{_in_words(result)}]  \n:small[:gray[{name}]]")
             if heatmap_button(result.file, index):
                 open_on_explain(chosen.name, result.file, _read(chosen, file)[0])

@@ -13,8 +13,9 @@ DEFAULT = "tiny-residual@fashion-mini"
 CHOICE = "predict-model"  # a name that is no run, and the current run when it was chosen
 
 
-def usable_models() -> dict[str, str]:
-    return {run.id: run.label for run in workspace().runs.finished()} | model_labels()
+def usable_models(task: str | None = None) -> dict[str, str]:
+    runs = (run for run in workspace().runs.finished() if task in (None, run.task))
+    return {run.id: run.label for run in runs} | model_labels(task=task)
 
 
 def pick_name() -> str:

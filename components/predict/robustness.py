@@ -10,14 +10,14 @@ from components.common.charts import colours_for, figure, show
 from components.common.messages import chart_text, message
 from components.common.model_picker import Chosen
 from components.common.server import workspace
-from components.common.working import work_out
 from components.predict.evaluation import load_for, pick_labelled
 from components.predict.picker import load_trained, usable_models
+from components.review.working import work_on_images
 from convscope.analysis.summary import summarise
 from convscope.api.evaluating import measure_robustness
 from convscope.inference.chart import PANELS_A_ROW, as_file
 from convscope.inference.corruptions import CORRUPTIONS
-from convscope.inference.robustness import Robustness
+from convscope.inference.robustness import IMAGES, Robustness
 from convscope.palette import GREY
 
 SAMPLES = (20, 50, 100, 200, 500, 1000, 2000)
@@ -26,30 +26,31 @@ SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross
 
 
 def show_robustness(chosen: Chosen) -> None:
-    labels = usable_models()
-    alike = [
-        run.id for run in workspace().runs.finished() if run.task == chosen.model.blueprint.task
-    ]
-    offered = [name for name in labels if name in alike or not workspace().runs.find(name)]
+    labels = usable_models(chosen.model.blueprint.task)
     macs = max(1, summarise(chosen.model.blueprint).macs)
-    affordable = [count for count in SAMPLES[:5] if count * macs <= DEFAULT_MACS] or SAMPLES[:1]
+    affordable = [
+        count for count in SAMPLES if count <= IMAGES and count * macs <= DEFAULT_MACS
+    ] or SAMPLES[:1]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         reference = pick_labelled(chosen)
         others = st.multiselect(
             "Compare with",
-            [name for name in offered if name != chosen.name],
+            [name for name in labels if name != chosen.name],
             format_func=labels.__getitem__,
             max_selections=len(SYMBOLS) - 1,
             placeholder="Other networks",
+            key=f"robustness-beside-{chosen.name}",
+            persist_state="session",
         )
         images = st.selectbox("Images", SAMPLES, SAMPLES.index(affordable[-1]), width=110)
     data = load_for(chosen, reference)
     if data is None:
         return
     models = [chosen, *map(load_trained, others)]
-    found = work_out(
+    found = work_on_images(
         "Spoiling and scoring the images",
         ("robustness", *(one.key for one in models), data.fingerprint, data.outline, images),
+        [one.model for one in models],
         lambda progress: measure_robustness(
             [one.name for one in models],
             reference,

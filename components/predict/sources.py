@@ -13,10 +13,13 @@ from convscope.data.builtin.photos import sample_photos
 from convscope.data.preprocessing import to_image
 from convscope.inference.inputs import ImageFile, listed, uploaded
 from convscope.inference.selection import Selection
-from convscope.workspace.lookup import data_of
 
-EXAMPLES, FILES, FOLDER, PATH = "Examples", "Files or ZIP", "Folder", "Path"
+EXAMPLES = "Examples"
+FILES = "Files or ZIP"
+FOLDER = "Folder"
+PATH = "Path"
 EXAMPLE_IMAGES = 48
+LATEST_UPLOADS = "predict-uploads"
 
 
 class Images(NamedTuple):
@@ -29,7 +32,13 @@ def picked_images(chosen: Chosen) -> Iterator[Images | None]:
     """Yields None while there are none. Archives stay open within the block."""
     ways = [EXAMPLES, FILES, FOLDER, *[PATH] * workspace().takes_paths]
     way = st.segmented_control(
-        "Images", ways, default=EXAMPLES, required=True, label_visibility="collapsed"
+        "Images",
+        ways,
+        default=EXAMPLES,
+        required=True,
+        label_visibility="collapsed",
+        key="predict-source",
+        persist_state="session",
     )
     if way == EXAMPLES:
         yield Images(EXAMPLES, _examples(chosen))
@@ -40,21 +49,27 @@ def picked_images(chosen: Chosen) -> Iterator[Images | None]:
 
 
 def _examples(chosen: Chosen) -> list[ImageFile]:
-    data = chosen.run and data_of(workspace(), chosen.run)
-    if not data:
+    if not chosen.data:
         return [ImageFile(path.name, str(path)) for path in sample_photos().values()]
-    split = Selection.of(data, "test").sample(EXAMPLE_IMAGES).split
+    split = Selection.of(chosen.data, "test").sample(EXAMPLE_IMAGES).split
     pairs = zip(split.arrays["names"], split.images[:], strict=True)
     return [ImageFile(str(name), to_image(pixels)) for name, pixels in pairs]
 
 
 def _uploads(way: str) -> Iterator[Images | None]:
-    uploads = st.file_uploader(
+    """The latest uploads are kept, since the uploader forgets them when it is out of sight."""
+    key = f"predict-{way}"
+    kept = st.session_state.setdefault(LATEST_UPLOADS, {})
+    listed_now = st.file_uploader(
         "A folder of images" if way == FOLDER else "Images, or ZIPs of them",
         accept_multiple_files="directory" if way == FOLDER else True,
-        key=f"predict-{way}",
+        key=key,
+        on_change=lambda: kept.update({way: st.session_state[key]}),
         label_visibility="collapsed",
     )
+    uploads = kept.get(way)
+    if uploads and not listed_now:
+        st.caption("These are your latest uploads. New ones replace them.")
     if not uploads:
         yield None
         return
@@ -71,6 +86,8 @@ def _at_path() -> Iterator[Images | None]:
         "Path of a folder, a ZIP or an image",
         placeholder="~/Pictures/unsorted",
         help="The quickest way for many images, since nothing is uploaded.",
+        key="predict-path",
+        persist_state="session",
     )
     path = text.strip().strip('"')
     if not path:

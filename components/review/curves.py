@@ -29,7 +29,7 @@ def show_curves(reviewed: Reviewed[Review]) -> None:
     with left:
         st.markdown("**ROC**, with each class's AUC")
         curves = {
-            f"{review.classes[label]} {review.auc[label]:.3f}": review.roc_curve(label)
+            f"{review.classes[label]}: {review.auc[label]:.3f}": review.roc_curve(label)
             for label in labels
         }
         chart = _chart(curves, "False positive rate", "True positive rate")
@@ -39,7 +39,7 @@ def show_curves(reviewed: Reviewed[Review]) -> None:
         st.markdown("**Precision against recall**, with each class's AUC")
         areas = review.average_precision
         curves = {
-            f"{review.classes[label]} {areas[label]:.3f}": review.precision_recall_curve(label)
+            f"{review.classes[label]}: {areas[label]:.3f}": review.precision_recall_curve(label)
             for label in labels
         }
         show(_chart(curves, "Recall", "Precision"))
@@ -51,7 +51,7 @@ def show_box_curves(reviewed: Reviewed[DetectionReview]) -> None:
     areas = {number: float(np.mean(own)) for number, own in enumerate(precisions)}
     st.markdown("**Precision against recall** at an IoU of 0.5, with each class's AP50")
     curves = {
-        f"{names[number]} {areas[number]:.3f}": Curve(RECALL_STEPS, precisions[number])
+        f"{names[number]}: {areas[number]:.3f}": Curve(RECALL_STEPS, precisions[number])
         for number in _pick_weakest(areas, dict(enumerate(names)))
     }
     show(_chart(curves, "Recall", "Precision"))

@@ -20,8 +20,9 @@ MISSED = SERIES[0]
 def class_table(reviewed: Reviewed[DetectionReview]) -> None:
     names = {"ap50": "AP50", "ap75": "AP75", "ap50_95": "AP50:95"}
     shares = {key: st.column_config.NumberColumn(names[key], format="percent") for key in names}
-    columns = {"label": "Class", "objects": "Objects", **shares}
-    st.dataframe(reviewed.review.by_class, column_config=columns)
+    st.dataframe(
+        reviewed.review.by_class, column_config={"label": "Class", "objects": "Objects", **shares}
+    )
 
 
 def show_errors(reviewed: Reviewed[DetectionReview]) -> None:

@@ -5,9 +5,9 @@ from PIL import Image
 
 from components.common.messages import plain
 from components.common.server import workspace
-from components.common.working import work_out
 from components.review.gallery import cards
 from components.review.revision import label_control
+from components.review.working import work_on_images
 from convscope.api.reviewing import find_label_errors
 from convscope.data.dataset import DataSet
 from convscope.data.drawing import draw_boxes, draw_objects
@@ -18,20 +18,23 @@ from convscope.inference.selection import image_name
 from convscope.palette import SERIES
 from convscope.tasks.inference import Suspect
 from convscope.workspace import Run
-from convscope.workspace.reviews import affordable_images
+from convscope.workspace.lookup import find_model
+from convscope.workspace.reviews import FEWEST_IMAGES, affordable_images
 
 SIDE = 360
 DISPUTED = SERIES[5]
-MOST_UNASKED = 20_000
+PIXELS_UNASKED = 2**24  # more images are searched only at a click
 
 
 def label_errors(run: Run, data: DataSet) -> None:
     total = sum(data.counts.values())
     whole = f"search-all-{run.id}"
-    count = total if st.session_state.get(whole) else affordable_images(run.macs, MOST_UNASKED)
-    found = work_out(
+    most = max(FEWEST_IMAGES, PIXELS_UNASKED // (run.input[1] * run.input[2]))
+    count = total if st.session_state.get(whole) else affordable_images(run.macs, most)
+    found = work_on_images(
         "Looking for label errors",
         ("label errors", run.id, run.created, min(count, total)),
+        [find_model(workspace(), run)],
         lambda progress: find_label_errors(
             run, images=count, progress=progress, workspace=workspace()
         ),

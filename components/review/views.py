@@ -27,7 +27,7 @@ def _beside_gallery(pick: Callable[..., tuple[str, Any]], reviewed: Reviewed[Rev
         gallery(reviewed, title, chosen)
 
 
-VIEWS: dict[type, dict[str, Callable[[Reviewed[Any]], None]]] = {
+VIEWS: dict[type, dict[str, Callable[[Any], None]]] = {
     Review: {
         "Mistakes": partial(_beside_gallery, pick_cell),
         "Classes": class_table,
@@ -52,7 +52,8 @@ def show_evaluation(
     """`model` is the name that Explain knows it by, and `key` stands for the evaluation."""
     reviewed = Reviewed(evaluation.review, evaluation.selection, model, key)
     own = VIEWS[type(evaluation.review)]
-    views = {**(first_views or {}), **{name: partial(own[name], reviewed) for name in own}}
+    views = dict(first_views or {})
+    views |= {name: partial(show, reviewed) for name, show in own.items()}
     with st.container(
         horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
     ):

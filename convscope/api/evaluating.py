@@ -52,7 +52,7 @@ def measure_robustness(
     test split is used.
     """
     workspace = workspace or Workspace()
-    names = list(models) if isinstance(models, list | tuple) else [models]
+    names = [models] if isinstance(models, str) or not isinstance(models, Sequence) else models
     if not names:
         raise InputError("Name at least one model.")
     runs = [find_run(workspace, name) for name in names]
@@ -66,6 +66,8 @@ def measure_robustness(
         raise InputError(f"`{labels[0]}` has no data of its own here. Name a data set.")
     learner = next((run for run in runs if learned_from(run, found)), None)
     selection = images_to_score(found, split or ("test" if learner else None), learner)
+    for network in networks.values():
+        require_memory_to_score(workspace, network, min(images, len(selection)))
     chosen = [corruptions] if isinstance(corruptions, str) else corruptions
     return Robustness.of(networks, selection, images, chosen, progress)
 
@@ -76,7 +78,7 @@ def load_labelled(workspace: Workspace, data: str | Path, model: Model) -> DataS
     reference = store.resolve(data)
     if reference in BUILT_IN:  # says before any download whether it suits the model
         reference = store.for_task(reference, model.blueprint.task)
-    return store.load(reference)
+    return store.load(reference, for_scoring=True)
 
 
 def _labels(names: Sequence[Name], runs: Sequence[Run | None]) -> list[str]:

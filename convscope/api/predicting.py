@@ -75,7 +75,7 @@ def predict_each(
         rows = _rows(results, receive)
         if path and write:
             with new_file(path) as file:
-                text = io.TextIOWrapper(file, "utf-8", newline="")  # type: ignore[type-var]
+                text = io.TextIOWrapper(file, "utf-8", newline="")
                 write(text, rows, inference_of(network).columns)
                 text.detach()
         else:

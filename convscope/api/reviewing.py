@@ -6,6 +6,7 @@ from convscope.errors import InputError
 from convscope.inference.evaluation import LabelErrors
 from convscope.inference.selection import Selection, find_images
 from convscope.progress import Progress, silent
+from convscope.tasks.classification.label_errors import DIMENSIONS
 from convscope.tasks.inference import Scored
 from convscope.workspace import Run, Workspace
 from convscope.workspace.lookup import Name, data_of, find_model, require_run
@@ -41,7 +42,7 @@ def find_label_errors(
     if images is not None:
         selection = selection.sample(images)
     model = find_model(workspace, found)
-    require_memory_to_score(workspace, model, len(selection))
+    require_memory_to_score(workspace, model, len(selection), DIMENSIONS)
     return LabelErrors.of(model, selection, progress)
 
 

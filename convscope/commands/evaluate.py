@@ -62,7 +62,8 @@ def robustness(options: Namespace) -> Result:
     )
     parts = [printable(f"Each model's {found.measure} on {found.images:,} images of {found.data}")]
     for key in found.corruptions:
-        curves = {model: curve for model in found.models if (curve := found.curve(model, key))}
+        curves = {model: found.curve(model, key) for model in found.models}
+        curves = {model: curve for model, curve in curves.items() if curve}
         levels = [f"{level:g}" for level in next(iter(curves.values()))]
         rows = [(model, *map(percent, curve.values())) for model, curve in curves.items()]
         parts.append(table((f"{CORRUPTIONS[key].title}: {CORRUPTIONS[key].axis}", *levels), rows))

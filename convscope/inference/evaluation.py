@@ -9,6 +9,8 @@ from convscope.model import Model
 from convscope.progress import Progress, silent
 from convscope.tasks.inference import Scored, Suspect, inference_of
 
+BYTES_AN_IMAGE = 500  # beside its probabilities
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
@@ -43,6 +45,11 @@ class Evaluation:
     @property
     def images(self) -> int:
         return len(self.selection)
+
+    @property
+    def nbytes(self) -> int:
+        """Estimates its memory, for caches."""
+        return self.images * (BYTES_AN_IMAGE + 4 * len(self.match.model.labels))
 
     @property
     def split_name(self) -> str:
@@ -91,6 +98,10 @@ class LabelErrors:
         match = ClassMatch.of(model, selection.data)
         known = match.known(selection)
         return cls(known, inference_of(model).suspects(model, match.split(known), progress))
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.searched) * BYTES_AN_IMAGE
 
     def as_data(self) -> list[dict[str, Any]]:
         rows = []

@@ -89,7 +89,7 @@ def listed(inputs: Iterable[ImageInput], takes_paths: bool = True) -> Iterator[l
 @contextmanager
 def uploaded(uploads: Mapping[str, bytes]) -> Iterator[list[ImageFile]]:
     """The images among uploaded files, and in the ZIPs among them."""
-    with files_among(uploads) as files:
+    with files_among(uploads, limited=False) as files:
         yield _require_some(_members(files))
 
 
@@ -101,7 +101,9 @@ def _at_path(text: str, archives: ExitStack) -> list[ImageFile]:
     if not os.path.isfile(path):  # noqa: PTH113
         raise InputError(f"There is no file or folder `{text}`.")
     if path.lower().endswith(".zip"):
-        return _members(archives.enter_context(files_at(Path(path))), f"{_as_text(path)}/")
+        return _members(
+            archives.enter_context(files_at(Path(path), limited=False)), f"{_as_text(path)}/"
+        )
     return [ImageFile(_as_text(path), path)]
 
 

@@ -34,7 +34,7 @@ class ClassMatch:
                 f"for {data.outline.task}. Choose another model or data set."
             )
         last_first = list(enumerate(model.labels))[::-1]
-        exact = {label: number for number, label in last_first}
+        exact = {label: number for number, label in last_first} | _wordnet_ids(model.labels)
         loose = {_plain(label): number for number, label in last_first}
         numbers = [exact.get(own, loose.get(_plain(own), UNMATCHED)) for own in data.classes]
         matched = set(numbers) - {UNMATCHED}
@@ -71,6 +71,15 @@ def some_of(names: Sequence[str]) -> str:
     """The first few, for a message."""
     more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
     return ", ".join(f"`{name}`" for name in names[:MOST_NAMED]) + more
+
+
+def _wordnet_ids(labels: Sequence[str]) -> dict[str, int]:
+    """ImageNet and the sets cut from it call their classes by ids such as `n01440764`."""
+    if len(labels) != 1000 or not labels[0].startswith("tench"):
+        return {}
+    from timm.data import ImageNetInfo
+
+    return {name: number for number, name in enumerate(ImageNetInfo().label_names())}
 
 
 def _plain(name: str) -> str:

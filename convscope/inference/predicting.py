@@ -43,7 +43,7 @@ def predict_files(
         raise InputError(f"An image must get at least one answer, not {top}.")
     decode = inference_of(model).decoder(model, top, confidence)
     threads = min(torch.get_num_threads(), MOST_THREADS)
-    size = min(images_a_batch(model), MOST_A_BATCH, -(-len(files) // threads))
+    size = min(images_a_batch(model, memory / threads / 2), MOST_A_BATCH, -(-len(files) // threads))
     worker = _Worker(model, decode, memory / threads)
     pending: deque[Future[list[ImageResult]]] = deque()
     done = 0

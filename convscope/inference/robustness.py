@@ -99,7 +99,7 @@ def _curves(
     model = match.model
     task = inference_of(model)
     clean = []
-    spoilt = defaultdict(list)
+    spoilt: dict[tuple[str, float], list[Any]] = defaultdict(list)
     for batch in batches_of(model, match.split(selection), progress):
         clean += task.outcomes(model, batch)
         for key in corruptions:

@@ -9,11 +9,12 @@ from torch import Tensor
 
 from convscope.analysis.summary import summarise
 from convscope.data.dataset import Split
+from convscope.errors import InputError
 from convscope.model import Model
 from convscope.progress import Progress, silent
 from convscope.tasks.classification.metrics import batch_size
 
-LAYER_BYTES_A_BATCH = 2**28
+MOST_BYTES_A_BATCH = 2**29
 LEAST_A_BATCH = 8  # with fewer, fetching the weights takes a large part of the time
 
 
@@ -84,11 +85,23 @@ def inference_of(model: Model) -> Inference:
     return import_module(f"convscope.tasks.{model.blueprint.task}.inference").INFERENCE
 
 
-def images_a_batch(model: Model) -> int:
-    """As many as suit the CPU's cache, and fewer if a layer's output would fill the memory."""
-    widest = max(layer.activation_bytes for layer in summarise(model.blueprint).layers)
+def images_a_batch(model: Model, memory: float = MOST_BYTES_A_BATCH) -> int:
+    """As many as suit the CPU's cache, and fewer if their activations would not fit `memory`."""
     wanted = max(LEAST_A_BATCH, batch_size(model.preprocessing))
-    return min(wanted, max(1, LAYER_BYTES_A_BATCH // max(1, widest)))
+    return max(1, min(wanted, int(min(memory, MOST_BYTES_A_BATCH) // _bytes_an_image(model))))
+
+
+def batch_bytes(model: Model) -> int:
+    """The memory that a batch may take, which holds even if it is kept for a backward pass."""
+    return images_a_batch(model) * _bytes_an_image(model)
+
+
+def require_numbers(model: Model, probabilities: Tensor) -> None:
+    if probabilities.isnan().any():
+        raise InputError(
+            f"`{model.blueprint.name}` gives scores that are not numbers, so its training has "
+            "diverged. Train it again with a lower learning rate."
+        )
 
 
 def batches_of(model: Model, split: Split, progress: Progress = silent) -> Iterator[Split]:
@@ -97,3 +110,7 @@ def batches_of(model: Model, split: Split, progress: Progress = silent) -> Itera
         yield part
         done += len(part)
         progress(done / len(split))
+
+
+def _bytes_an_image(model: Model) -> int:
+    return max(1, summarise(model.blueprint).activation_bytes)

@@ -9,6 +9,7 @@ from convscope.inference.evaluation import Evaluation
 from convscope.inference.selection import ALL, Selection
 from convscope.model import Model
 from convscope.tasks.classification.review import Review
+from convscope.tasks.inference import batch_bytes
 from convscope.workspace.lookup import data_of, find_model
 from convscope.workspace.run import Run
 from convscope.workspace.workspace import Workspace
@@ -17,7 +18,7 @@ from convscope.workspace.workspace import Workspace
 MOST_MACS = 10**12
 FEWEST_IMAGES = 200
 MOST_IMAGES = 10_000
-COPIES_OF_PROBABILITIES = 6  # while they are joined, ranked and compared
+COPIES_OF_VALUES = 6  # while they are joined, ranked and compared
 
 
 def evaluation_of(workspace: Workspace, run: Run) -> Evaluation | None:
@@ -60,10 +61,13 @@ def images_to_score(data: DataSet, split: str | None, run: Run | None) -> Select
     return Selection.of(data, split)
 
 
-def require_memory_to_score(workspace: Workspace, model: Model, images: int) -> None:
-    needed = COPIES_OF_PROBABILITIES * BYTES_A_VALUE * images * len(model.labels)
-    what = f"Scoring {images:,} images for {len(model.labels):,} classes"
-    workspace.require_memory(what, needed, "Use fewer images.")
+def require_memory_to_score(
+    workspace: Workspace, model: Model, images: int, features: int = 0
+) -> None:
+    """`features` are the values that are kept of an image beside its probabilities."""
+    kept = COPIES_OF_VALUES * BYTES_A_VALUE * images * (len(model.labels) + features)
+    what = f"Running `{model.blueprint.name}` on {images:,} images"
+    workspace.require_memory(what, batch_bytes(model) + kept, "Use fewer, or a smaller network.")
 
 
 def _scored_whole(run: Run, data: DataSet) -> bool:

@@ -16,7 +16,7 @@ from convscope.progress import Progress
 from convscope.tasks.classification.label_errors import label_errors
 from convscope.tasks.classification.metrics import logits_on
 from convscope.tasks.classification.review import Review
-from convscope.tasks.inference import Answer, Decoder, Suspect
+from convscope.tasks.inference import Answer, Decoder, Suspect, require_numbers
 
 
 class ClassifierInference:
@@ -32,6 +32,7 @@ class ClassifierInference:
 
         def decode(output: Any, sizes: Sequence[tuple[int, int]]) -> list[list[Answer]]:
             shares, classes = first_output(output).float().softmax(1).topk(count)
+            require_numbers(model, shares)
             return [
                 [Answer(model.labels[index], share) for share, index in zip(*row, strict=True)]
                 for row in zip(shares.tolist(), classes.tolist(), strict=True)

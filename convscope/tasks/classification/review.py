@@ -13,12 +13,11 @@ from torch import Tensor
 
 from convscope.data.dataset import Split
 from convscope.data.preprocessing import to_image
-from convscope.errors import InputError
 from convscope.model import Model
 from convscope.progress import Progress, silent
 from convscope.tasks.classification.features import embeddings_on, linear_head
 from convscope.tasks.classification.metrics import logits_on
-from convscope.tasks.inference import batches_of
+from convscope.tasks.inference import batches_of, require_numbers
 
 CONFIDENCE_BINS = 10
 MOST_ON_MAP = 800
@@ -85,12 +84,9 @@ class Review:
     def of(cls, model: Model, split: Split, progress: Progress = silent) -> "Review":
         parts = batches_of(model, split, progress)
         logits = torch.cat([logits_on(model.module, part, model.preprocessing) for part in parts])
-        if not logits.isfinite().all():
-            raise InputError(
-                f"`{model.blueprint.name}` gives scores that are not numbers, so its training "
-                "has diverged. Train it again with a lower learning rate."
-            )
-        return cls(model.labels, split, logits.softmax(1).numpy(), partial(_embeddings, model))
+        probabilities = logits.softmax(1)
+        require_numbers(model, probabilities)
+        return cls(model.labels, split, probabilities.numpy(), partial(_embeddings, model))
 
     @cached_property
     def predicted(self) -> np.ndarray:
