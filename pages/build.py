@@ -7,7 +7,7 @@ from components.build.editor import editor
 from components.build.findings import findings, totals
 from components.build.gallery import gallery_tab
 from components.build.toolbar import keep_undo_for_typing, save_if_clicked, toolbar
-from components.build.yaml_editor import unapplied_typing_note, yaml_editor
+from components.build.yaml_editor import unapplied_typing, yaml_editor
 from components.common.draft import draft
 from components.common.frame import heading
 from components.common.messages import plain
@@ -36,9 +36,9 @@ if picture.open or text.open:
             yaml_editor()
     with side:
         totals(fitted)
+        unapplied_typing()
         findings(fitted)
         if picture.open:
-            unapplied_typing_note()
             editor(fitted)
         st.toggle("Netron beside it", key="with-netron", persist_state="session")
     for column in netron:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from components.build import actions
 from components.common.draft import draft
-from components.common.messages import message, show_error
+from components.common.messages import show_error
 from convscope.architecture import from_yaml, to_yaml
 from convscope.errors import InputError
 
@@ -20,19 +20,15 @@ def yaml_editor() -> None:
     st.text_area(
         "Architecture", key=KEY, height=460, label_visibility="collapsed", on_change=_apply
     )
-    error = typing_error()
-    with st.container(horizontal=True):
-        st.button("Apply", type="primary")  # leaving the box does the work
-        if error:
+    st.button("Apply", type="primary")  # leaving the box does the work
+
+
+def unapplied_typing() -> None:
+    """Says why the YAML tab's text is not the network that is shown."""
+    with st.container():
+        if error := typing_error():
+            show_error(f"The text on the YAML tab is not applied. {error}")
             st.button("Discard the typing", on_click=_discard)
-    if error:
-        show_error(f"{error} Nothing was changed.")
-
-
-def unapplied_typing_note() -> None:
-    """Says on the canvas that the YAML tab holds more than is shown."""
-    if error := typing_error():
-        st.warning(message(f"What was typed on the YAML tab is not applied. {error}"))
 
 
 def typing_error() -> str | None:
