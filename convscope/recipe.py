@@ -162,7 +162,7 @@ class Recipe(AugmentationOptions):
         """The preset, the budget, and every option that has an effect, in one line."""
         values = {name: getattr(self, name) for name in OPTIONS if name not in NOT_IN_SUMMARY}
         used = [
-            name.replace("_", " ") + ("" if value is True else f" {value}")
+            option_text(name, value)
             for name, value in values.items()
             if value and value not in ("auto", "none")
         ]
@@ -268,6 +268,16 @@ PRESETS: dict[str, tuple[str, Recipe]] = {
         ),
     )
 }
+
+
+def option_text(name: str, value: Any) -> str:
+    """An option and its value in words, as in `batch 60`, `flip` or `no zoom`."""
+    words = "learning rate" if name == "rate" else name.replace("_", " ")
+    if value is None:
+        return f"automatic {words}"
+    if not value:
+        return f"no {words}"
+    return words if value is True else f"{words} {value}"
 
 
 def make_recipe(preset: "str | Recipe" = "fast", /, **options: Any) -> Recipe:

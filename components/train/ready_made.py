@@ -69,7 +69,7 @@ def _table(study: Study) -> None:
         trained = [run for run in runs if run.kind is not Kind.BRANCHES]
         ended = sum(not run.status.active for run in trained)
         st.progress(ended / len(trained), f"{ended} of {len(trained)} runs have ended.")
-    results = arm_results(runs)
+    results = arm_results(runs, workspace())
     rows = [
         {
             "Arm": result.entry.name,

@@ -16,7 +16,7 @@ from convscope.blocks.options import Help, Option
 from convscope.data.augmentation.options import PUBLISHED, AugmentationOptions
 from convscope.data.augmentation.policy import Policy
 from convscope.errors import InputError
-from convscope.recipe import OPTIONS, PRESETS, Recipe, make_recipe
+from convscope.recipe import OPTIONS, PRESETS, Recipe, make_recipe, option_text
 from convscope.tasks import task_infos
 from convscope.workspace import Run
 from convscope.workspace.lookup import Start
@@ -100,7 +100,7 @@ def _summary(runs: Sequence[Run]) -> str:
     lines = [f"**{plain(first.name)}** trains for {first.recipe.budget} with these values."]
     for run in others:
         differing = [
-            f"{name.replace('_', ' ')} {'auto' if value is None else value}"
+            option_text(name, value)
             for name, value in run.recipe
             if name in OPTIONS and name != "name" and value != getattr(first.recipe, name)
         ]

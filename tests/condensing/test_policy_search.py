@@ -61,7 +61,7 @@ def test_rewards_that_are_only_noise_make_no_winner():
     assert "too few children" in controller_verdict(searched(lambda _: 0, 1))
 
 
-WAITING = {"status": Status.STOPPED}  # since no queue owns them
+WAITING = {"fingerprint": "", "status": Status.STOPPED}  # since no queue owns them
 
 
 def work(workspace, run, data, stop_after=None):

@@ -35,6 +35,7 @@ def job(workspace, small_data):
     def make(marks=MARKS, net=TOY, recipe=RECIPE, **options):
         chosen = read_options(**{"epochs": 0.5} | options)
         run, _ = SearchRequest(net, str(small_data), recipe, chosen, marks=marks).plan(workspace)[0]
+        run = run.model_copy(update={"fingerprint": ""})  # so that a test may change its data
         return make_job(workspace, run, workspace.data.load(run.data_reference), 1)
 
     return make
@@ -127,6 +128,7 @@ def test_a_detector_is_searched_by_its_map50_and_confirmed_as_a_detector(workspa
     chosen, recipe = read_options(method="grid", epochs=0.2), make_recipe(RECIPE, size=64)
     marks, net = ["stage5.block=c2f,pdc2f"], gallery.load("tiny-pdnet")
     run, _ = SearchRequest(net, "shapes", recipe, chosen, marks=marks).plan(workspace)[0]
+    run = run.model_copy(update={"fingerprint": ""})
     data = workspace.data.load(run.data_reference)
     few = DataSet(data.outline, data.splits | {"val": data.splits["val"].sample(30)})
     record, _, last = work(make_job(workspace, run, few, 1))

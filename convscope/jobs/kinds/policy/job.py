@@ -47,6 +47,8 @@ class PolicyJob:
         torch.set_num_threads(self.threads)
         blueprint = self.blueprint.refitted(whole.outline, self.run.recipe.size)
         data = _for_children(whole, blueprint, self.record.settings.images)
+        validation = {"validation_images": len(data.splits["val"])}
+        self.record = self.record.model_copy(update=validation)
         proposer = Proposer(self.run.seed)
         while self.record.done < self.record.total:
             record = self.record

@@ -118,7 +118,7 @@ class TrialRunner:
         seconds = TIMING_SECONDS_WITH_A_LIMIT if limited else TIMING_SECONDS
         module = Model.untrained(blueprint).module
         image = torch.randn(1, *blueprint.shape)
-        return time_module(module, [image], seconds).median_ms
+        return time_module(module, [image], seconds, patience=10 * seconds).median_ms
 
     def _results(self, training: Training) -> dict[str, object]:
         val = self.data.splits["val"]
