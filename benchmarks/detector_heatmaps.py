@@ -23,7 +23,7 @@ from convscope.data.preprocessing import to_image
 from convscope.explain.heatmaps.explanation import Explanation, Focus
 from convscope.explain.heatmaps.methods import GRAD_CAM, LAYER_CAM
 from convscope.explain.heatmaps.pointing import pointing_game
-from convscope.explain.heatmaps.tasks.detection import BoxExplainer, BoxExplanation
+from convscope.explain.heatmaps.tasks.detection import BoxExplainer, BoxExplanation, suited_methods
 from convscope.model import Blueprint, Model
 from convscope.tasks.detection.decoding import CONFIDENCE
 from convscope.tasks.detection.detecting import detections_of
@@ -101,7 +101,8 @@ def _photo(scene: Image.Image, size: tuple[int, int], folder: Path) -> Path:
 
 
 def pointing(targets: Targets, workspace: Workspace) -> None:
-    test, methods = scenes.generate().splits["test"](one_box=True)
+    test = scenes.generate().splits["test"]
+    methods = suited_methods(one_box=True)
     for name in SHIPPED:
         found = pointing_game(find_model(workspace, name), test, methods, most=POINTED_BOXES)
         for method, share in found.hits.items():

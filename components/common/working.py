@@ -72,7 +72,7 @@ def reserving(what: str, estimate: Callable[[], int]) -> Iterator[None]:
 
 
 def _progress_bar(
-    slot: DeltaGenerator, label: str, key: Hashable, cancel: Callable[[], object]
+    slot: DeltaGenerator, label: str, key: Hashable, cancel: Callable[[], None]
 ) -> Progress:
     """Draws a bar and a Cancel button, once the work has taken long enough."""
     bar = None

@@ -70,7 +70,7 @@ def test_a_photo_is_explained_as_uploaded(app, tmp_path):
     mouse.down()
     mouse.move(frame["x"] + frame["width"], frame["y"] + 0.7 * frame["height"])
     mouse.up()
-    expect(bars(app)).to_contain_text("Box hidden")
+    expect(bars(app.sees("Box hidden").settle())).to_contain_text("Box hidden")
     app.click("Uncover")
     expect(bars(app)).not_to_contain_text("Box hidden")
 

@@ -69,7 +69,7 @@ def _kernels(model: Model, images: np.ndarray) -> Tensor:
     features: dict[MapLayer, list[Tensor]] = {layer: [] for layer in layers}
 
     def keep(layer: MapLayer, maps: Tensor) -> None:
-        features[layer].append(maps[:, *places[layer]].flatten(1).clone())
+        features[layer].append(maps[(slice(None), *places[layer])].flatten(1).clone())
 
     watched = watching(model.module, layers, keep)
     for batch in model_batches(model, images):
