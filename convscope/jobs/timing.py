@@ -3,6 +3,7 @@
 import platform
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -45,7 +46,7 @@ class Latency(Frozen):
 
     @property
     def is_timed(self) -> bool:
-        return self.onnx is not None
+        return bool(self.onnx or self.pytorch)
 
     def trusted(self) -> "Latency":
         """Only the sizes, which are exact, if the times were disturbed."""
@@ -69,11 +70,12 @@ class LatencyJob:
         if isinstance(model.module, OnnxNetwork):
             figures |= _of_file(model.module.content, image)
         else:
-            names = [layer.id for layer in summarise(blueprint).layers]
+            names = summarise(blueprint).module_names
             figures["pytorch"] = time_module(model.module, [image], ROUND_SECONDS)
             figures["layers_ms"] = time_layers(model.module, names, image)
             if self.with_onnx:
-                figures |= _of_file(onnx_bytes(model), image)
+                with suppress(InputError):  # a network with no ONNX form still has its PyTorch time
+                    figures |= _of_file(onnx_bytes(model), image)
         yield File("latency", Latency(**figures).model_dump_json().encode())
 
 

@@ -23,7 +23,7 @@ class Cost:
 
     def is_due(self, entry: Entry) -> bool:
         """Whether the entry has yet to be measured for this cost."""
-        return not entry.is_timed if self.runtime else self.of(entry) is None
+        return self.of(entry) is None and not entry.is_timed
 
     def timing(self, entry: Entry) -> Timing | None:
         return getattr(entry.latency, self.runtime, None)

@@ -22,7 +22,7 @@ class Mistake:
 
 def worst_mistakes(workspace: Workspace, run: Run, count: int) -> list[Mistake]:
     """Finds a classifier's worst mistakes. Empty if its data is not at hand, or for a detector."""
-    review = review_of(workspace, run) if run.task == "classification" else None
+    review = review_of(workspace, run)
     if review is None:
         return []
     model = find_model(workspace, run)

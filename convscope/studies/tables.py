@@ -7,13 +7,8 @@ from typing import Any
 
 from convscope.studies.comparison import Entry, data_warnings, measure_of
 from convscope.studies.costs import COSTS, Cost
-from convscope.tasks import task_infos
 from convscope.units import without_controls
 
-DETECTION_SCORES = task_infos()["detection"].rankings | {
-    "precision": "Precision",
-    "recall": "Recall",
-}
 # Names often hold such a letter, at which pdfLaTeX would stop. HTML calls them as LaTeX does.
 GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
