@@ -44,9 +44,15 @@ def trade_off_axes(entries: Sequence[Entry], cost: Cost) -> Axes:
         axes.plot(*_line(pair, cost), color=GREY, linestyle="--", linewidth=0.6)
     for entry in shown:
         colour = colours[entry.name]
-        look = {"color": colour, "mfc": "white" if entry.margin is None else colour, "capsize": 3}
-        marker = markers[entry.conditions]
-        axes.errorbar(cost.of(entry) or 0, entry.mean, entry.margin, marker=marker, **look)
+        axes.errorbar(
+            cost.of(entry) or 0,
+            entry.mean,
+            entry.margin,
+            marker=markers[entry.conditions],
+            color=colour,
+            markerfacecolor="white" if entry.margin is None else colour,
+            capsize=3,
+        )
     scatter = cost.scatter(entries)
     _scale(axes, scatter, cost)
     keys = [axes.plot([], [], marker, color=GREY)[0] for marker in markers.values()]
@@ -117,14 +123,14 @@ def _name_points(axes: Axes, scatter: Scatter) -> None:
     figure = _figure(axes)
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    size = axes.get_position().size * figure.get_size_inches() * POINTS_AN_INCH
-    for mark, label in scatter.labels([tuple(size)], FONT):
+    width, height = axes.get_position().size * figure.get_size_inches() * POINTS_AN_INCH
+    for mark, label in scatter.labels([(width, height)], FONT):
         point: dict[str, Any] = {"xy": (mark.cost, mark.score), "textcoords": "offset points"}
         if label.leader:
             line = {"arrowstyle": "-", "color": GREY, "lw": 0.6, "shrinkA": 1, "shrinkB": 3}
             axes.annotate("", xytext=label.leader, arrowprops=line, **point)
-        look = {"ha": label.anchor, "va": "center", "fontsize": FONT, "parse_math": False}
-        axes.annotate(without_controls(label.text), xytext=(label.dx, label.dy), **(point | look))
+        point |= {"ha": label.anchor, "va": "center", "fontsize": FONT, "parse_math": False}
+        axes.annotate(without_controls(label.text), xytext=(label.dx, label.dy), **point)
 
 
 def _svg(axes: Axes) -> str:
