@@ -48,6 +48,8 @@ def show_family(found: Sequence[Outcome], featured: Outcome, cost: str) -> None:
         PLOT_HEIGHT,
         showlegend=False,
         xaxis={"title": title, "tickformat": "~g" if cost == "Latency" else "~s"},
+        xaxis_nticks=4,
+        xaxis_tickangle=0,
         yaxis_title=f"Test {featured.run.measure} (%)",
     )
     marks = []
