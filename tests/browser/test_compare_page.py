@@ -87,7 +87,8 @@ def test_live_keeps_the_run_just_stopped_and_an_early_loss_flattens_nothing(app,
     with store.ownership() as owner:
         add(store, [first, second], owner)
         store.update(first.id, {}, curve=curve)
-        app.open("train").sees("earlier · 50 %").sees("later · 50 %")
+        app.page.goto(f"{app.url}/train")  # on a slow machine, a page that redraws never settles
+        app.sees("earlier · 50 %").sees("later · 50 %")
         store.update(first.id, {"status": Status.STOPPED})
         app.sees("earlier · 50 % · stopped").sees("later · 50 %")
         store.update(second.id, {"status": Status.FINISHED})
