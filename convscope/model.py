@@ -84,11 +84,9 @@ class Blueprint(Frozen):
         if source.preprocessing.letterbox:
             side = size or max(source.preprocessing.shape[1:])
             _, height, width = detector_shape(outline.shape, side)
-        elif size:
-            height = width = size
         else:
             shrink = min(1, MAX_TRAINING_SIDE / max(height, width))
-            height, width = round(height * shrink), round(width * shrink)
+            height, width = source.sides((round(height * shrink), round(width * shrink)), size)
         fitted = cls.of(source, (source.input_channels(channels), height, width), outline.classes)
         return fitted._with_value_range(outline.value_range)
 
@@ -258,6 +256,10 @@ class Model:
     @property
     def preprocessing(self) -> Preprocessing:
         return self.blueprint.preprocessing
+
+    @property
+    def nbytes(self) -> int:
+        return sum(tensor.nbytes for tensor in self.module.state_dict().values())
 
     def weights(self) -> bytes:
         return safetensors.torch.save(weights_of(self.module))

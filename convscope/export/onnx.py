@@ -12,6 +12,7 @@ from convscope.model import Model
 from convscope.tasks import task_of
 
 INPUT_NAME = "images"
+DEPTH = "Scale a 16-bit or float image so that `value_range` runs from 0 to 255, clip and round."
 UPRIGHT = "Turn the image upright by its EXIF orientation, lay it on white, and convert it to RGB."
 RESIZE = "Resize all of it to the height and width of `shape`, with Pillow's BILINEAR filter."
 LETTERBOX = (
@@ -51,6 +52,7 @@ def onnx_bytes(model: Model) -> bytes:
     program.model.graph.metadata_props.clear()
     program.model.metadata_props["labels"] = json.dumps(model.labels)
     steps = (
+        *([DEPTH] if model.preprocessing.value_range else []),
         UPRIGHT,
         LETTERBOX if model.preprocessing.letterbox else RESIZE,
         *NORMALISE,

@@ -14,11 +14,13 @@ LINE_LENGTH = 100
 def python_source(blueprint: Blueprint) -> str:
     """Users' words appear only as `repr` strings and as ids, which are plain identifiers."""
     blueprint.require_float("exported as Python")
-    imports, definitions, call = blueprint.source.python_code(len(blueprint.labels))
+    imports, definitions, call, helpers = blueprint.source.python_code(len(blueprint.labels))
     part = predicting.part_for(blueprint)
+    helper_imports, helper_texts = gather(helpers)
     reader_imports, readers = gather(part.readers)
     change_imports, changers = gather(type(each).change for each in blueprint.reshapings)
     imports |= {"from torch import nn", *part.imports, *reader_imports, *change_imports}
+    imports |= helper_imports
     constants = {
         "NAME": blueprint.name,
         "INPUT_SHAPE": blueprint.shape,
@@ -33,7 +35,8 @@ def python_source(blueprint: Blueprint) -> str:
     ]
     header = "\n\n".join(sections)
     build = "\n    ".join(["def build() -> nn.Module:", *_building(blueprint, call)])
-    return "\n\n\n".join([header, *definitions, *changers, build, *readers, part.functions]) + "\n"
+    parts = [header, *definitions, *helper_texts, *changers, build, *readers, part.functions]
+    return "\n\n\n".join(parts) + "\n"
 
 
 def _building(blueprint: Blueprint, call: str) -> list[str]:
@@ -56,7 +59,9 @@ def _constant(name: str, value: Sequence[object]) -> str:
 
 
 def _import_lines(imports: set[str]) -> str:
-    standard = {line for line in imports if line.split()[1] in sys.stdlib_module_names}
+    standard = {
+        line for line in imports if line.split()[1].split(".")[0] in sys.stdlib_module_names
+    }
     return f"{_import_group(standard)}\n\n{_import_group(imports - standard)}"
 
 

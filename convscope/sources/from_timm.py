@@ -9,7 +9,7 @@ from typing import Any
 from torch import nn
 
 from convscope.data.preprocessing import Preprocessing
-from convscope.sources.library import LibrarySource, imagenet_labels
+from convscope.sources.library import LibrarySource, arguments_text, imagenet_labels
 from convscope.sources.protocol import PythonCode, numbered_labels
 
 ENCODER = re.compile("clip|pe_core")  # unless it was fine-tuned on ImageNet
@@ -43,11 +43,12 @@ class TimmSource(LibrarySource):
             return ()
         return numbered_labels(config.num_classes)
 
-    def create(self, classes: int, pretrained: bool) -> nn.Module:
-        return _timm().create_model(self.model_name, pretrained=pretrained, num_classes=classes)
+    def create(self, classes: int, pretrained: bool, **options: Any) -> nn.Module:
+        return _timm().create_model(self.model_name, pretrained, num_classes=classes, **options)
 
-    def python_code(self, classes: int) -> PythonCode:
-        call = f"timm.create_model({self.model_name!r}, num_classes={classes})"
+    def python_code(self, classes: int, **options: Any) -> PythonCode:
+        arguments = arguments_text({"num_classes": classes, **options})
+        call = f"timm.create_model({self.model_name!r}, {arguments})"
         return PythonCode({"import timm"}, [], call)
 
     @property

@@ -6,7 +6,7 @@ from torch import nn
 from torchvision import models
 
 from convscope.data.preprocessing import Preprocessing
-from convscope.sources.library import LibrarySource, imagenet_labels
+from convscope.sources.library import LibrarySource, arguments_text, imagenet_labels
 from convscope.sources.protocol import PythonCode
 
 # These two default to a slow initialisation, and to heads that only training uses.
@@ -31,8 +31,8 @@ class TorchvisionSource(LibrarySource):
     def labels(self) -> tuple[str, ...]:
         return imagenet_labels()
 
-    def create(self, classes: int, pretrained: bool) -> nn.Module:
-        network = models.get_model(self.model_name, **self._options(classes))
+    def create(self, classes: int, pretrained: bool, **options: Any) -> nn.Module:
+        network = models.get_model(self.model_name, **self._options(classes) | options)
         if pretrained:
             own = network.state_dict()
             loaded = models.get_model(self.model_name, weights=self._weights).state_dict()
@@ -40,9 +40,9 @@ class TorchvisionSource(LibrarySource):
             network.load_state_dict(own | fitting)
         return network
 
-    def python_code(self, classes: int) -> PythonCode:
-        options = ", ".join(f"{key}={value!r}" for key, value in self._options(classes).items())
-        call = f"torchvision.models.get_model({self.model_name!r}, {options})"
+    def python_code(self, classes: int, **options: Any) -> PythonCode:
+        arguments = arguments_text(self._options(classes) | options)
+        call = f"torchvision.models.get_model({self.model_name!r}, {arguments})"
         return PythonCode({"import torchvision"}, [], call)
 
     @property

@@ -8,7 +8,7 @@ from torch import nn
 
 from convscope.errors import InputError, first_line, suggestion
 from convscope.sources import source_kind
-from convscope.sources.protocol import Source
+from convscope.sources.protocol import PythonCode, Source
 
 DEFAULT = "timm:resnet18"
 
@@ -60,7 +60,14 @@ class LibrarySource(Source):
             ) from None
 
     @abstractmethod
-    def create(self, classes: int, pretrained: bool) -> nn.Module: ...
+    def create(self, classes: int, pretrained: bool, **options: Any) -> nn.Module: ...
+
+    @abstractmethod
+    def python_code(self, classes: int, **options: Any) -> PythonCode: ...
+
+
+def arguments_text(options: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={value!r}" for key, value in options.items())
 
 
 def is_library_name(name: str) -> bool:

@@ -1,6 +1,7 @@
 """What the engine asks of a network, wherever it comes from."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import JsonValue
@@ -9,6 +10,7 @@ from torch import nn
 from convscope.architecture import Architecture
 from convscope.data.preprocessing import Preprocessing
 from convscope.errors import InputError
+from convscope.usercode import Files
 
 
 class PythonCode(NamedTuple):
@@ -17,6 +19,12 @@ class PythonCode(NamedTuple):
     imports: set[str]
     definitions: list[str]
     call: str
+    helpers: tuple[Callable[..., object], ...] = ()  # our own, whose source is to be included
+
+    def wrapped(self, helper: Callable[..., nn.Module], *arguments: object) -> "PythonCode":
+        """The code for passing the network through a helper."""
+        call = f"{helper.__name__}({', '.join([self.call, *map(repr, arguments)])})"
+        return self._replace(call=call, helpers=(*self.helpers, helper))
 
 
 class Source(ABC):
@@ -74,6 +82,11 @@ class Source(ABC):
         """Its description, if it is made of our blocks."""
         return None
 
+    @property
+    def code(self) -> Files:
+        """The user's code that building it runs. If it came from elsewhere, that needs consent."""
+        return {}
+
     def require_architecture(self) -> Architecture:
         if self.architecture is None:
             raise InputError(
@@ -85,6 +98,10 @@ class Source(ABC):
     def fitted(self, shape: tuple[int, int, int], classes: int) -> Self:
         """The source for this input and number of classes."""
         return self
+
+    def sides(self, natural: tuple[int, int], side: int | None) -> tuple[int, int]:
+        """Its input's height and width for images of a `natural` size, or for a chosen `side`."""
+        return (side, side) if side else natural
 
     def input_channels(self, image_channels: int) -> int:
         """The channels that it takes when it is fitted to images with `image_channels`."""

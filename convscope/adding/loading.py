@@ -1,0 +1,189 @@
+"""Builds the network that a user names, by the rules of each kind of origin."""
+
+import base64
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from convscope.adding.options import AddOptions
+from convscope.errors import InputError, suggestion
+from convscope.sources import as_source
+from convscope.sources.library import is_library_name
+from convscope.sources.own.adapting import plain_module, unwrapped
+from convscope.sources.own.origins import AnyOrigin, CodeOrigin, LibraryOrigin, PickledOrigin
+from convscope.sources.skeletons import seeded
+from convscope.usercode.collecting import collect, defined_names
+from convscope.usercode.importing import import_carried
+from convscope.usercode.running import reporting_errors
+
+CODE_NAME = re.compile(r"(?P<path>.+\.py)(:(?P<name>[^:/\\]*))?", re.IGNORECASE)
+INSTALLED = (sys.prefix, sys.base_prefix)
+_opened: ContextVar[list[str] | None] = ContextVar("opened", default=None)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A network before any checkpoint is loaded into it, and what it says of itself."""
+
+    origin: AnyOrigin
+    network: nn.Module
+    known: dict[str, Any] = field(default_factory=dict)  # values for the fields of `AddOptions`
+    usual: dict[str, Any] = field(default_factory=dict)  # the same, where they are only likely
+    random: tuple[str, ...] = ()  # the parameters that nothing has set
+    notes: tuple[str, ...] = ()
+
+
+def load(source: str | Path | nn.Module, options: AddOptions) -> Loaded:
+    if isinstance(source, nn.Module):
+        return _from_module(source, options)
+    text = str(source)
+    if is_library_name(text):
+        return _from_library(text, options)
+    if code := CODE_NAME.fullmatch(text):
+        return _from_code(_existing(code["path"]), code["name"], options)
+    if text.lower().endswith(".onnx"):
+        return _from_onnx(_existing(text), options)
+    raise InputError(
+        f"`{text[:200]}` names no network. Give `file.py:Name`, `timm:NAME`, `torchvision:NAME` or "
+        "an `.onnx` file. A checkpoint has only weights: add it to one as `--weights`."
+    )
+
+
+def _from_code(path: Path, name: str | None, options: AddOptions) -> Loaded:
+    defined = defined_names(path)
+    if not name:
+        choices = ", ".join(f"`{path.name}:{one}`" for one in defined[::-1][:8])
+        raise InputError(
+            f"Name the class or function that builds the network. There is {choices or 'none'}."
+        )
+    files, module = collect(path, name)
+    arguments = {key: repr(value) for key, value in options.arguments.items()}
+    origin = CodeOrigin(files=files, module=module, name=name, arguments=arguments)
+    with reporting_errors(f"`{path.name}:{name}` cannot be built"), _self_contained(path):
+        if not hasattr(import_carried(files, module), name):
+            raise InputError(f"`{path.name}` defines no `{name}`.{suggestion(name, defined)}")
+        network = _built(origin, options, seed=0)
+        other = network if options.weights else _built(origin, options, seed=1)
+    pairs = zip(network.named_parameters(), other.parameters(), strict=True)
+    random = tuple(key for (key, one), two in pairs if not torch.equal(one, two))
+    return Loaded(origin, network, random=random)
+
+
+def _from_library(name: str, options: AddOptions) -> Loaded:
+    library = as_source(name)
+    if not options.weights:
+        raise InputError(
+            f"Give the weights to add to `{name}`. With its published ones, it works under that "
+            "name already."
+        )
+    outputs = len(options.labels or library.labels) or 1000
+    origin = LibraryOrigin(name=name, outputs=outputs, options=options.arguments)
+    with reporting_errors(f"`{name}` cannot be built"):
+        network = _built(origin, options, seed=0)
+    usual = library.preprocessing
+    channels = options.arguments.get("in_chans", usual.shape[0])
+    side = options.arguments.get("img_size")
+    shape = (channels, side, side) if side else (channels, *usual.shape[1:])
+    usual_values = {"mean": usual.mean[:channels], "std": usual.std[:channels]}
+    return Loaded(origin, network, usual=usual_values | {"input": shape, "labels": library.labels})
+
+
+def _from_onnx(path: Path, options: AddOptions) -> Loaded:
+    from convscope.adding.onnx_files import import_onnx  # ONNX takes a while to import
+
+    if options.weights or options.arguments:
+        raise InputError(
+            "An ONNX file has its own weights, and takes no arguments. Leave them out."
+        )
+    found = import_onnx(path, options.input)
+    known = _stated_in(found.metadata) | ({"input": found.shape} if found.size_is_stated else {})
+    notes = []
+    if found.runtime_operators:
+        notes.append(
+            f"ONNX Runtime runs its {', '.join(found.runtime_operators)}. Their MACs are not "
+            "counted and no gradient passes through them, so explain earlier layers with "
+            "Score-CAM or EigenCAM."
+        )
+    usual = {"input": found.shape}
+    return Loaded(found.origin, found.network, known, usual, notes=tuple(notes))
+
+
+def _from_module(module: nn.Module, options: AddOptions) -> Loaded:
+    """Works on a twin, so that the user's module is never run, moved or changed."""
+    from convscope.sources.own.pickling import class_sources, pickled_structure
+
+    with reporting_errors(f"The module `{type(module).__name__}` cannot be copied"):
+        module = unwrapped(module)
+        origin = PickledOrigin(
+            name=re.sub(r"\W", "_", type(module).__name__)[:80],
+            structure=base64.b64encode(pickled_structure(module)).decode(),
+            classes=class_sources(module),
+        )
+        network = _built(origin, options, seed=0)
+        network.load_state_dict(module.state_dict())
+    config = getattr(module, "pretrained_cfg", None) or {}  # timm's networks have one
+    names = {"input": "input_size", "mean": "mean", "std": "std"}
+    return Loaded(origin, network, usual={k: config[v] for k, v in names.items() if v in config})
+
+
+def _built(origin: AnyOrigin, options: AddOptions, seed: int) -> nn.Module:
+    with seeded(seed):
+        return plain_module(origin.create(), options.input)
+
+
+def _stated_in(metadata: dict[str, Any]) -> dict[str, Any]:
+    """The labels and preprocessing in an ONNX file that Convscope has exported."""
+    preprocessing = metadata.get("preprocessing")
+    stated = {"labels": metadata.get("labels")}
+    if isinstance(preprocessing, dict):
+        stated |= {key: preprocessing.get(key) for key in ("mean", "std", "crop")}
+    return {key: value for key, value in stated.items() if isinstance(value, list | float)}
+
+
+def _existing(text: str) -> Path:
+    path = os.path.expanduser(text)  # noqa: PTH111
+    if not os.path.isfile(path):  # noqa: PTH113
+        raise InputError(f"There is no file `{text}`.")
+    return Path(path)
+
+
+@contextmanager
+def _self_contained(path: Path) -> Iterator[None]:
+    """Refuses code that reads a file of the user's which the workspace would keep no copy of."""
+    _listen_to_open()
+    opened: list[str] = []
+    token = _opened.set(opened)
+    try:
+        yield
+    finally:
+        _opened.reset(token)
+    for name in opened:
+        file = Path(name).resolve()
+        is_near = not Path(name).anchor or file.is_relative_to(path.resolve().parent)
+        is_kept = any(part.startswith(".") for part in Path(name).parts[1:-1])  # in a cache
+        is_code = file.suffix in (".py", ".pyc") or str(file).startswith(INSTALLED)
+        if is_near and file.is_file() and not (is_kept or is_code):
+            raise InputError(
+                f"`{path.name}` reads `{file.name}` while it builds the network, which would fail "
+                "once that file is moved. Name a class or function that only builds it, and give "
+                "any checkpoint as `--weights`."
+            )
+
+
+@cache
+def _listen_to_open() -> None:
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and (opened := _opened.get()) is not None:
+            opened += [str(path) for path in arguments[:1] if isinstance(path, str | Path)]
+
+    sys.addaudithook(note)
