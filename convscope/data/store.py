@@ -19,7 +19,7 @@ from convscope.data.builtin import scenes, shapes
 from convscope.data.builtin.catalogue import BUILT_IN, DEFAULT
 from convscope.data.dataset import DamagedDataError, DataSet, Outline
 from convscope.data.importers import opening
-from convscope.data.importers.importing import import_images
+from convscope.data.importers.importing import import_images, require_classes
 from convscope.data.importers.listing import USUAL_LIMITS, Limits
 from convscope.data.importers.opening import Origin
 from convscope.data.importers.target import Target
@@ -140,8 +140,12 @@ class DataStore:
     def read(self, source: Origin, choices: Choices = AUTOMATIC) -> Reading:
         """Says how a path or uploaded files would be imported. Few images, if any, are decoded."""
         self._admit(source)
-        with opening.planned(source, opening.name_of(source), choices, self.limits) as plan:
-            return plan.reading
+        name = opening.name_of(source) or "my-images"
+        with opening.planned(source, name, choices, self.limits) as plan:
+            reading = plan.reading
+        if reading.task == "classification":
+            require_classes(reading.classes, name)
+        return reading
 
     def find(self, fingerprint: str, classes: Sequence[str], first: str = "") -> str | None:
         """The name or path of the data set with these images and classes, if one is at hand.

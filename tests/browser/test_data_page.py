@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 
 from convscope.data.images import read_image
 from convscope.workspace import Workspace
+from tests.data import published
+from tests.data.exports import as_bytes
 from tests.data.pictures import class_files, encoded, picture, write_folder, write_zip
 
 MARKUP = "**é** <i>猫 :red[x]"
@@ -61,3 +63,18 @@ def test_a_refused_archive_gets_one_message(app, tmp_path):
     archive = write_zip(tmp_path / "bad.zip", {"../a.jpg": encoded(picture(0))})
     app.open("data").click("Add your own images").upload(archive)
     expect(app.page.get_by_test_id("stAlertContentError")).to_contain_text("points outside")
+
+
+def test_an_open_reading_is_asked_about_and_can_be_changed(app, server, tmp_path):
+    masks = published.files("masks/p{n}.png", content=published.mask)
+    archive = write_zip(
+        tmp_path / "sky.zip", as_bytes(published.AMBIGUOUS["two columns"][0]() | masks)
+    )
+    app.open("data").click("Add your own images").upload(archive).sees("2 columns that could")
+    expect(app.page.get_by_role("button", name="Import")).to_be_disabled()
+    app.page.get_by_test_id("stRadio").get_by_text("weather").click()
+    app.sees("w0 (9) and w1 (9)").sees("18 masks left out")
+    app.page.get_by_text("Change how it is read").click()
+    app.select("Column of classes", "kind").sees("ant (6), bee (6) and fly (6)")
+    app.click("Import").sees("Read with classes from column")
+    assert Workspace(server.home).data.load("sky").classes == published.CLASSES

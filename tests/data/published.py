@@ -235,6 +235,23 @@ WITH_SPLITS = {
     "splits in a second table": lambda: (
         FOLDERS | {"parts.csv": text("file,use", "p{n}.png,{split}")}
     ),
+    "a flag for each split": lambda: (
+        FLAT
+        | {
+            "a.csv": text(
+                "id,kind,train,val,test",
+                lambda s: f"p{s.n},{s.label},{s in TRAIN},{s in VAL},{s in TEST}",
+            )
+        }
+    ),
+    "splits as they are typed": lambda: (
+        FLAT
+        | {
+            "a.csv": text("id,label,split", "p{n},{label},{split}.").replace(
+                "val", "\uff36\uff21\uff2c"
+            )
+        }
+    ),
     "cvat tags": lambda: files("images/{n}.png") | {"annotations.xml": cvat('<tag label="{}"/>')},
     "a zip a split": lambda: by_split(
         lambda split, own: {f"{split}.zip": zipped(files("{label}/{n}.png", own))}
@@ -407,6 +424,22 @@ WITHOUT_SPLITS = {
     "masks as jpeg, under other names": lambda: (
         files("photos/{label}/a{n}.png")
         | files("Ground Truth/{label}/b{n}.jpg", content=lambda n: mask(n, "JPEG"))
+    ),
+    "masks under their images' names": lambda: (
+        files("{label}/{n}.jpg") | files("{label}/{n}.png", content=mask)
+    ),
+    "thumbnails": lambda: (
+        FOLDERS | files("{label}/thumbs/p{n}.png", content=lambda n: photo(n + 50))
+    ),
+    "a row of totals": lambda: (
+        FLAT
+        | {
+            "a.csv": text("id,ant,bee,fly", lambda s: f"p{s.n},{one_hot(s, '1E+00')}")
+            + "Total,6,6,6"
+        }
+    ),
+    "a class called train": lambda: (
+        FLAT | {"a.csv": text("id,ant,bee,fly,train", lambda s: f"p{s.n},{one_hot(s)},0")}
     ),
     "superpixels": lambda: (
         FLAT

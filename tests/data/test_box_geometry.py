@@ -135,6 +135,35 @@ def test_copies_stay_on_one_side_and_borders_make_no_copies(workspace):
     assert len(groups) == 8 and all(one.split == other.split for one, other in groups)
 
 
+def video(starts, frames):
+    """A fixed camera's clips. In each, a patch moves on by a pixel a frame."""
+    photos = []
+    for clip, (left, top) in enumerate(starts):
+        for step in range(frames):
+            image, box = photo(0, (200, 150), 0).image, (left + step, top, left + step + 8, top + 8)
+            ImageDraw.Draw(image).rectangle(box, COLOURS["red"])
+            photos.append(Photo(f"{clip}_{step}", image, [("red", *box)]))
+    return images(photos) | vocs(photos)
+
+
+def frames_in(split):
+    return [tuple(map(int, name.removesuffix(".jpg").split("_"))) for name in split.names]
+
+
+def test_neighbouring_frames_stay_on_one_side(workspace):
+    data = imported(workspace, video([(18 * clip + 2, 13 * clip + 2) for clip in range(10)], 5))
+    clips = [{clip for clip, _ in frames_in(split)} for split in data.splits.values()]
+    assert list(map(len, clips)) == [7, 1, 2] and not data.test_copies
+
+
+def test_one_long_scene_is_cut_and_its_seams_are_not_scored(workspace):
+    data = imported(workspace, video([(2, 70)], 100))
+    seen = [step for name in ("train", "val") for _, step in frames_in(data.splits[name])]
+    scored = [step for _, step in frames_in(data.scored_test)]
+    assert data.counts == {"train": 70, "val": 10, "test": 20} and len(scored) >= 12
+    assert abs(np.subtract.outer(seen, scored)).min() > 2
+
+
 def test_a_fixed_cameras_pictures_are_not_copies(workspace):
     photos = []
     for step in range(20):

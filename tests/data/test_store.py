@@ -1,9 +1,16 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
+from convscope.data.importers.opening import state_of
+from convscope.data.objects import CROWD, FLAG, SCORED
+from convscope.data.reading import Choices
+from convscope.data.store import DataStore, _digest
 from convscope.errors import InputError
+from tests.data.exports import coco, images, imported, objects_in, photo
 from tests.data.pictures import class_files, encoded, picture, write_folder
 
 TRAIN = {f"train/{name}": image for name, image in class_files({"cat": 12, "dog": 12}).items()}
@@ -104,3 +111,62 @@ def test_damage_names_a_kept_set_and_rebuilds_a_cached_one(workspace, tmp_path, 
     fingerprint = workspace.data.load(folder).fingerprint
     damage()
     assert workspace.data.load(folder).fingerprint == fingerprint
+
+
+def test_a_test_split_of_nothing_but_copies_is_made_anew(workspace):
+    data = kept(workspace, TRAIN | COPIES)
+    assert "test" in data.report.made_splits and not data.test_copies
+
+
+def test_crowds_of_an_old_set_are_crowds_and_keep_its_fingerprint(workspace):
+    photos = [photo(seed) for seed in range(9)]
+    document = coco(photos)
+    document["annotations"][0]["iscrowd"] = 1
+    new = imported(workspace, images(photos) | {"a.json": document})
+    flags = objects_in(new, "img_0.jpg")[:, FLAG].tolist()
+    for path in workspace.data.folder.rglob("*-objects.npy"):
+        objects = np.load(path)
+        objects[..., FLAG] = objects[..., FLAG] > 0
+        path.unlink()
+        np.save(path, objects)
+    rewrite_report(workspace)
+    old = workspace.data.load("mine")
+    assert flags == objects_in(old, "img_0.jpg")[:, FLAG].tolist() == [CROWD, SCORED]
+    assert old.fingerprint == new.fingerprint
+
+
+@pytest.mark.parametrize("was_misread", [False, True])
+def test_runs_on_a_path_still_find_the_images_that_they_learned_from(
+    workspace, tmp_path, was_misread
+):
+    masks = {
+        name.replace(".jpg", "_mask.jpg"): encoded(picture(50 + at))
+        for at, name in enumerate(TRAIN)
+    }
+    folder = write_folder(tmp_path / "pets", TRAIN | (masks if was_misread else {}))
+    as_read_then = DataStore(tmp_path / "other").load(folder, Choices(masks="keep"))
+    cache = workspace.data.folder / f"{_digest(str(folder))}-{_digest(state_of(folder))}"
+    as_read_then.save(cache)
+    found = workspace.data.find(as_read_then.fingerprint, as_read_then.classes, str(folder))
+    assert found == ("pets as 0.2.0 read it" if was_misread else str(folder))
+    assert sum(workspace.data.load(folder).counts.values()) == len(TRAIN) and not cache.exists()
+
+
+def test_the_next_import_removes_what_a_killed_one_left(workspace, tmp_path):
+    def scratch_folders():
+        return list(workspace.data.folder.rglob("*.partial"))
+
+    first, second = (write_folder(tmp_path / name, TRAIN) for name in "ab")
+    script = (
+        "import pathlib, sys; from convscope.data.store import DataStore; "
+        "DataStore(pathlib.Path(sys.argv[1])).load(sys.argv[2], "
+        "announce=lambda _: (print(flush=True), input()))"
+    )
+    command = [sys.executable, "-c", script, workspace.data.folder, first]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as importer:
+        importer.stdout.readline()
+        workspace.data.load(second)
+        assert len(scratch_folders()) == 1  # it is still at work
+        importer.kill()
+    workspace.data.keep(second)
+    assert scratch_folders() == []

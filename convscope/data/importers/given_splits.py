@@ -69,6 +69,11 @@ def given_splits(
         splits[image] = next((split for split in said if split != "train"), "train")
         if splits[image] not in SPLITS:
             left_out[image] = f"is in the split `{splits[image]}`, which is not train, val or test"
+    if len(left_out) > len(labels) / 2:
+        raise InputError(
+            f"Most images are in a split that is not train, val or test, by {by_column.origin}: "
+            f"`{splits[min(left_out)]}`. Rename it, or choose `--splits none`."
+        )
     if by_list in statements and _is_complete(by_list, labelling):
         unlisted = labels.keys() - by_list.splits.keys()
         reason = "is in none of the lists of splits"

@@ -16,6 +16,8 @@ from convscope.data.importers.tables.table import Column, Table
 from convscope.data.reading import AmbiguousError, Choices, Part, listing
 from convscope.errors import InputError, suggestion
 
+SERIAL = re.compile(r"\d+|[ _-][A-Za-z]$")  # as in `disk3` and `clinic_b`
+
 Labels = dict[PurePosixPath, str]
 
 
@@ -136,7 +138,7 @@ class Evidence:
                 return table
         elif is_whole:
             same_names = _folded(table.classes) <= _folded(placed.classes)
-            are_numbered = len({re.sub(r"\d+", "", name) for name in placed.classes}) == 1
+            are_numbered = len({SERIAL.sub("", name) for name in placed.classes}) == 1
             if table.rank == 2 and not same_names:
                 return self._best_table()
             if table.rank or are_numbered:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ CONTAINER = re.compile(r"(jpeg|png|all|raw)?[ _-]?(images?|imgs?)|data(set)?|raw
 PART = re.compile(
     r"(.*[\W_])?(part|batch|chunk|fold|shard|images?|imgs?|photos|dis[ck]|vol|set|day|session"
     r"|patient|subject|site|cam(era)?|archive|upload|folder|dir|run)[ _-]?(\d+|(?<=[ _-])[a-z])"
-    r"|(19|20)\d\d([-_.]?\d\d){1,2}|\d{3}(apple|canon|nikon|_pana|msdcf)|.*\.parquet"
+    r"|(19|20)\d\d([-_.]?\d\d){0,2}|\d{3}(apple|canon|nikon|_pana|msdcf)|.*\.parquet"
 )
 TO_PREDICT = re.compile(r"test\d?|unlabell?ed|unsorted|(to[ _-]?)?predict(ion)?s?")
 NUMBERED_NAME = re.compile(r"(.*?[^\W\d_])[ ._-]*\(?\d+\)?")
@@ -42,7 +43,7 @@ class Item:
 
 @lru_cache(maxsize=4096)
 def split_named(name: str) -> str | None:
-    text = name.strip().lower()
+    text = unicodedata.normalize("NFKC", name).strip(" .").lower()
     return next((s for s in SPELLINGS if re.fullmatch(_AROUND.format(SPELLINGS[s]), text)), None)
 
 
@@ -138,6 +139,7 @@ def items_by_name(images: Sequence[PurePosixPath]) -> list[Item]:
     return items if are_classes and len(items) >= MOST * to_label else []
 
 
+@lru_cache(maxsize=4096)
 def is_part(folder: str) -> bool:
     return bool(CONTAINER.fullmatch(folder.lower()) or PART.fullmatch(folder.lower()))
 

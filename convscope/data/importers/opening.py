@@ -33,7 +33,7 @@ def planned(origin: Origin, name: str, choices: Choices, limits: Limits) -> Iter
             if suffix in INDEXES:
                 files = files.without(set(files.with_suffix(suffix)) - {own})
             asked = own if suffix in TABLES else None
-        yield plan_import(files, name or "The upload", choices, asked)
+        yield plan_import(files, name, choices, asked)
 
 
 def name_of(origin: Origin) -> str:

@@ -82,12 +82,14 @@ def plan_import(
             "files or idx files. A table of pixel values is not read: save it as `.npz`."
         )
     masks = find_masks(files)
-    left_out = [] if choices.masks else masks
-    skipped = [f"`{mask}` is a mask." for mask in left_out]
+    left_out = {} if choices.masks else masks
+    skipped = [f"`{path}` is another image's {kind}." for path, kind in left_out.items()]
     plan = _Source(files.without(left_out), name, choices, asked).plan(skipped)
-    phrases, parts = list(plan.reading.phrases), list(plan.reading.parts)
+    phrases = list(plan.reading.phrases)
+    parts = list(plan.reading.parts)
     if masks:
-        phrases.append(f"{_count(masks, 'mask')} {'left out' if left_out else 'used as images'}")
+        kinds = listing(_count(count, kind) for kind, count in Counter(masks.values()).items())
+        phrases.append(f"{kinds} {'left out' if left_out else 'used as images'}")
         options = {"": "Leave them out", "keep": "Use them as images"}
         parts.append(Part(choice="masks", options=options, value=choices.masks))
     if _has_deep_images(files.without(left_out)):
@@ -228,13 +230,18 @@ class _Source:
             labels.split = "train" if self.choices.splits == "none" else labels.split
             labels.group = groups.get(image, "")
         splits = _counted(str(labels.split) for labels in found.images.values())
+        phrases = [f"boxes from {found.origin}", _about_splits(splits, "the data")]
+        if faults := sum(len(labels.faults) for labels in found.images.values()):
+            phrases.append(f"{_count(faults, 'faulty label')} left out")
+        if unused := len(set(self.images) - found.images.keys()):
+            phrases.append(f"{_count(unused, 'image')} without labels left out")
         parts = [self._labels_part(found, BOXES), *found.parts]
         if len(given) > 1:
             options = {"": "as the data has them", "none": "made anew"}
             parts.append(Part(choice="splits", options=options, value=self.choices.splits))
         reading = Reading(
             task="detection",
-            phrases=(f"boxes from {found.origin}", _about_splits(splits, "the data")),
+            phrases=tuple(phrases),
             classes=_counted(box.label for own in found.images.values() for box in own.boxes),
             splits=splits,
             parts=tuple(parts),
@@ -300,9 +307,9 @@ class _Source:
         if self.choices.group_column:
             yield f"images of one `{self.choices.group_column}` stay together"
         if unlabelled := set(self.images) - labelling.labels.keys():
-            yield f"{_count(unlabelled, 'image')} without a class left out"
+            yield f"{_count(len(unlabelled), 'image')} without a class left out"
         if given.left_out:
-            yield f"{_count(given.left_out, 'image')} in no split left out"
+            yield f"{_count(len(given.left_out), 'image')} in no split left out"
         tables = [own.path for own in self.tables if own.path not in used]
         tables += [path for path in self.files if SUBMISSION.search(path.name) and path not in used]
         if tables:
@@ -353,5 +360,5 @@ def _counted(names: Iterable[str]) -> dict[str, int]:
     return {name: counts[name] for name in order if name in counts}
 
 
-def _count(things: Collection[object], noun: str) -> str:
-    return f"{len(things):,} {noun}{'s' * (len(things) != 1)}"
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

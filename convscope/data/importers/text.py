@@ -18,6 +18,8 @@ LONGEST_QUOTE = 40
 BLANKS = re.compile(r"[\s\x00-\x1f\u200b\ufeff]+")
 CVAT_START = re.compile(r"<annotations[\s>]")
 XML_DECLARATION = re.compile(r"""<\?xml[^>]*encoding=["'](?!utf)([\w-]+)""", re.IGNORECASE)
+# Thousands are told by a blank, or by another mark for the decimals after them.
+GROUPED = re.compile(r"-?\d{1,3}(?:([ '])\d{3}(?:[.,]\d+)?|([.,])\d{3}(?!\2)[.,]\d+)")
 ENCODINGS = {
     "windows-1252": "Western European",
     "windows-1250": "Central European",
@@ -62,6 +64,9 @@ def read_xml(files: Files, path: PurePosixPath, limit: int) -> ElementTree.Eleme
 def number(value: object) -> float:
     """Reads a number. A comma marks decimals where it cannot separate thousands."""
     text = str(value).strip() if isinstance(value, str | int | float) else ""
+    text = unicodedata.normalize("NFKC", text)
+    if grouped := GROUPED.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
     if "," in text and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
         raise LabelError(f"the comma in {quoted(text)} could mark decimals or thousands")
     try:

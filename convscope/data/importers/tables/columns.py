@@ -16,8 +16,8 @@ from convscope.data.importers.tables.table import Column, Table
 
 ONE_HOT = "one-hot"
 SEVERAL = "\0"  # in place of the class of an image that has more than one
-TRUE = re.compile(r"1([.,]0+)?|true|yes|[xy]|wahr|vrai|verdadero|ja|oui", re.IGNORECASE)
-FALSE = re.compile(r"0([.,]0+)?|false|no|n|falsch|faux|falso|nein|non|", re.IGNORECASE)
+TRUE = re.compile(r"1([.,]0+)?(e\+?0+)?|true|yes|[xy]|wahr|vrai|verdadero|ja|oui", re.IGNORECASE)
+FALSE = re.compile(r"0([.,]0+)?(e\+?0+)?|false|no|n|falsch|faux|falso|nein|non", re.IGNORECASE)
 MISSING = re.compile(r"#?N/A|nan|NaN|NULL|null|<NA>|#(REF|VALUE)!|\?|-")
 CONTEST_SPLITS = {"publictest": "val", "privatetest": "test"}
 
@@ -28,6 +28,8 @@ def label_columns(table: Table, without: Sequence[Column] = ()) -> list[Column]:
     """The likeliest columns of classes. More than one means that the table leaves it open."""
     splits = split_column(table)
     taken = {own.name for own in (*without, splits) if own}
+    if splits and headings.SPLIT_FLAG.fullmatch(splits.key):
+        taken |= {own.name for own in table.columns if _flagged_split(own)}
     columns = [as_labels(own) for own in table.columns if own.name not in taken]
     indicators = _indicators(columns)
     others = [own for own in columns if own not in indicators and own.values]
@@ -92,19 +94,24 @@ def split_column(table: Table, name: str = "") -> Column | None:
     """
     if name:
         column = table.column(name)
-        return column and (_from_flags(column) or _from_words(column, numbered=True))
+        if column and _flagged_split(column):
+            return _from_flags([column])
+        return column and _from_words(column, numbered=True)
     for column in sorted(table.columns, key=lambda own: not headings.SPLIT.fullmatch(own.key)):
         splits = _from_words(column)
         named = [cell for cell in splits.cells if cell in SPLITS]
         is_usual = len(named) > sum(map(bool, splits.cells)) / 2
         is_headed = headings.SPLIT.fullmatch(column.key)
+        if named and column.key == "split":
+            return splits
         if is_usual and (is_headed or (len(set(named)) > 1 and not label_rank(column))):
             return splits
-    for flags in filter(None, map(_from_flags, table.columns)):
-        # Where most images are "valid", the word means that they are sound.
-        if flags.cells.count("val") <= len(flags.cells) / 2:
-            return flags
-    return None
+    one_hot = _indicators(table.columns)
+    classes = one_hot if any(not _flagged_split(column) for column in one_hot) else []
+    flags = [own for own in table.columns if _flagged_split(own) and own not in classes]
+    # Where most images are "valid", the word means that they are sound.
+    flags = [own for own in flags if _flagged_split(own) != "val" or _are_set(own).mean() <= 0.5]
+    return _from_flags(flags) if flags else None
 
 
 def listed(cell: str) -> list[Any]:
@@ -143,7 +150,11 @@ def _has_classes(column: Column) -> bool:
 
 
 def _is_flag(column: Column) -> bool:
-    return all(TRUE.fullmatch(value) or FALSE.fullmatch(value) for value in column.values)
+    """Whether it says yes or no, apart from a few cells that say nothing."""
+    others = {v for v in column.values if not TRUE.fullmatch(v) and not FALSE.fullmatch(v)}
+    if any(map(str.isdecimal, others)) or others == column.values:
+        return False
+    return sum(cell in others for cell in column.cells) <= (1 - MOST) * len(column.cells)
 
 
 def _are_set(column: Column) -> np.ndarray:
@@ -183,11 +194,15 @@ def _from_words(column: Column, numbered: bool = False) -> Column:
     return Column(column.name, [splits.get(cell) or cell for cell in column.cells])
 
 
-def _from_flags(column: Column) -> Column | None:
-    """Reads a column such as `is_valid` or `is_train`."""
+def _flagged_split(column: Column) -> str | None:
+    """The split that a column such as `is_valid` or `is_train` marks."""
     heading = headings.SPLIT_FLAG.fullmatch(column.key)
-    # Without `is`, `train` may be the class of a one-hot code.
-    if not heading or not _is_flag(column) or column.key == "train":
-        return None
-    marked, unmarked = ("train", "test") if heading[1] == "train" else (heading[1], "")
-    return Column(column.name, [marked if is_set else unmarked for is_set in _are_set(column)])
+    return heading[1] if heading and _is_flag(column) else None
+
+
+def _from_flags(flags: Sequence[Column]) -> Column:
+    marks = {_flagged_split(column): _are_set(column) for column in flags}
+    splits = np.full(len(flags[0].cells), "test" if "train" in marks else "", object)
+    for split in SPLITS:
+        splits[marks.get(split, False)] = split
+    return Column(flags[0].name, splits.tolist())

@@ -110,7 +110,9 @@ def _workbook(files: Files, path: PurePosixPath, score: Score) -> Sheet:
     return Sheet(max(sheets, key=score))
 
 
-def _json_lines(files: Files, path: PurePosixPath, _: Score) -> Sheet:
+def _json_lines(files: Files, path: PurePosixPath, score: Score) -> Sheet:
+    if re.match(r"\[\s*\{", files.head(path)):
+        return _json(files, path, score)
     records = []
     for number, line in enumerate(re.split(r"\r\n?|\n", files.text(path, MAX_BYTES)), 1):
         try:

@@ -153,8 +153,7 @@ def _column_score(cells: set[str], index: ImageIndex) -> int:
 
 
 def _parted(sheet: Sheet, position: int, index: ImageIndex) -> tuple[tuple[str, ...], list[Row]]:
-    """The headings and the body. Above the header there may be titles, and below it rows whose
-    images are missing."""
+    """Finds the headings and the body, among titles and rows whose images are missing."""
     rows = sheet.rows
     first = next((at for at, row in enumerate(rows) if index.find(row.cell(position))), 0)
     width = min(2, sum(map(bool, rows[first].cells)))
@@ -169,7 +168,14 @@ def _parted(sheet: Sheet, position: int, index: ImageIndex) -> tuple[tuple[str, 
         return (), rows
     header = rows[candidates[0]]
     body = [row for row in rows[candidates[0] + 1 :] if row.cells != header.cells]
+    while body[1:] and _is_footer(body[-1].cell(position), index):
+        body.pop()
     return header.cells + ("",) * (position + 1 - len(header.cells)), body
+
+
+def _is_footer(name: str, index: ImageIndex) -> bool:
+    """As a row of totals, which has a word or nothing in place of an image."""
+    return not re.search(r"[\d.]", name) and not index.find(name)
 
 
 def _is_file_name(cell: str) -> bool:
