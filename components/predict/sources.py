@@ -77,7 +77,7 @@ def _uploads(way: str) -> Iterator[Images | None]:
     for number, upload in enumerate(uploads, 1):
         name = f"{number}/{upload.name}" if upload.name in contents else upload.name
         contents[name] = upload.getvalue()
-    with uploaded(contents) as files:
+    with uploaded(contents, workspace().data.limits) as files:
         yield Images(hash(tuple(upload.file_id for upload in uploads)), files)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from convscope.inference.matching import ClassMatch, some_of
-from convscope.inference.selection import Selection, image_name
+from convscope.inference.selection import ALL, Selection, image_name
 from convscope.model import Model
 from convscope.progress import Progress, silent
 from convscope.tasks.inference import Scored, Suspect, inference_of
@@ -54,19 +54,27 @@ class Evaluation:
     @property
     def split_name(self) -> str:
         splits = {split for split, _ in self.selection.positions}
-        return splits.pop() if len(splits) == 1 else "all"
+        is_whole = self.images + self.left_out == sum(self.selection.data.counts.values())
+        return ALL if is_whole or len(splits) > 1 else splits.pop()
 
     @property
     def notes(self) -> list[str]:
         """What a reader of the scores should know."""
         notes = []
+        if self.match.by_position:
+            notes.append(
+                "The model has no labels, so its outputs are taken to be in the order of the "
+                "data's classes."
+            )
         if self.match.only_in_data:
-            what = f"{self.left_out:,} images" if self.left_out else "Their labels"
+            what = (
+                f"Images left out: {self.left_out:,}." if self.left_out else "They are not scored."
+            )
             names = some_of(self.match.only_in_data)
-            notes.append(f"The model does not know {names}. {what} were left out.")
+            notes.append(f"The model does not know {names}. {what}")
         if self.match.only_in_model:
             names = some_of(self.match.only_in_model)
-            notes.append(f"The data has no {names}. Predicting one of them counts as a mistake.")
+            notes.append(f"The data has no {names}. Predicting such a class counts as a mistake.")
         if self.learned:
             notes.append(
                 f"The model was trained or validated on {self.learned:,} of these images, so the "

@@ -13,8 +13,10 @@ from PIL import Image
 from convscope.data.images import MAX_PIXELS, SUFFIXES, as_shown, read_framed
 from convscope.data.importers.decoding import MAX_IMAGE_BYTES
 from convscope.data.importers.listing import (
+    USUAL_LIMITS,
     WORKSPACE_MARK,
     Files,
+    Limits,
     files_among,
     files_at,
     is_clutter,
@@ -87,9 +89,14 @@ def listed(inputs: Iterable[ImageInput], takes_paths: bool = True) -> Iterator[l
 
 
 @contextmanager
-def uploaded(uploads: Mapping[str, bytes]) -> Iterator[list[ImageFile]]:
-    """The images among uploaded files, and in the ZIPs among them."""
-    with files_among(uploads, limited=False) as files:
+def uploaded(
+    uploads: Mapping[str, bytes], limits: Limits = USUAL_LIMITS
+) -> Iterator[list[ImageFile]]:
+    """The images among uploaded files, and in the ZIPs among them.
+
+    Without a visitor's `limits`, a ZIP may be of any size.
+    """
+    with files_among(uploads, limits != USUAL_LIMITS, limits=limits) as files:
         yield _require_some(_members(files))
 
 
@@ -124,13 +131,12 @@ def _images_in(folder: str) -> Iterator[str]:
 
 
 def _members(files: Files, prefix: str = "") -> list[ImageFile]:
-    paths = (path for path in files if path.name.lower().endswith(ENDINGS))
-    return [ImageFile(f"{prefix}{path}", Member(files, path)) for path in paths]
+    return [ImageFile(f"{prefix}{path}", Member(files, path)) for path in files.images()]
 
 
 def _as_text(path: str) -> str:
     """A disk may hold names that are not text."""
-    return path if path.isascii() else path.encode(errors="replace").decode()
+    return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _require_some(images: list[ImageFile]) -> list[ImageFile]:

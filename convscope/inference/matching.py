@@ -11,6 +11,7 @@ from convscope.data.dataset import DataSet, Split
 from convscope.errors import InputError
 from convscope.inference.selection import Selection
 from convscope.model import Model
+from convscope.sources.protocol import numbered_labels
 from convscope.tasks.inference import inference_of
 
 UNMATCHED = -1
@@ -23,6 +24,7 @@ class ClassMatch:
     numbers: np.ndarray  # the model's number for each of the data's classes, or UNMATCHED
     only_in_data: tuple[str, ...]
     only_in_model: tuple[str, ...]
+    by_position: bool = False  # because the model's classes have no names
 
     @classmethod
     def of(cls, model: Model, data: DataSet) -> "ClassMatch":
@@ -38,6 +40,8 @@ class ClassMatch:
         loose = {_plain(label): number for number, label in last_first}
         numbers = [exact.get(own, loose.get(_plain(own), UNMATCHED)) for own in data.classes]
         matched = set(numbers) - {UNMATCHED}
+        if not matched and model.labels == numbered_labels(len(data.classes)):
+            return cls(model, np.arange(len(data.classes)), (), (), by_position=True)
         if not matched:
             raise InputError(
                 f"`{name}` knows none of the classes of `{data.outline.name}`, which are matched "

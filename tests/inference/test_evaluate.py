@@ -6,7 +6,9 @@ import convscope
 from convscope.data.dataset import DataSet
 from convscope.data.images import read_image
 from convscope.inference.evaluation import Evaluation
+from convscope.inference.matching import ClassMatch
 from convscope.inference.selection import Selection
+from convscope.model import Blueprint, Model
 from convscope.workspace.reviews import images_to_score
 from tests.data.pictures import write_folder, write_zip
 
@@ -69,6 +71,24 @@ def test_classes_are_matched_by_name_and_the_rest_are_listed(parent, shape_files
     assert (value["images"], value["left_out"]) == (len(rows), len(files) - len(rows))
     assert value["only_in_data"] == ["a comet"]
     assert set(value["only_in_model"]) == set(labels) - {"star", "circle"}
+
+
+def test_a_few_images_of_one_class_can_be_scored(parent, shape_files, tmp_path, command):
+    stars = dict([item for item in shape_files.items() if item[0].startswith("star")][:2])
+    found = command("evaluate", parent.id, "--data", write_folder(tmp_path / "few", stars))
+    assert (found["images"], found["split"], found["auc"]) == (2, "all", None)
+
+
+def test_classes_without_names_go_by_position_and_imagenets_by_their_ids(lab, parent, small_data):
+    data = lab.data.load(str(small_data))
+    model = convscope.load_model(parent)
+    nameless = Model(model.blueprint.resized(model.blueprint.shape, 6), model.module)
+    found = Evaluation.of(nameless, Selection.of(data, "test"))
+    assert found.accuracy == parent.test_accuracy and "in the order" in found.notes[0]
+
+    outline = data.outline.model_copy(update={"classes": ("n01443537", "tench", "n0")})
+    imagenet = Model(Blueprint.of("torchvision:resnet18"), model.module)
+    assert ClassMatch.of(imagenet, DataSet(outline, data.splits)).numbers.tolist() == [1, 0, -1]
 
 
 def test_a_detectors_classes_are_matched_by_name_too(scenes):

@@ -22,6 +22,7 @@ from convscope.model import Blueprint, Model
 from convscope.quota import Quota
 from convscope.sharing.visitor import Visitor
 from convscope.tasks.detection.detecting import detect
+from convscope.tasks.inference import MOST_BYTES_A_BATCH, batch_bytes
 from convscope.workspace.photos import add_photo, all_photos
 from tests.data.pictures import encoded, picture, write_folder, write_zip
 
@@ -153,6 +154,22 @@ def test_a_visitor_names_no_path_and_no_image_passes_the_quota(home):
         model = convscope.load_model(STARTER)
         huge, small = predict_files(model, files, memory=visitor.memory_limit)
     assert "megapixels" in huge.error and small.answers
+
+
+def test_a_wide_network_gets_small_batches():
+    wide = convscope.from_yaml(
+        "{name: wide, input: [3, 32, 32], layers: [{block: conv, channels: 16384}, "
+        "{block: classifier}]}"
+    )
+    model = Model.untrained(Blueprint.of(wide))
+    assert 4 * 16384 * 32**2 <= batch_bytes(model) <= MOST_BYTES_A_BATCH
+
+
+def test_a_diverged_model_is_refused():
+    model = Model.untrained(convscope.load_model(STARTER).blueprint)
+    next(model.module.parameters()).fill_(torch.nan)
+    with pytest.raises(convscope.InputError, match="not numbers"):
+        list(predict_files(model, [ImageFile("a", picture(0))]))
 
 
 def test_deep_images_are_read_in_the_models_range():
