@@ -14,8 +14,11 @@ from benchmarks.targets import Targets, command, run_parts, seconds_of
 from convscope.workspace import Workspace
 
 NETWORK = "timm:resnet18"
-PHOTOS, PHOTO_SIZE, CLASSES = 150, (4000, 3000), 3
-FEW, MANY = 2000, 20_000
+PHOTOS = 150
+PHOTO_SIZE = (4000, 3000)
+CLASSES = 3
+FEW = 2000
+MANY = 20_000
 MAPPED_IMAGES = 10_000  # 1.5 GB at 224 pixels
 
 
@@ -61,7 +64,8 @@ def scaling(targets: Targets, folder: Path, _: Path) -> None:
 
 def mapping(targets: Targets, folder: Path, _: Path) -> None:
     """Memory that does not grow with the data shows that the data may be larger than memory."""
-    memory, size = {}, {}
+    memory = {}
+    size = {}
     for count in (MAPPED_IMAGES // 10, MAPPED_IMAGES):
         archive = generated_zip(folder / f"{count}.zip", count, 224)
         imported = command(folder, "data", archive)[2]

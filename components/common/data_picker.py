@@ -20,6 +20,11 @@ def pick_data(remember_as: str = DATA, default: str = DEFAULT) -> str:
 
     typed = ", or type the path of a folder or a ZIP" * workspace().takes_paths
     return choose(
-        "Data set", [*store.kept(), *BUILT_IN, *paths], remember_as, default, format_func=label,
-        accept_new_options=workspace().takes_paths, help=f"Add your own on the Data page{typed}.",
-    )  # fmt: skip
+        "Data set",
+        [*store.kept(), *BUILT_IN, *paths],
+        remember_as,
+        default,
+        format_func=label,
+        accept_new_options=workspace().takes_paths,
+        help=f"Add your own on the Data page{typed}.",
+    )

@@ -10,8 +10,11 @@ from components.common.messages import plain, reporting_errors
 from convscope.data.album import LONGEST_NAME, Album
 from convscope.data.images import read_image
 
-CURRENT, NEW, TAKEN = "album-class", "album-new", "album-taken"
-THUMBNAIL, MOST_SHOWN = 64, 14
+CURRENT = "album-class"
+NEW = "album-new"
+TAKEN = "album-taken"
+THUMBNAIL = 64
+MOST_SHOWN = 14
 
 
 def album_editor(album: Album) -> int:
@@ -19,9 +22,14 @@ def album_editor(album: Album) -> int:
     classes = album.classes()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input(
-            "New class", placeholder="Type its name and press Enter", max_chars=LONGEST_NAME,
-            width=280, key=NEW, on_change=_add_class, args=(album,),
-        )  # fmt: skip
+            "New class",
+            placeholder="Type its name and press Enter",
+            max_chars=LONGEST_NAME,
+            width=280,
+            key=NEW,
+            on_change=_add_class,
+            args=(album,),
+        )
         if not classes:
             st.caption("Name two or more classes, and give each about thirty images.")
             return 0
@@ -43,22 +51,33 @@ def _inputs(album: Album, label: str) -> None:
     key = f"album-input-{st.session_state.get(TAKEN, 0)}"
     if st.toggle("Use the camera"):
         st.camera_input(
-            "Photo", key=f"{key}-camera", label_visibility="collapsed", on_change=_take,
+            "Photo",
+            key=f"{key}-camera",
+            label_visibility="collapsed",
+            on_change=_take,
             args=(album, label, f"{key}-camera"),
-        )  # fmt: skip
+        )
     else:
         st.file_uploader(
-            "Images", accept_multiple_files=True, key=key, label_visibility="collapsed",
-            on_change=_take, args=(album, label, key),
-        )  # fmt: skip
+            "Images",
+            accept_multiple_files=True,
+            key=key,
+            label_visibility="collapsed",
+            on_change=_take,
+            args=(album, label, key),
+        )
 
 
 def _contents(album: Album, label: str, paths: list[Path]) -> None:
     with st.container(horizontal=True):
         st.button(
-            "Remove the last image", icon=":material/undo:", type="tertiary", disabled=not paths,
-            on_click=album.remove_last, args=(label,),
-        )  # fmt: skip
+            "Remove the last image",
+            icon=":material/undo:",
+            type="tertiary",
+            disabled=not paths,
+            on_click=album.remove_last,
+            args=(label,),
+        )
         with st.popover("Remove the class", type="tertiary", key=f"album-remove-{label}"):
             st.button(
                 f"Remove it and its {len(paths)} images", on_click=album.remove_class, args=(label,)

@@ -72,7 +72,8 @@ def _controls(
         st.toggle("Turn", **_setting("turn", options.turn))
     for column, name in zip(columns[1:], names, strict=True):
         label, end, form = SLIDERS[name]
-        number, value = type(end), getattr(options, name)
+        number = type(end)
+        value = getattr(options, name)
         column.slider(
             label, number(0), number(max(end, value)), format=form, **_setting(name, number(value))
         )

@@ -18,8 +18,12 @@ from convscope.data.quality.box_survey import BoxSurvey, images_with, objects_of
 from convscope.palette import ACCENT, SERIES
 from convscope.tasks.detection.preview import augmented
 
-A_ROW, A_ROW_IF_SMALL, SMALL_SIDE, ROWS_A_PAGE = 4, 6, 256, 2
-PAGE_PIXELS, MOST_POINTS = 1500, 3000
+A_ROW = 4
+A_ROW_IF_SMALL = 6
+SMALL_SIDE = 256
+ROWS_A_PAGE = 2
+PAGE_PIXELS = 1500
+MOST_POINTS = 3000
 EVERY_IMAGE = NO_CLASS - 1
 
 
@@ -27,7 +31,8 @@ def with_boxes(
     data: DataSet, split: str, position: int, side: int, named: bool = True
 ) -> Image.Image:
     part = data.splits[split]
-    picture, names = to_image(part.images[position]), data.classes if named else ()
+    picture = to_image(part.images[position])
+    names = data.classes if named else ()
     return draw_objects(picture, objects_of(part)[position], names, side)
 
 
@@ -35,13 +40,20 @@ def boxed_samples(data: DataSet) -> None:
     choices = {EVERY_IMAGE: "Every image", **dict(enumerate(data.classes)), NO_CLASS: "No objects"}
     with st.container(horizontal=True, vertical_alignment="center"):
         name = st.segmented_control(
-            "Split", SPLIT_NAMES, default="train", required=True, label_visibility="collapsed",
+            "Split",
+            SPLIT_NAMES,
+            default="train",
+            required=True,
+            label_visibility="collapsed",
             format_func=lambda split: SPLIT_NAMES[split].title(),
-        )  # fmt: skip
+        )
         label = st.selectbox(
-            "Showing", choices, format_func=choices.__getitem__, label_visibility="collapsed",
+            "Showing",
+            choices,
+            format_func=choices.__getitem__,
+            label_visibility="collapsed",
             width=220,
-        )  # fmt: skip
+        )
         named = st.toggle("Class names", True)
         split = data.splits[name]
         positions = np.arange(len(split)) if label == EVERY_IMAGE else images_with(split, label)
@@ -99,10 +111,13 @@ def _sizes(survey: BoxSurvey, classes: tuple[str, ...]) -> go.Figure:
     for label, name in enumerate(classes[:MOST_POINTS]):
         widths, heights = survey.sizes_of(label, max(1, MOST_POINTS // len(classes))).T
         chart.add_scatter(
-            x=widths, y=heights, name=chart_text(name), mode="markers",
+            x=widths,
+            y=heights,
+            name=chart_text(name),
+            mode="markers",
             marker={"size": 4, "color": class_colour(label), "opacity": 0.55},
             hovertemplate="%{x:.0f} × %{y:.0f} px",
-        )  # fmt: skip
+        )
     return chart
 
 
@@ -110,15 +125,19 @@ def _crowding(survey: BoxSurvey) -> go.Figure:
     step = 1 if len(survey.crowding) < 10 else None
     chart = figure(xaxis={"title": "Objects", "dtick": step}, yaxis_title="Images")
     return chart.add_bar(
-        y=survey.crowding, marker_color=ACCENT,
+        y=survey.crowding,
+        marker_color=ACCENT,
         hovertemplate="%{y:,} images with %{x} objects<extra></extra>",
-    )  # fmt: skip
+    )
 
 
 def _centres(survey: BoxSurvey) -> go.Figure:
     axis = {"visible": False, "constrain": "domain"}
     chart = figure(xaxis=axis, yaxis=axis | {"autorange": "reversed", "scaleanchor": "x"})
     return chart.add_heatmap(
-        z=survey.centres, zmin=0, colorscale="Viridis", colorbar={"thickness": 10},
+        z=survey.centres,
+        zmin=0,
+        colorscale="Viridis",
+        colorbar={"thickness": 10},
         hovertemplate="%{z:,} objects<extra></extra>",
-    )  # fmt: skip
+    )

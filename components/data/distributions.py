@@ -9,24 +9,36 @@ from convscope.data.dataset import SPLITS, DataSet
 from convscope.palette import ACCENT, SERIES
 
 SPLIT_NAMES = dict(zip(SPLITS, ("training", "validation", "test"), strict=True))
-MOST_CLASSES, MOST_SIZES, BAR_PIXELS = 100, 2000, 26
+MOST_CLASSES = 100
+MOST_SIZES = 2000
+BAR_PIXELS = 26
 
 
 def class_counts(data: DataSet) -> None:
-    counts, classes = data.class_counts, data.outline.classes
+    counts = data.class_counts
+    classes = data.outline.classes
     counted = "objects" if data.has_objects else "images"
     shown = np.sort(np.argsort(counts.sum(0), kind="stable")[:MOST_CLASSES])
-    places, names = list(range(len(shown))), [chart_text(classes[index]) for index in shown]
+    places = list(range(len(shown)))
+    names = [chart_text(classes[index]) for index in shown]
     chart = figure(
-        110 + BAR_PIXELS * max(5, len(shown)), barmode="stack", xaxis_title=counted.title(),
+        110 + BAR_PIXELS * max(5, len(shown)),
+        barmode="stack",
+        xaxis_title=counted.title(),
         yaxis={"tickvals": places, "ticktext": names, "autorange": "reversed"},
         legend_traceorder="normal",
-    )  # fmt: skip
+    )
     for name, row, colour in zip(SPLIT_NAMES.values(), counts, SERIES, strict=False):
         chart.add_bar(
-            x=row[shown], y=places, orientation="h", name=name.title(), marker_color=colour,
-            texttemplate="%{x:,}", textangle=0, hovertemplate=f"%{{x:,}} {counted}",
-        )  # fmt: skip
+            x=row[shown],
+            y=places,
+            orientation="h",
+            name=name.title(),
+            marker_color=colour,
+            texttemplate="%{x:,}",
+            textangle=0,
+            hovertemplate=f"%{{x:,}} {counted}",
+        )
     show(chart)
     notes = [f"These are the {len(shown)} smallest classes."] * (len(shown) < len(classes))
     if origin := data.report.origin:
@@ -49,9 +61,13 @@ def image_sizes(data: DataSet) -> None:
         )
         marker = {"size": 8 + 26 * np.sqrt(counts / counts.max()), "color": ACCENT, "opacity": 0.6}
         chart.add_scatter(
-            x=widths, y=heights, customdata=counts, mode="markers", marker=marker,
+            x=widths,
+            y=heights,
+            customdata=counts,
+            mode="markers",
+            marker=marker,
             hovertemplate="%{x} × %{y} px: %{customdata:,} images<extra></extra>",
-        )  # fmt: skip
+        )
         show(chart)
     padding = ", on a grey ground where its proportions differ" * data.has_objects
     st.caption(f"Each is stored whole, without cropping, at {width} × {height} px{padding}.")

@@ -11,8 +11,10 @@ from convscope.data.images import enlarged
 from convscope.data.preprocessing import to_image
 from convscope.data.quality.report import Duplicate
 
-GROUPS_A_PAGE, MOST_COPIES = 4, 6
-FAULTS_A_PAGE, BOXED_PIXELS = 4, 280
+GROUPS_A_PAGE = 4
+MOST_COPIES = 6
+FAULTS_A_PAGE = 4
+BOXED_PIXELS = 280
 
 
 def duplicates(data: DataSet) -> None:

@@ -6,7 +6,9 @@ from PIL import Image
 
 from convscope.data.preprocessing import to_image
 
-TILE, GAP, A_ROW = 112, 6, 14
+TILE = 112
+GAP = 6
+A_ROW = 14
 
 
 def strip(label: str, images: np.ndarray, slots: int = A_ROW) -> None:

@@ -20,8 +20,9 @@ def data_toolbar() -> str:
         st.button(
             "Close" if adding else "Add your own images",
             icon=":material/close:" if adding else ":material/add_photo_alternate:",
-            on_click=st.session_state.update, args=({ADDING: not adding},),
-        )  # fmt: skip
+            on_click=st.session_state.update,
+            args=({ADDING: not adding},),
+        )
         if reference in workspace().data.kept():
             _delete_button(reference)
         st.space("stretch")
@@ -38,7 +39,8 @@ def opened_data(reference: str) -> DataSet | None:
     """Nothing is downloaded until the user asks for it."""
     store = workspace().data
     if store.needs_download(reference):
-        entry, place = BUILT_IN[reference], st.empty()
+        entry = BUILT_IN[reference]
+        place = st.empty()
         with place.container():
             st.info(f"{entry.about} It is downloaded once, and then kept.")
             if not st.button(f"Download {entry.megabytes:,} MB", icon=":material/download:"):

@@ -12,7 +12,8 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from convscope.data.objects import present
 from convscope.palette import ACCENT, SERIES
 
-LONGEST_LABEL, LIGHT = 28, 140  # characters; the grey level above which text is black
+LONGEST_LABEL = 28  # characters
+LIGHT = 140  # the grey level above which text is black
 
 
 def class_colour(label: float) -> str:
@@ -41,7 +42,8 @@ def draw_boxes(
     edges[:, 2:] = np.maximum(edges[:, :2], edges[:, 2:])
     colours = colours or [ACCENT] * len(edges)
     thin = list(faint) or [False] * len(edges)
-    pen, line = ImageDraw.Draw(picture), max(2, round(max(width, height) / 220))
+    pen = ImageDraw.Draw(picture)
+    line = max(2, round(max(width, height) / 220))
     for box, colour, is_thin in zip(edges.tolist(), colours, thin, strict=True):
         pen.rectangle(box, outline=colour, width=1 if is_thin else line)
     # The first box matters most, as where they are sorted by confidence, so its tag lies on top.
@@ -69,7 +71,8 @@ def _tag(
     if len(text) > LONGEST_LABEL:  # the end may hold a confidence
         text = f"{text[: LONGEST_LABEL - 7]}…{text[-6:]}"
     points = max(11, round(max(size) / 42))
-    font, margin = _font(points), max(2, points // 5)
+    font = _font(points)
+    margin = max(2, points // 5)
     width, height = font.getlength(text) + 2 * margin, points + margin + 1
     left = max(0, min(box[0], size[0] - width))
     # Above the box, or else inside it, unless it would hide much of a small object.

@@ -63,7 +63,8 @@ class Augmentation(AugmentationOptions):
 
 def _turned(images: Tensor) -> Tensor:
     step = 1 if images.shape[2] == images.shape[3] else 2
-    turned, quarters = torch.empty_like(images), step * torch.randint(4 // step, (len(images),))
+    turned = torch.empty_like(images)
+    quarters = step * torch.randint(4 // step, (len(images),))
     for count in range(0, 4, step):
         turned[quarters == count] = images[quarters == count].rot90(count, (2, 3))
     return turned

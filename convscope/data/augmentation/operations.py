@@ -18,7 +18,11 @@ from torchvision.transforms.v2 import functional as TF
 from convscope.data.augmentation.policy import STRONGEST, OperationName, SubPolicy
 
 GREY = 128
-SHEAR, DEGREES, ENHANCEMENT, PAIRING, FEWEST_BITS = 0.3, 30, 0.9, 0.4, 4
+SHEAR = 0.3
+DEGREES = 30
+ENHANCEMENT = 0.9
+PAIRING = 0.4
+FEWEST_BITS = 4
 SHIFT, CUTOUT = 150 / 331, 60 / 331  # shares of the side
 
 
@@ -81,7 +85,8 @@ OPERATIONS: dict[OperationName, Callable[[Tensor, Draw], Tensor]] = {
 def apply_policy(
     sub_policies: Sequence[SubPolicy], images: Tensor, random: np.random.Generator
 ) -> Tensor:
-    changed, chosen = images.clone(), random.integers(len(sub_policies), size=len(images))
+    changed = images.clone()
+    chosen = random.integers(len(sub_policies), size=len(images))
     for number, pair in enumerate(sub_policies):
         rows = np.flatnonzero(chosen == number)
         for change in pair:

@@ -13,14 +13,30 @@ from convscope.units import bytes_text
 from convscope.validation import Frozen, at_format, located
 
 OperationName = Literal[
-    "shear-x", "shear-y", "translate-x", "translate-y", "rotate", "auto-contrast", "invert",
-    "equalise", "solarise", "posterise", "contrast", "colour", "brightness", "sharpness", "cutout",
+    "shear-x",
+    "shear-y",
+    "translate-x",
+    "translate-y",
+    "rotate",
+    "auto-contrast",
+    "invert",
+    "equalise",
+    "solarise",
+    "posterise",
+    "contrast",
+    "colour",
+    "brightness",
+    "sharpness",
+    "cutout",
     "sample-pairing",
-]  # fmt: skip
+]
 OPERATION_NAMES: tuple[OperationName, ...] = get_args(OperationName)
 WITHOUT_MAGNITUDE = ("auto-contrast", "invert", "equalise")
-FORMAT, STRONGEST = 1, 9
-MAX_NAME, MAX_SUB_POLICIES, MAX_FILE_BYTES = 40, 100, 10**5
+FORMAT = 1
+STRONGEST = 9
+MAX_NAME = 40
+MAX_SUB_POLICIES = 100
+MAX_FILE_BYTES = 10**5
 SHIPPED = ASSETS / "policies"
 
 
@@ -51,7 +67,8 @@ class Policy(Frozen):
     @field_validator("name")
     @classmethod
     def _check_name(cls, name: str) -> str:
-        if not 1 <= len(name := name.strip()) <= MAX_NAME or not name.isprintable():
+        name = name.strip()
+        if not 1 <= len(name) <= MAX_NAME or not name.isprintable():
             raise InputError(f"A policy's name needs from 1 to {MAX_NAME} printable characters.")
         return name
 

@@ -22,7 +22,8 @@ def photo_samples(count: int) -> np.ndarray:
 
 def under_each_sub_policy(policy: Policy, images: np.ndarray, seed: int = 0) -> list[np.ndarray]:
     """The images as each sub-policy leaves them. As in training, each has its own luck."""
-    random, batch = np.random.default_rng(seed), torch.tensor(images).permute(0, 3, 1, 2)
+    random = np.random.default_rng(seed)
+    batch = torch.tensor(images).permute(0, 3, 1, 2)
     changed = (apply_policy([pair], batch, random) for pair in policy.sub_policies)
     return [row.permute(0, 2, 3, 1).numpy() for row in changed]
 

@@ -23,9 +23,17 @@ DEFAULT = "fashion-mini"
 TIMEOUT_SECONDS = 30
 DIGITS = tuple("0123456789")
 CLOTHES = (
-    "T-shirt", "trousers", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag",
+    "T-shirt",
+    "trousers",
+    "pullover",
+    "dress",
+    "coat",
+    "sandal",
+    "shirt",
+    "sneaker",
+    "bag",
     "ankle boot",
-)  # fmt: skip
+)
 
 
 class Made(Protocol):
@@ -87,9 +95,14 @@ def _eurosat(outline: Outline, root: str) -> DataSet:
 
 
 def _downloaded(
-    name: str, source: str, shape: tuple[int, int, int], classes: tuple[str, ...] | int,
-    megabytes: int, thousands: int, about: str,
-) -> BuiltIn:  # fmt: skip
+    name: str,
+    source: str,
+    shape: tuple[int, int, int],
+    classes: tuple[str, ...] | int,
+    megabytes: int,
+    thousands: int,
+    about: str,
+) -> BuiltIn:
     names = tuple(map(str, range(classes))) if isinstance(classes, int) else classes
     outline = Outline(name=name, shape=shape, classes=names, flips=classes != DIGITS)
     fetch = (

@@ -13,10 +13,27 @@ from convscope.data.importers.target import Target
 from convscope.files import new_folder
 
 CLASSES = (
-    "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow",
-    "diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train",
+    "aeroplane",
+    "bicycle",
+    "bird",
+    "boat",
+    "bottle",
+    "bus",
+    "car",
+    "cat",
+    "chair",
+    "cow",
+    "diningtable",
+    "dog",
+    "horse",
+    "motorbike",
+    "person",
+    "pottedplant",
+    "sheep",
+    "sofa",
+    "train",
     "tvmonitor",
-)  # fmt: skip
+)
 OUTLINE = Outline(name="voc", shape=(3, 240, 320), classes=CLASSES, task="detection")
 PARTS = (("2007", "trainval", "train"), ("2012", "trainval", "train"), ("2007", "test", "test"))
 

@@ -9,11 +9,14 @@ from convscope.data.builtin.shapes import OUTLINES, bright_colour, clouds
 from convscope.data.dataset import DataSet, Outline, Split
 from convscope.data.objects import rarest_classes, stacked
 
-SIDE, OVERSAMPLING = 128, 4
+SIDE = 128
+OVERSAMPLING = 4
 COUNTS = {"train": 3000, "val": 200, "test": 400}
 SMALLEST, LARGEST = 18, 56  # a box's longer side, in pixels
-MOST_OBJECTS, EMPTY_SHARE = 4, 0.03
-MOST_OVERLAP, TRIES = 0.1, 20  # as a share of the smaller box
+MOST_OBJECTS = 4
+EMPTY_SHARE = 0.03
+MOST_OVERLAP = 0.1  # as a share of the smaller box
+TRIES = 20
 OUTLINE = Outline(
     name="shapes-boxes", shape=(3, SIDE, SIDE), classes=tuple(OUTLINES), task="detection"
 )
@@ -32,7 +35,9 @@ def generate() -> DataSet:
 
 
 def _scene(random: np.random.Generator) -> tuple[np.ndarray, list[tuple[float, ...]]]:
-    canvas, rows, taken = clouds(SIDE, random), list[tuple[float, ...]](), list[Edges]()
+    canvas = clouds(SIDE, random)
+    rows = list[tuple[float, ...]]()
+    taken = list[Edges]()
     count = 0 if random.random() < EMPTY_SHARE else random.integers(1, MOST_OBJECTS + 1)
     for label in random.integers(len(OUTLINES), size=count):
         corners = OUTLINES[OUTLINE.classes[label]] * np.exp(1j * random.uniform(0, 2 * math.pi))

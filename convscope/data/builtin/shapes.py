@@ -7,7 +7,8 @@ from PIL import Image, ImageDraw
 
 from convscope.data.dataset import DataSet, Outline, Split
 
-SIDE, OVERSAMPLING = 32, 3
+SIDE = 32
+OVERSAMPLING = 3
 COUNTS = {"train": 6000, "val": 600, "test": 1200}
 
 

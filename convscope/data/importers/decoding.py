@@ -101,7 +101,9 @@ def decode(
         # No share is reported, but the caller gets its turns to cancel.
         measured = _in_threads(partial(_extremes, files), deep, lambda _: target.progress(0))
         value_range = common_range(filter(None, (found for _, found in measured)))
-    kept, frames, regions = [], [], []
+    kept = []
+    frames = []
+    regions = []
     read = partial(_picture, files, shape, letterbox, value_range)
     with (
         target.spool.open("wb") as file,
@@ -201,7 +203,8 @@ def _picture(
         )
     except InputError as error:
         return str(error)
-    if letterbox and (objection := letterbox.objection(item, frame)):
+    objection = letterbox.objection(item, frame) if letterbox else ""
+    if objection:
         return objection
     size = image.size if letterbox else (shape[2], shape[1])
     left, top, across, down = letterbox_place(*size, shape)

@@ -63,7 +63,8 @@ def given_splits(
     else:
         _require_agreement(by_column, by_folder, options)
         statements = offered["tables"] + offered["folders"]
-    splits, left_out = {}, {}
+    splits = {}
+    left_out = {}
     for image in labels:
         said = (own.splits.get(image, "train") for own in statements)
         splits[image] = next((split for split in said if split != "train"), "train")
@@ -102,7 +103,8 @@ def given_groups(tables: Sequence[Table], name: str) -> dict[PurePosixPath, str]
 
 
 def _by_column(tables: Sequence[Table], name: str) -> Statement:
-    found = {table: column for table in tables if (column := split_column(table, name))}
+    pairs = ((table, split_column(table, name)) for table in tables)
+    found = {table: column for table, column in pairs if column}
     if name and not found:
         raise no_such_column(name, [own.name for table in tables for own in table.columns])
     if not found:
@@ -131,7 +133,8 @@ def _by_list(files: Files, tables: Sequence[Table]) -> Statement:
                 splits[image] = max(str(table.split), splits.get(image, "train"), key=SPLITS.index)
     paths = [table.path for table in used]
     for table in tables:
-        if (path := table.path.with_name(FLAGS_BY_ID)) in files and table.path.stem == "images":
+        path = table.path.with_name(FLAGS_BY_ID)
+        if path in files and table.path.stem == "images":
             splits |= _by_id(files.text(path, MAX_BYTES), table)
             paths += [path, table.path]
     return Statement(listing((f"`{path.name}`" for path in paths), most=3), splits, paths)

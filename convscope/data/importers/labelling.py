@@ -188,8 +188,9 @@ class Evidence:
             found = [chosen] if chosen else []
         else:
             found = columns.label_columns(table)
-            if not any(map(label_rank, found)) and (agreeing := _agreeing(table, self.folders)):
-                found = [agreeing]
+            if not any(map(label_rank, found)):
+                agreeing = _agreeing(table, self.folders)
+                found = [agreeing] if agreeing else found
         if not found or _is_placeholder(table, found[0]):
             return None
         used = {table: found[0]}

@@ -191,6 +191,8 @@ def _in_splits(
     items = []
     for path, (top, *below) in places.items():
         known = (spelled.get(part) or spelled.get(part.casefold()) for part in below)
-        if (split := splits.get(top)) and (label := next(filter(None, known), None)):
+        split = splits.get(top)
+        label = next(filter(None, known), None)
+        if split and label:
             items.append(Item(path, label, split))
     return items

@@ -106,7 +106,8 @@ def walk(folder: Path, limited: bool = True) -> Iterator[Path]:
     count = 0
     for parent, folders, names in os.walk(folder, followlinks=True):
         # A link back up would never end, and a workspace's files are not the user's images.
-        if (real := Path(parent).resolve()) in visited or WORKSPACE_MARK in names:
+        real = Path(parent).resolve()
+        if real in visited or WORKSPACE_MARK in names:
             folders.clear()
             continue
         visited.add(real)
@@ -125,7 +126,8 @@ def files_at(path: Path, limited: bool = True, zip_encoding: str = "") -> Iterat
         with zip_members(path, path.name, limited, zip_encoding) as members:
             yield Files(members)
     else:
-        root, paths = (path, walk(path, limited)) if path.is_dir() else (path.parent, [path])
+        root = path if path.is_dir() else path.parent
+        paths = walk(path, limited) if path.is_dir() else [path]
         yield Files(tidied((str(p.relative_to(root)), partial(open_file, p)) for p in paths))
 
 
@@ -155,8 +157,10 @@ def read_whole(files: Files, path: PurePosixPath, limit: int) -> bytes:
     content = bytearray()
     try:
         with files[path]() as file:
-            while len(content) <= limit and (chunk := file.read(2**22)):
+            for chunk in iter(partial(file.read, 2**22), b""):
                 content += chunk
+                if len(content) > limit:
+                    break
     except UNREADABLE as error:
         raise InputError(f"`{path}` cannot be read: {first_line(error)}.") from None
     if len(content) > limit:

@@ -41,7 +41,8 @@ def npz_arrays(files: Files, name: str) -> Arrays:
         return _read(files, paths[0], "train")
     named: dict[str, PurePosixPath] = {}
     for path in paths:
-        if (split := split_named(path.stem)) and named.setdefault(split, path) != path:
+        split = split_named(path.stem)
+        if split and named.setdefault(split, path) != path:
             raise InputError(f"`{name}` has both `{named[split]}` and `{path}`. Keep one.")
     for split in ("train", "test"):
         if named and split not in named:

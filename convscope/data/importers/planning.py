@@ -68,10 +68,11 @@ def plan_import(
     files: Files, name: str, choices: Choices, asked: PurePosixPath | None = None
 ) -> Plan:
     """`asked` is a table that was itself given as the data."""
-    if not asked and (arrays := npz_arrays(files, name)):
-        return _plan_arrays(arrays, "`.npz` arrays", "test" in arrays)
-    if not asked and (arrays := idx_arrays(files)):
-        return _plan_arrays(arrays, "idx files", as_given=False)
+    if not asked:
+        if arrays := npz_arrays(files, name):
+            return _plan_arrays(arrays, "`.npz` arrays", "test" in arrays)
+        if arrays := idx_arrays(files):
+            return _plan_arrays(arrays, "idx files", as_given=False)
     if not files.images():
         for found in finding.read_box_files(files, Pictures(files)):
             finding.require_images(found, name)

@@ -70,10 +70,11 @@ def number(value: object) -> float:
     if "," in text and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
         raise LabelError(f"the comma in {quoted(text)} could mark decimals or thousands")
     try:
-        if math.isfinite(result := float(text.replace(",", "."))):
-            return result
+        result = float(text.replace(",", "."))
     except ValueError:
-        pass
+        result = math.nan
+    if math.isfinite(result):
+        return result
     raise LabelError(f"{quoted(text)} is not a number" if text else "a number is missing")
 
 

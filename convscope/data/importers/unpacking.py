@@ -103,7 +103,8 @@ def _tar_members(
         for count, member in enumerate(archive, 1):
             listing.require_few(count, path.name)
             listing.require_inside(member.name, path.name)
-            if member.isfile() and (content := archive.extractfile(member)):
+            content = archive.extractfile(member) if member.isfile() else None
+            if content:
                 yield member.name, spool.add(content, member.size, path)
 
 

@@ -89,7 +89,8 @@ class BoxColumns:
 
     @cached_property
     def flags(self) -> dict[int, Column]:
-        return {flag: own for key, flag in FLAGS.items() if (own := self.other(key))}
+        found = ((flag, self.other(key)) for key, flag in FLAGS.items())
+        return {flag: column for flag, column in found if column}
 
     @cached_property
     def _size_columns(self) -> tuple[Column | None, Column | None]:
@@ -98,7 +99,7 @@ class BoxColumns:
 
 def box_columns(table: Table) -> BoxColumns | None:
     for format, patterns in HEADINGS:
-        edges = [own for pattern in patterns if (own := _headed(table.columns, pattern))]
+        edges = list(filter(None, (_headed(table.columns, pattern) for pattern in patterns)))
         if len(edges) == 4:
             is_create_ml = "coordinates." in edges[0].name
             return BoxColumns(table, edges, "cxcywh" if is_create_ml else format)
@@ -121,7 +122,8 @@ def read(files: Files, tables: Sequence[BoxColumns], choices: Choices) -> Annota
     for own in tables:
         label = _label_column(own, choices.label_column)
         _add(found, own, choices.box_format or own.format or guess, label, choices.split_column)
-    format, label = choices.box_format or guess, _label_column(tables[0], choices.label_column)
+    format = choices.box_format or guess
+    label = _label_column(tables[0], choices.label_column)
     where = listing((f"`{path}`" for path in paths), most=3)
     classes = f"classes from column `{label.name}`" if label else f"the one class `{ONLY_CLASS}`"
     found.described_as = f"{where}, as {FORMATS[format]}, with {classes}"
@@ -197,7 +199,8 @@ def _likelier_format(files: Files, own: BoxColumns) -> str:
 def _label_column(own: BoxColumns, name: str) -> Column | None:
     others = [column for column in own.table.columns if column not in own.edges]
     if name:
-        if not (column := own.table.column(name)):
+        column = own.table.column(name)
+        if not column:
             raise no_such_column(name, [column.name for column in others])
         return column
     if named := [column for column in others if columns.label_rank(column)]:

@@ -79,7 +79,8 @@ def _add(
     labelled: dict[str, Annotated] = {}
     images = []
     for entry in _entries(document, "images"):
-        if (key := _key(entry.get("id"))) in labelled:
+        key = _key(entry.get("id"))
+        if key in labelled:
             raise InputError(
                 f"`{path}` gives the id {quoted(key)} to two images, so their boxes cannot be told "
                 "apart. Export it again."
@@ -93,8 +94,10 @@ def _add(
             found.skipped.append(f"`{path}`, image {quoted(key)}: {error}.")
     shown = {id(labels): image.name for image, labels in images}
     for position, entry in enumerate(_entries(document, "annotations"), 1):
-        place, key = f"annotation {position}", _key(entry.get("image_id"))
-        if not (labels := labelled.get(key)):
+        place = f"annotation {position}"
+        key = _key(entry.get("image_id"))
+        labels = labelled.get(key)
+        if not labels:
             found.skipped.append(f"`{path}`, {place}: no image has the id {quoted(key)}.")
         elif id(labels) in shown:
             _add_box(labels, f"{place}, of `{shown[id(labels)]}`", entry, names)
@@ -105,7 +108,8 @@ def _add(
 def _add_box(labels: Annotated, place: str, entry: Entry, names: dict[str, str]) -> None:
     flag = next((FLAGS[key] for key in FLAGS if entry.get(key) in (1, "1")), SCORED)
     try:
-        if (category := _key(entry.get("category_id"))) not in names:
+        category = _key(entry.get("category_id"))
+        if category not in names:
             raise LabelError(f"no category has the id {quoted(category)}")
         labels.boxes.append(Box(names[category], _edges(entry), place, flag))
     except LabelError as error:
@@ -133,7 +137,8 @@ def _key(value: object) -> str:
 
 
 def _edges(entry: Entry) -> Edges:
-    box, outlines = entry.get("bbox"), entry.get("segmentation")
+    box = entry.get("bbox")
+    outlines = entry.get("segmentation")
     if isinstance(box, list) and len(box) == 4:
         left, top, width, height = map(number, box)
         return left, top, left + width, top + height

@@ -13,13 +13,19 @@ import numpy as np
 from convscope.data.images import Frame
 from convscope.data.importers.annotations.records import Annotated, Size
 
-SLACK_PIXELS, SLACK_SHARE = 2, 0.02
+SLACK_PIXELS = 2
+SLACK_SHARE = 0.02
 TELLING_SHARE = 0.1  # of the images; fewer may just have a careless box
 # For each EXIF orientation: whether to swap the axes, and then whether to mirror each.
 TURNS = {
-    2: (False, True, False), 3: (False, True, True), 4: (False, False, True),
-    5: (True, False, False), 6: (True, True, False), 7: (True, True, True), 8: (True, False, True),
-}  # fmt: skip
+    2: (False, True, False),
+    3: (False, True, True),
+    4: (False, False, True),
+    5: (True, False, False),
+    6: (True, True, False),
+    7: (True, True, True),
+    8: (True, False, True),
+}
 
 Sizes = tuple[Size, Size]  # declared and real
 

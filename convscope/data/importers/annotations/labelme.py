@@ -26,7 +26,8 @@ WITHOUT_AREA = ("point", "points", "line", "linestrip")
 
 def read(files: Files, pictures: Pictures) -> Annotations | None:
     paths = files.with_suffix(".json")
-    if not (marked := {path for path in paths if START.match(files.head(path))}):
+    marked = {path for path in paths if START.match(files.head(path))}
+    if not marked:
         return None
     found = Annotations("LabelMe")
     for path in paths:

@@ -33,8 +33,8 @@ def placed(
             labels.leave_out(box.place, "it is empty, with no width or no height")
         elif outside[at]:
             labels.leave_out(box.place, "it lies outside the image")
-        elif (first := kept.setdefault(moved[:2], moved)) is not moved:
-            labels.leave_out(box.place, f"it repeats {first.place}")
+        elif kept.setdefault(moved[:2], moved) is not moved:
+            labels.leave_out(box.place, f"it repeats {kept[moved[:2]].place}")
         elif inverted[at]:
             labels.report(box.place, "the box is inverted, so its edges are swapped.")
         elif beyond[at] > SLACK_PIXELS:

@@ -56,7 +56,8 @@ def _listed(
 ) -> dict[PurePosixPath, str]:
     listed: dict[PurePosixPath, str] = {}
     for split, path in sorted(lists, key=lambda entry: SPLITS.index(entry[0])):
-        images, missing = [], []
+        images = []
+        missing = []
         for position, line in enumerate(files.text(path, MAX_BYTES).splitlines(), 1):
             try:
                 images += [_image(line.strip(), path, split, pictures)] if line.strip() else []

@@ -24,7 +24,8 @@ EDGES = ("xmin", "ymin", "xmax", "ymax")
 
 def read(files: Files, pictures: Pictures) -> Annotations | None:
     paths = files.with_suffix(".xml")
-    if not (marked := {path for path in paths if START.search(files.head(path))}):
+    marked = {path for path in paths if START.search(files.head(path))}
+    if not marked:
         return None
     found = Annotations("Pascal VOC")
     for path in sorted(paths, key=lambda path: not pictures.has_namesake(path)):
@@ -64,7 +65,8 @@ def _add(found: Annotations, path: PurePosixPath, root: Element, pictures: Pictu
 
 def _edges(element: Element) -> Edges:
     """The object's own, and not those of a `<part>` such as a person's hand."""
-    if (box := element.find("bndbox")) is None:
+    box = element.find("bndbox")
+    if box is None:
         raise LabelError("it has no `<bndbox>`")
     left, top, right, bottom = (number(box.findtext(edge)) for edge in EDGES)
     return left, top, right, bottom

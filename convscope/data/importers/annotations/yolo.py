@@ -21,7 +21,8 @@ FAR_OUTSIDE = 2  # in sides of the image
 
 def read(files: Files, pictures: Pictures) -> Annotations | None:
     paths = files.with_suffix(".txt")
-    if not (marked := {path for path in paths if LINE.search(files.head(path))}):
+    marked = {path for path in paths if LINE.search(files.head(path))}
+    if not marked:
         return None
     choices = read_settings(files)
     nearest = cache(partial(settings_for, choices=choices))

@@ -44,7 +44,8 @@ def settings_for(folder: PurePosixPath, choices: list[Settings]) -> Settings | N
 
     def nearness(settings: Settings) -> tuple[int, ...]:
         home = settings.path.parent
-        is_yaml, shared = settings.path.suffix.lower() in YAML_SUFFIXES, {*home.parts}
+        is_yaml = settings.path.suffix.lower() in YAML_SUFFIXES
+        shared = {*home.parts}
         shared &= {*folder.parts}
         return is_yaml and folder.is_relative_to(home), len(shared), is_yaml, -len(home.parts)
 

@@ -50,7 +50,8 @@ class ImageIndex:
         """By a name from before the images were converted or uploaded, or by a changed number."""
         for form in (text, *as_uploaded(text)) if "/" in text else (text,):
             stem, _, suffix = form.rpartition(".")
-            if suffix in SUFFIXES and (found := self._by_end(form) or self._by_end(stem)):
+            found = suffix in SUFFIXES and (self._by_end(form) or self._by_end(stem))
+            if found:
                 return found
         return self._by_number(text)
 

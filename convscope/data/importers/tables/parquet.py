@@ -83,6 +83,7 @@ def _with_class_names(value: Any, feature: Any) -> Any:
         return [_with_class_names(item, feature) for item in value]
     if isinstance(value, dict):
         return {key: _with_class_names(item, feature.get(key)) for key, item in value.items()}
-    if isinstance(value, int) and isinstance(names := feature.get("names"), list):
+    names = feature.get("names")
+    if isinstance(value, int) and isinstance(names, list):
         return names[value] if 0 <= value < len(names) else None
     return value

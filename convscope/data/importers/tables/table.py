@@ -140,7 +140,8 @@ def _best_column(sheet: Sheet, index: ImageIndex, wanted: str = "") -> tuple[int
             numbered = {p for p in cells if str(p + 1) == wanted}
             cells = {position: cells[position] for position in numbered or headed}
         scores = [(_column_score(cells[position], index), position) for position in cells]
-        if (best := max(scores, default=(0, 0)))[0]:
+        best = max(scores, default=(0, 0))
+        if best[0]:
             return best
     return 0, 0
 
@@ -164,7 +165,8 @@ def _parted(sheet: Sheet, position: int, index: ImageIndex) -> tuple[tuple[str, 
     ]
     known = [at for at in above if any(is_known(key_of(cell)) for cell in rows[at].cells)]
     wordy = [at for at in above if not re.search(r"\d", rows[at].cell(position))]
-    if not (candidates := known[-1:] or wordy[-1:]):
+    candidates = known[-1:] or wordy[-1:]
+    if not candidates:
         return (), rows
     header = rows[candidates[0]]
     body = [row for row in rows[candidates[0] + 1 :] if row.cells != header.cells]
