@@ -5,8 +5,10 @@ import math
 import numpy as np
 import torch
 from PIL import Image
+from pydantic import Field
 from torch import Tensor
 
+from convscope.data.cropping import centre_cropped, crop_place
 from convscope.data.images import pixels_of
 from convscope.data.letterbox import letterbox_place, letterboxed
 from convscope.validation import Frozen
@@ -17,21 +19,27 @@ DETECTOR_STRIDE = 32
 class Preprocessing(Frozen):
     """The whole image is resized to `shape`, so nothing is cropped and heatmaps line up.
 
-    With `letterbox` it keeps its proportions, and lies in the middle of a grey ground.
+    With `letterbox` it keeps its proportions, and lies in the middle of a grey ground. A model
+    from elsewhere may have a `crop`, and then sees only the middle.
     """
 
     shape: tuple[int, int, int]
     mean: tuple[float, ...] = (0.5,)
     std: tuple[float, ...] = (0.25,)
     letterbox: bool = False
+    crop: float | None = Field(default=None, ge=0.25, le=1)  # the share of the shorter side
     value_range: tuple[float, float] | None = None  # black and white of a 16-bit or float file
 
     def pixels(self, image: Image.Image) -> np.ndarray:
         """The image as the network sees it: uint8, height × width × channels."""
+        if self.crop:
+            return centre_cropped(image, self.shape, self.crop)
         return (letterboxed if self.letterbox else pixels_of)(image, self.shape)
 
     def placement(self, width: int, height: int) -> tuple[int, int, int, int]:
         """Where an image of this size lies in the input: left, top, width and height."""
+        if self.crop:
+            return crop_place(width, height, self.shape, self.crop)
         whole = (0, 0, self.shape[2], self.shape[1])
         return letterbox_place(width, height, self.shape) if self.letterbox else whole
 

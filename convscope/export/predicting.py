@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from convscope.data import images, letterbox
+from convscope.data import cropping, images, letterbox
 from convscope.model import Blueprint
 from convscope.tasks.detection import decoding
 
@@ -115,7 +115,16 @@ PARTS = {
 }
 
 
+CROPPING = Part(
+    (images.as_shown, cropping.centre_cropped),
+    PARTS["classification"].usage,
+    LOADING.format(fit="centre_cropped").replace("INPUT_SHAPE", "INPUT_SHAPE, CROP") + CLASSIFYING,
+)
+
+
 def part_for(blueprint: Blueprint) -> Part:
-    part = PARTS[blueprint.task]
-    depth = DEPTH.format(blueprint.preprocessing.value_range)
-    return replace(part, functions=depth + part.functions)
+    preprocessing = blueprint.preprocessing
+    part = CROPPING if preprocessing.crop else PARTS[blueprint.task]
+    crop = f"CROP = {preprocessing.crop!r}\n" if preprocessing.crop else ""
+    depth = DEPTH.format(preprocessing.value_range)
+    return replace(part, functions=crop + depth + part.functions)
