@@ -13,10 +13,10 @@ from components.common.pictures import Picture, from_test_split, own_pictures, s
 from components.common.server import workspace
 from components.common.working import reserving
 from convscope.data.images import MAX_PIXELS, SUFFIXES, opened_image, read_image
+from convscope.inference.inputs import SHORT_SIDE
 from convscope.workspace.photos import MOST_PHOTOS, add_photo, is_deep, remove_photos
 
 DEFAULT_SAMPLE = "cat"
-SHORT_SIDE = 600  # at which a large JPEG decodes much faster
 CHOICE = "picture"  # its key, and the task that it was chosen for
 PROBLEMS = "picture-problems"
 UPLOADS = "picture-uploads"

@@ -50,10 +50,12 @@ class Chosen:
         return data_of(workspace(), self.run) if self.run else None
 
 
-def model_labels(untrained: bool = False, task: str | None = None) -> dict[str, str]:
+def model_labels(
+    untrained: bool = False, task: str | None = None, int8: bool = False
+) -> dict[str, str]:
     """Lists what can be chosen, by name. `task` narrows the trained networks to one kind."""
     runs = (run for run in workspace().runs.finished() if task in (None, run.task))
-    labels = {run.id: run.label for run in runs if not _is_int8(run)}
+    labels = {run.id: run.label for run in runs if int8 or not _is_int8(run)}
     if task in (None, LIBRARY_TASK):
         labels |= {name: name for name in LIBRARY_EXAMPLES}
     if untrained:
@@ -77,15 +79,19 @@ def load(name: str) -> Chosen:
     return Chosen(name, name if model.trained else f"{network_label(name)} · untrained", model)
 
 
-def current_model(page: str) -> str | None:
-    """Returns the current run, unless something else has been chosen on this page since."""
+def current_model(page: str, int8: bool = False) -> str | None:
+    """Returns the current run, unless something else has been chosen on this page since.
+
+    On a page that takes no `int8` model, its parent stands in for one.
+    """
     name, replaced = remembered(f"{page}-model", (None, None))
     run_id = remembered(RUN)
     if name and replaced == run_id:
         return name
-    if int8 := _current_int8():
-        run_id = int8.parent
-    return run_id if run_id in model_labels() else None
+    quantised = _current_int8()
+    if quantised and not int8:
+        run_id = quantised.parent
+    return run_id if run_id in model_labels(int8=int8) else None
 
 
 def _current_int8() -> Run | None:
@@ -97,9 +103,9 @@ def follow_run(page: str) -> None:
     remember(f"{page}-model", None)
 
 
-def pick_model(page: str, shown: str, untrained: bool = False) -> Chosen:
+def pick_model(page: str, shown: str, untrained: bool = False, int8: bool = False) -> Chosen:
     """Shows the select box. A run that is chosen here becomes the current one on every page."""
-    labels = model_labels(untrained)
+    labels = model_labels(untrained, int8=int8)
     key = f"{page}-model"
 
     def keep() -> None:
@@ -120,9 +126,10 @@ def pick_model(page: str, shown: str, untrained: bool = False) -> Chosen:
         format_func=lambda name: labels.get(name, name),
         accept_new_options=True,
     )
-    if int8 := _current_int8():
+    quantised = _current_int8()
+    if quantised and not int8:
         st.caption(
-            message(f"`{int8.name}` is not offered: an INT8 model has no layers to look into.")
+            message(f"`{quantised.name}` is not offered: an INT8 model has no layers to look into.")
         )
     if not (untrained or library.is_library_name(name) or name in labels):
         find_model(workspace(), source_of(name))  # says that it has no weights

@@ -8,10 +8,9 @@ from plotly.subplots import make_subplots
 
 from components.common.charts import colours_for, figure, show
 from components.common.messages import chart_text, message
-from components.common.model_picker import Chosen
+from components.common.model_picker import Chosen, load, model_labels
 from components.common.server import workspace
 from components.predict.evaluation import load_for, pick_labelled
-from components.predict.picker import load_trained, usable_models
 from components.review.working import work_on_images
 from convscope.analysis.summary import summarise
 from convscope.api.evaluating import measure_robustness
@@ -26,7 +25,7 @@ SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross
 
 
 def show_robustness(chosen: Chosen) -> None:
-    labels = usable_models(chosen.model.blueprint.task)
+    labels = model_labels(task=chosen.model.blueprint.task, int8=True)
     macs = max(1, summarise(chosen.model.blueprint).macs)
     affordable = [
         count for count in SAMPLES if count <= IMAGES and count * macs <= DEFAULT_MACS
@@ -46,7 +45,7 @@ def show_robustness(chosen: Chosen) -> None:
     data = load_for(chosen, reference)
     if data is None:
         return
-    models = [chosen, *map(load_trained, others)]
+    models = [chosen, *map(load, others)]
     found = work_on_images(
         "Spoiling and scoring the images",
         ("robustness", *(one.key for one in models), data.fingerprint, data.outline, images),

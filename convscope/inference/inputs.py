@@ -25,7 +25,7 @@ from convscope.data.importers.listing import (
 from convscope.errors import InputError
 
 ImageInput = str | os.PathLike[str] | bytes | Image.Image
-# A large JPEG is decoded at no less than this, as on the Explain page, so that the two agree.
+# A large JPEG decodes much faster at this size. Explain reads uploads alike, so the two agree.
 SHORT_SIDE = 600
 BYTES_A_PIXEL = 32  # the most that decoding takes, which is for a deep or transparent image
 ENDINGS = tuple(f".{suffix}" for suffix in SUFFIXES)

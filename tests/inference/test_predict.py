@@ -10,13 +10,12 @@ from PIL import Image
 from torch import nn
 
 import convscope
-from components.common import image_picker
 from convscope import cli
 from convscope.data.builtin.photos import sample_photos
 from convscope.data.images import read_image
 from convscope.data.preprocessing import to_image
 from convscope.inference.fusing import fused_network
-from convscope.inference.inputs import ImageFile, uploaded
+from convscope.inference.inputs import SHORT_SIDE, ImageFile, uploaded
 from convscope.inference.predicting import predict_files
 from convscope.model import Blueprint, Model
 from convscope.quota import Quota
@@ -55,7 +54,7 @@ def test_a_large_turned_photo_gets_the_explain_pages_answer(workspace):
     exif = Image.Exif()
     exif[0x0112] = 6
     photo = encoded(read_image(sample_photos()["cat"]).resize((4000, 3000)), exif=exif)
-    add_photo(workspace, "cat", read_image(photo, "", image_picker.SHORT_SIDE))
+    add_photo(workspace, "cat", read_image(photo, "", SHORT_SIDE))
     wanted = convscope.explain_image(STARTER, all_photos(workspace)[0].path).predictions[:3]
     rows = convscope.predict(STARTER, photo, top=3)
     assert [row.label for row in rows] == [one.label for one in wanted]
