@@ -88,7 +88,8 @@ class Blueprint(Frozen):
             shrink = min(1, MAX_TRAINING_SIDE / max(height, width))
             height, width = source.sides((round(height * shrink), round(width * shrink)), size)
         fitted = cls.of(source, (source.input_channels(channels), height, width), outline.classes)
-        return fitted._with_value_range(outline.value_range)
+        # Training shows whole images.
+        return fitted._with_preprocessing(value_range=outline.value_range, crop=None)
 
     def refitted(self, outline: Outline, size: int | None = None) -> "Blueprint":
         """The same model, fitted to a data set."""
@@ -99,11 +100,10 @@ class Blueprint(Frozen):
     ) -> "Blueprint":
         """The same model for another input, or other classes."""
         resized = self.of(self.source, shape, labels or self.labels).transformed(*self.transforms)
-        return resized._with_value_range(self.preprocessing.value_range)
+        return resized._with_preprocessing(**self.preprocessing.model_dump(exclude={"shape"}))
 
-    def _with_value_range(self, value_range: tuple[float, float] | None) -> "Blueprint":
-        preprocessing = self.preprocessing.model_copy(update={"value_range": value_range})
-        return self.replace(preprocessing=preprocessing)
+    def _with_preprocessing(self, **changes: Any) -> "Blueprint":
+        return self.replace(preprocessing=self.preprocessing.model_copy(update=changes))
 
     def transformed(self, *transforms: Transform) -> "Blueprint":
         if len(self.transforms) + len(transforms) > MAX_TRANSFORMS:
@@ -221,13 +221,13 @@ class Model:
         self.module.eval().requires_grad_(False)
 
     @classmethod
-    def from_weights(cls, blueprint: Blueprint, weights: bytes) -> "Model":
+    def from_weights(cls, blueprint: Blueprint, weights: bytes, trained: bool = True) -> "Model":
         saved = safetensors.torch.load(weights)
         if blueprint.quantised:
             return cls.from_onnx(blueprint, saved[KEY].numpy().tobytes())
         module = blueprint.build()
         module.load_state_dict({name: saved[name] for name in module.state_dict()})
-        return cls(blueprint, module)
+        return cls(blueprint, module, trained)
 
     @classmethod
     def from_onnx(cls, blueprint: Blueprint, content: bytes) -> "Model":
@@ -257,7 +257,7 @@ class Model:
     def preprocessing(self) -> Preprocessing:
         return self.blueprint.preprocessing
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         return sum(tensor.nbytes for tensor in self.module.state_dict().values())
 

@@ -9,6 +9,7 @@ from convscope.errors import InputError, suggestion
 from convscope.validation import located
 
 DEFAULT_EPOCHS = 5
+ELSEWHERE = "trained elsewhere"  # names the recipe of an added model, of which nothing is known
 NOT_IN_SUMMARY = ("name", "epochs", "seconds", "branch_loss")
 FEWEST_STEPS_AN_EPOCH = 16
 LEARNING_RATES = {"muon": 0.16, "sgd": 0.1, "adam": 1e-3, "adamw": 2e-3, "rmsprop": 3e-4}
@@ -153,6 +154,8 @@ class Recipe(AugmentationOptions):
 
     @property
     def budget(self) -> str:
+        if self.name == ELSEWHERE:
+            return self.name
         if self.seconds:
             return f"{self.seconds:g} s"
         return f"{self.epochs:g} epoch{'' if self.epochs == 1 else 's'}"
@@ -160,6 +163,8 @@ class Recipe(AugmentationOptions):
     @property
     def summary(self) -> str:
         """The preset, the budget, and every option that has an effect, in one line."""
+        if self.name == ELSEWHERE:
+            return self.name
         values = {name: getattr(self, name) for name in OPTIONS if name not in NOT_IN_SUMMARY}
         used = [
             option_text(name, value)

@@ -12,8 +12,9 @@ from convscope.analysis.summary import summarise
 
 heading("Inspect", "What each layer gives and costs, and how the layers connect.")
 top = st.container(horizontal=True, gap="medium")
+own_models = st.container(horizontal=True, vertical_alignment="center")
 with top:
-    blueprint = pick_blueprint()
+    blueprint = pick_blueprint(own_models)
     summary = summarise(blueprint)
 note = st.container()
 

@@ -7,6 +7,7 @@ from components.common.server import workspace
 from convscope.architecture import Architecture, gallery
 from convscope.sources import Source
 from convscope.workspace import Run
+from convscope.workspace.added import added_runs, find_added
 from convscope.workspace.lookup import Start, Weights, find_source
 
 DRAFT = ":draft"
@@ -45,10 +46,12 @@ def _from_build() -> Architecture:
 def start_labels(runs: Iterable[Run]) -> dict[str, str]:
     """What training can start from, by name: any network, or the weights of one of these runs."""
     networks = {name: network_label(name) for name in network_names()}
-    return networks | {FROM_RUN + run.id: f"weights of {run.label}" for run in runs}
+    networks |= {run.id: run.label for run in added_runs(workspace())}
+    trained = (run for run in runs if run.id not in networks)
+    return networks | {FROM_RUN + run.id: f"weights of {run.label}" for run in trained}
 
 
 def start_of(name: str) -> Start:
     if name.startswith(FROM_RUN):
         return Weights(name.removeprefix(FROM_RUN))
-    return source_of(name)
+    return find_added(workspace(), name) or source_of(name)

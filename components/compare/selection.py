@@ -17,6 +17,7 @@ from convscope.studies.comparison import (
 )
 from convscope.studies.costs import COSTS, Cost
 from convscope.workspace import Run
+from convscope.workspace.run import Kind
 
 MIXED = "These runs differ in data, budget or recipe. Compare only points of one shape."
 CONDITIONS_HELP = "Only runs that agree in all three are averaged, or share a Pareto front."
@@ -31,6 +32,8 @@ def pick_entries() -> list[Entry]:
     groups = by_conditions(workspace().runs.all())
     homes = {run.id: label for label, runs in groups.items() for run in runs}
     own = (run.id for runs in groups.values() for run in runs if not run.shipped)
+    for run in workspace().runs.of_kind(Kind.EVALUATED):  # an added model stands for its latest
+        homes.setdefault(run.parent or "", homes[run.id])
     current = homes.get(remembered(RUN)) or homes[next(own, f"tiny-plain@{DEFAULT}")]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         related = related_conditions(groups, current)

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.common.choices import RUN, following, remembered
-from components.common.messages import showing_errors
+from components.common.messages import message, showing_errors
 from components.common.networks import (
     TYPING_HELP,
     start_labels,
@@ -26,7 +26,9 @@ from convscope.model import Blueprint
 from convscope.studies.compression import is_converted
 from convscope.units import count_text
 from convscope.workspace import Run
+from convscope.workspace.added import evaluations_of
 from convscope.workspace.lookup import Start, blueprint_of
+from convscope.workspace.run import Kind
 
 EXAMPLE = f"tiny-residual@{DEFAULT}"
 BY_TITLE = {method.title: method for method in METHODS}
@@ -36,9 +38,15 @@ METHODS_HELP = "\n\n".join(f"**{method.title}.** {method.about}" for method in M
 def pick_parent() -> Run:
     """The current run, or the one that it was made from if it can go no further."""
     runs = {run.id: run for run in workspace().runs.finished()}
-    offered = [id for id, run in runs.items() if not is_converted(run)]
+    offered = [
+        id for id, run in runs.items() if not is_converted(run) and run.kind is not Kind.ADDED
+    ]
     current = runs.get(remembered(RUN))
-    wanted = (current.id, current.parent) if current else ()
+    wanted = [current.id, current.parent] if current else []
+    if current and current.kind is Kind.ADDED:
+        wanted = [run.id for run in evaluations_of(workspace(), current)]
+        if not wanted:
+            st.caption(message(f"To compress `{current.name}`, first evaluate it on Predict."))
     shown = next((id for id in wanted if id in offered), EXAMPLE)
     chosen = st.selectbox(
         "Run", offered, format_func=lambda id: runs[id].label, **following(RUN, shown)

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from components.adding.consent import ask_to_trust
 from components.common.choices import RUN, remember
 from components.common.messages import plain, show_error, showing_errors
 from components.common.server import session, workspace
@@ -14,11 +16,13 @@ from convscope.errors import InputError
 from convscope.export.bundle import file_stem, python_bundle
 from convscope.export.figure import architecture_svg
 from convscope.model import Model
+from convscope.usercode.trust import UntrustedCodeError
 from convscope.workspace import Run, Status
 from convscope.workspace.lookup import find_model
 from convscope.workspace.run_file import SUFFIX, run_bytes
 
 DOWNLOAD = ":material/download:"
+UNTRUSTED = "untrusted-run-file"
 
 
 def export_run(run: Run) -> None:
@@ -57,6 +61,10 @@ def import_run() -> None:
     st.file_uploader(
         "Import a run file", type=SUFFIX[1:], key=key, on_change=_take_run_file, args=(key,)
     )
+    if waiting := st.session_state.get(UNTRUSTED):
+        upload, files = waiting
+        accept = partial(_import, upload, trust_code=True)
+        ask_to_trust(upload.name, files, accept, partial(st.session_state.pop, UNTRUSTED, None))
     match st.session_state.pop("run-file-outcome", None):
         case Run() as run:
             st.success(f"Imported {plain(run.label)}", icon=":material/check:")
@@ -70,10 +78,17 @@ def _take_run_file(key: str) -> None:
     if upload is None:
         return
     st.session_state["run-files-taken"] = st.session_state.get("run-files-taken", 0) + 1
+    _import(upload)
+
+
+def _import(upload: UploadedFile, trust_code: bool = False) -> None:
+    st.session_state.pop(UNTRUSTED, None)
     try:
-        run = import_upload(session(), upload, upload.name)
+        run = import_upload(session(), upload, upload.name, trust_code)
         st.session_state["run-file-outcome"] = run
         remember(RUN, run.id)
+    except UntrustedCodeError as error:
+        st.session_state[UNTRUSTED] = upload, error.files
     except InputError as error:
         st.session_state["run-file-outcome"] = str(error)
 
@@ -104,13 +119,13 @@ def _onnx(run: Run, model: Model, name: str) -> None:
         return
     made_for, content = st.session_state.get("onnx", (None, b""))
     place = st.empty()
-    if made_for != run.id:
+    if made_for != (run.id, run.created):  # an added model can be replaced under its id
         if not place.button("Convert to ONNX", icon=":material/sync_alt:"):
             return
         content = b""
         with showing_errors(), st.spinner("Converting…"):
             content = session().export_onnx(model)
-            st.session_state.onnx = run.id, content
+            st.session_state.onnx = (run.id, run.created), content
     if content:
         with place:
             _offer("ONNX file", name, lambda: content)

@@ -1,7 +1,10 @@
 """Which network to inspect, and at what size."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from components.adding.details import details_popover
+from components.adding.dialog import add_button
 from components.common.choices import LIBRARY, choose
 from components.common.messages import plain
 from components.common.networks import DRAFT, TYPING_HELP, network_label, network_names, source_of
@@ -9,19 +12,22 @@ from components.common.server import workspace
 from convscope.architecture.schema import read_input_shape
 from convscope.model import Blueprint
 from convscope.units import shape_text
+from convscope.workspace.added import added_runs
 from convscope.workspace.lookup import blueprint_of
 from convscope.workspace.run import Kind
 
 
-def pick_blueprint() -> Blueprint:
+def pick_blueprint(beside: DeltaGenerator) -> Blueprint:
+    """The controls for the user's own models go `beside`."""
     derived = {
         run.id: run.label
         for run in workspace().runs.finished()
-        if run.kind in (Kind.BRANCHES, Kind.COMPRESS)
+        if run.kind in (Kind.ADDED, Kind.BRANCHES, Kind.COMPRESS)
     }
+    added = {run.id: run for run in added_runs(workspace())}
     name = choose(
         "Network",
-        [*network_names(), *derived],
+        [DRAFT, *added, *network_names()[1:], *(id for id in derived if id not in added)],
         LIBRARY,
         DRAFT,
         format_func=lambda name: derived.get(name) or network_label(name),
@@ -35,6 +41,10 @@ def pick_blueprint() -> Blueprint:
     about = "Channels × height × width."
     # The key makes it another box for each network, so that a typed size does not carry over.
     shape = st.text_input("Input", usual, key=f"input-{name}-{usual}", help=about, width=130)
+    with beside:
+        add_button()
+        if name in added:
+            details_popover(added[name])
     return own.resized(read_input_shape(shape))
 
 

@@ -13,6 +13,7 @@ from components.train.study_form import watch
 from convscope.api.requests import ExtendRequest
 from convscope.workspace import Run, Status
 from convscope.workspace.lookup import recipe_used
+from convscope.workspace.run import Kind
 
 
 def pick_run(runs: Sequence[Run]) -> Run:
@@ -64,10 +65,10 @@ def _actions(run: Run) -> None:
         action("Stop", lambda: store.stop(run.id))
     elif not finished:
         action("Resume", lambda: watch(session().resume(run.id)))
-    with st.popover("Extend", disabled=not finished):
+    with st.popover("Extend", disabled=not finished or run.kind.is_from_elsewhere):
         st.number_input("More epochs", 0.01, 10_000.0, 2.0, 1.0, "%g", key="more-epochs")
         action("Train on as a new run", lambda: _extend(run, st.session_state["more-epochs"]))
-    with st.popover("Rename", disabled=run.shipped):
+    with st.popover("Rename", disabled=run.shipped or run.kind is Kind.ADDED):
         key = f"name-{run.id}"
         st.text_input("New name", run.name, key=key)
         action("Save the name", lambda: store.rename(run.id, st.session_state[key]))

@@ -1,5 +1,6 @@
 """Builds the network that a user names, by the rules of each kind of origin."""
 
+import ast
 import base64
 import os
 import re
@@ -22,7 +23,7 @@ from convscope.sources.library import is_library_name
 from convscope.sources.own.adapting import plain_module, unwrapped
 from convscope.sources.own.origins import AnyOrigin, CodeOrigin, LibraryOrigin, PickledOrigin
 from convscope.sources.skeletons import seeded
-from convscope.usercode.collecting import collect, defined_names
+from convscope.usercode.collecting import collect, defined_names, read_python
 from convscope.usercode.importing import import_carried
 from convscope.usercode.running import reporting_errors
 
@@ -60,7 +61,7 @@ def load(source: str | Path | nn.Module, options: AddOptions) -> Loaded:
 
 
 def _from_code(path: Path, name: str | None, options: AddOptions) -> Loaded:
-    defined = defined_names(path)
+    defined = defined_names(ast.parse(read_python(path)))
     if not name:
         choices = ", ".join(f"`{path.name}:{one}`" for one in defined[::-1][:8])
         raise InputError(
@@ -184,6 +185,8 @@ def _self_contained(path: Path) -> Iterator[None]:
 def _listen_to_open() -> None:
     def note(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and (opened := _opened.get()) is not None:
-            opened += [str(path) for path in arguments[:1] if isinstance(path, str | Path)]
+            path, _, flags = arguments
+            if isinstance(path, str | Path) and not flags & os.O_WRONLY:
+                opened.append(str(path))
 
     sys.addaudithook(note)

@@ -1,6 +1,8 @@
 """What a user says of a model that they add, and what they are told about it."""
 
 import re
+from ast import literal_eval
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -48,6 +50,20 @@ class Report(Frozen):
     assumed: tuple[str, ...] = ()  # those of `input`, `mean`, `std` and `labels` that nobody gave
     notes: tuple[str, ...] = ()
     trained: bool = True
+
+
+def read_arguments(texts: Iterable[str]) -> dict[str, Any]:
+    """Reads `KEY=VALUE`. A value is a Python literal, or else text."""
+    arguments = {}
+    for text in texts:
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or not key.isidentifier():
+            raise InputError(f"Write an argument as in `num_classes=100`, not `{text}`.")
+        try:
+            arguments[key] = literal_eval(value.title() if value in ("true", "false") else value)
+        except (ValueError, SyntaxError):
+            arguments[key] = value
+    return arguments
 
 
 def read_labels(content: bytes, file: str) -> tuple[str, ...]:

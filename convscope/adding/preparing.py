@@ -110,7 +110,7 @@ def _preprocessing(
             f"The mean and the deviation are for values from 0 to 1, but one is {max(mean):g}. "
             "Divide both by 255."
         )
-    return Preprocessing(shape=shape, mean=mean, std=std)
+    return Preprocessing(shape=shape, mean=mean, std=std, crop=options.crop)
 
 
 def _with_tried_head(source: OwnSource) -> OwnSource:

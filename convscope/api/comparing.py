@@ -21,7 +21,9 @@ from convscope.studies.ready_made import require_metric
 from convscope.studies.report import comparison_file, require_suffix
 from convscope.studies.variants import apply_rules
 from convscope.workspace import Run, Status, Workspace
+from convscope.workspace.added import evaluations_of, find_added
 from convscope.workspace.lookup import Name, require_finished
+from convscope.workspace.run import Kind
 
 
 def make_variants(
@@ -71,7 +73,8 @@ def compare(
 
 
 def _groups(workspace: Workspace, runs: Sequence[str | Run]) -> Groups:
-    chosen = [workspace.runs.get(run if isinstance(run, str) else run.id) for run in runs]
+    named = [_named(workspace, run if isinstance(run, str) else run.id) for run in runs]
+    chosen = [scored for run in named for scored in _scored(workspace, run, named)]
     for run in chosen:
         if run.status is Status.FINISHED and not is_scored(run):
             raise InputError(f"The run `{run.id}` has no scores, since its record was lost.")
@@ -80,6 +83,27 @@ def _groups(workspace: Workspace, runs: Sequence[str | Run]) -> Groups:
         raise InputError("None of these runs has finished.")
     labels = groups if chosen else related_conditions(groups, next(iter(groups)))
     return {label: groups[label] for label in labels}
+
+
+def _named(workspace: Workspace, name: str) -> Run:
+    return find_added(workspace, name) or workspace.runs.get(name)
+
+
+def _scored(workspace: Workspace, run: Run, beside: Sequence[Run]) -> list[Run]:
+    """An added model stands for its evaluations: on the others' data, or else all of them."""
+    if run.kind is not Kind.ADDED:
+        return [run]
+    wanted = {other.fingerprint: other.data for other in beside if other.fingerprint}
+    found = [
+        one for one in evaluations_of(workspace, run) if not wanted or one.fingerprint in wanted
+    ]
+    if not found:
+        data = next(iter(wanted.values()), "DATA")
+        raise InputError(
+            f"`{run.id}` has not been scored on those test images. Evaluate it first, on data with "
+            f"just its classes: convscope evaluate {run.id} --data {data}"
+        )
+    return found
 
 
 def _with_controls(workspace: Workspace, groups: Groups, watch: Watch) -> Groups:

@@ -61,19 +61,21 @@ def export_files(
     return list(files)
 
 
-def import_run(file: str | Path, *, workspace: Workspace | None = None) -> Run:
-    """Adds a run that was exported in the format `run`."""
+def import_run(
+    file: str | Path, *, trust_code: bool = False, workspace: Workspace | None = None
+) -> Run:
+    """Adds a run that was exported in the format `run`. Any code in it needs `trust_code`."""
     path = Path(file).expanduser()
-    return add_run_file(workspace or Workspace(), path, path.name)
+    return add_run_file(workspace or Workspace(), path, path.name, trust_code=trust_code)
 
 
-def import_upload(session: Session, file: BinaryIO, name: str) -> Run:
+def import_upload(session: Session, file: BinaryIO, name: str, trust_code: bool = False) -> Run:
     """Adds an uploaded run file. Its model is tried in a worker, where a quota can end it."""
 
     def check(blueprint: Blueprint, weights: bytes) -> None:
         session.workers.files_from(CheckJob(blueprint, weights))
 
-    return add_run_file(session.workspace, file, name, check)
+    return add_run_file(session.workspace, file, name, check, trust_code)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,9 @@
 from collections.abc import Sequence
+from typing import Any
 
+from torch import nn
+
+from convscope.adding.preparing import model_of
 from convscope.analysis import summary
 from convscope.architecture import Architecture
 from convscope.architecture.schema import MAX_CLASSES, read_input_shape
@@ -13,8 +17,15 @@ def load_architecture(model: Name, *, workspace: Workspace | None = None) -> Arc
     return find_source(workspace or Workspace(), model).require_architecture()
 
 
-def load_model(model: Name, *, workspace: Workspace | None = None) -> Model:
-    """A model with its trained weights. Its `module` is shared: copy it before changing it."""
+def load_model(model: Name, *, workspace: Workspace | None = None, **options: Any) -> Model:
+    """A model with its trained weights. Its `module` is shared: copy it before changing it.
+
+    For an `nn.Module`, `options` may give its `input`, `mean`, `std`, `crop`, `labels` and `name`.
+    """
+    if isinstance(model, nn.Module):
+        return model_of(model, **options)
+    if options:
+        raise InputError(f"Only an `nn.Module` takes `{next(iter(options))}`. Leave it out.")
     return find_model(workspace or Workspace(), model)
 
 

@@ -11,7 +11,10 @@ def register(commands: Commands) -> None:
     parser.add_argument("--format", required=True, choices=("python", "onnx", "yaml", "svg", "run"))
     parser.add_argument("--out", required=True, metavar="FILE")
     parser.set_defaults(needs_worker=lambda options: options.format == "onnx")
-    commands.add("import", import_run).add_argument("file", metavar="FILE")
+    parser = commands.add("import", import_run)
+    parser.add_argument("file", metavar="FILE")
+    about = "let the Python code in it run; without this, any code is only shown"
+    parser.add_argument("--trust-code", action="store_true", help=about)
 
 
 def export(options: Namespace) -> Result:
@@ -27,4 +30,4 @@ def export(options: Namespace) -> Result:
 
 def import_run(options: Namespace) -> Result:
     """Add a run that was exported with --format run."""
-    return listing([convscope.import_run(options.file)])
+    return listing([convscope.import_run(options.file, trust_code=options.trust_code)])

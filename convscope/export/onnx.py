@@ -7,6 +7,7 @@ import warnings
 import torch
 
 from convscope.data.letterbox import GROUND
+from convscope.data.preprocessing import Preprocessing
 from convscope.errors import InputError, first_line
 from convscope.model import Model
 from convscope.tasks import task_of
@@ -18,6 +19,10 @@ RESIZE = "Resize all of it to the height and width of `shape`, with Pillow's BIL
 LETTERBOX = (
     "Resize it with Pillow's BILINEAR filter, keeping its proportions, until it just fits the "
     f"height and width of `shape`. Lay it in the middle of a grey ground of value {GROUND}."
+)
+CROP = (
+    "Resize it with Pillow's BILINEAR filter, keeping its proportions, until it just covers the "
+    "height and width of `shape` divided by `crop`. Keep the middle, of the size of `shape`."
 )
 NORMALISE = (
     "If `shape` has one channel, convert it to Pillow's mode L.",
@@ -54,7 +59,7 @@ def onnx_bytes(model: Model) -> bytes:
     steps = (
         *([DEPTH] if model.preprocessing.value_range else []),
         UPRIGHT,
-        LETTERBOX if model.preprocessing.letterbox else RESIZE,
+        _resizing(model.preprocessing),
         *NORMALISE,
         *form.steps,
     )
@@ -63,3 +68,9 @@ def onnx_bytes(model: Model) -> bytes:
     proto = program.model_proto
     form.finish(proto.graph)
     return proto.SerializeToString()
+
+
+def _resizing(preprocessing: Preprocessing) -> str:
+    if preprocessing.crop:
+        return CROP
+    return LETTERBOX if preprocessing.letterbox else RESIZE

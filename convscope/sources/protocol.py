@@ -87,6 +87,11 @@ class Source(ABC):
         """The user's code that building it runs. If it came from elsewhere, that needs consent."""
         return {}
 
+    @property
+    def head_name(self) -> str | None:
+        """The layer with one output for each class, where that is known."""
+        return None
+
     def require_architecture(self) -> Architecture:
         if self.architecture is None:
             raise InputError(

@@ -10,6 +10,7 @@ from statistics import fmean
 from pydantic import TypeAdapter, ValidationError
 
 from convscope.jobs.timing import Latency, known_latencies
+from convscope.recipe import ELSEWHERE
 from convscope.studies.ready_made import Membership
 from convscope.studies.statistics import Sample, gap_text, interval, outcome_of, score_difference
 from convscope.workspace import Run, Status, Workspace
@@ -166,7 +167,9 @@ def by_conditions(runs: Iterable[Run]) -> dict[str, list[Run]]:
             data += f" ({run.fingerprint[:6]})"
         if len(test_sizes[run.data, run.fingerprint]) > 1:
             data += f", {run.test_images or 0:,} test images"
-        groups[f"{data} · {run.budget} · {_recipe_text(run, finished)}"].append(run)
+        # A model from elsewhere has the same words for its budget and its recipe.
+        parts = dict.fromkeys((run.budget, _recipe_text(run, finished)))
+        groups[" · ".join((data, *parts))].append(run)
     return dict(groups)
 
 
@@ -196,7 +199,17 @@ def related_conditions(groups: Groups, label: str) -> list[str]:
         parents = [parent for parent, child in links if child in related]
         children = [child for parent, child in links if parent in related]
         related = list(dict.fromkeys([*parents, *related, *children]))
-    return related
+    return list(dict.fromkeys([*related, *_counterparts(groups, label)]))
+
+
+def _counterparts(groups: Groups, label: str) -> list[str]:
+    """Sets added models beside the latest runs on the same images, and any runs beside them."""
+    first = groups[label][0]
+    alike = (name for name, (run, *_) in groups.items() if run.fingerprint == first.fingerprint)
+    others = [name for name in alike if name != label]
+    if first.recipe.name == ELSEWHERE:
+        return others[:1]
+    return [name for name in others if groups[name][0].recipe.name == ELSEWHERE]
 
 
 def entries_of(
@@ -265,6 +278,8 @@ def _obstacle(first: Entry, second: Entry) -> str:
         return "they learned from different data"
     if one.test_images != other.test_images:
         return "they were scored on different test images"
+    if ELSEWHERE in (one.recipe.name, other.recipe.name):
+        return "a model that was trained elsewhere has one seed, and a budget that is not known"
     if one.budget != other.budget:
         return f"the first trained for {one.budget}, and the second for {other.budget}"
     if first.conditions != second.conditions:

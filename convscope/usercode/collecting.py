@@ -22,7 +22,7 @@ def collect(path: Path, name: str | None = None) -> tuple[dict[str, str], str]:
     With a `name`, that file is cut down to what the name needs, unless another imports it.
     """
     path = path.resolve()
-    text = _read(path)
+    text = read_python(path)
     root = _package_root(path, text)
     parts = (*path.parent.relative_to(root).parts, path.stem.replace(".", "_"))
     module = ".".join(parts).removesuffix(".__init__")
@@ -36,9 +36,9 @@ def collect(path: Path, name: str | None = None) -> tuple[dict[str, str], str]:
     return collector.files, module
 
 
-def defined_names(path: Path) -> list[str]:
-    """The file's public classes and functions, in their order."""
-    nodes = (node for node in ast.parse(_read(path)).body if isinstance(node, DEFINITIONS))
+def defined_names(tree: ast.Module) -> list[str]:
+    """A file's public classes and functions, in their order."""
+    nodes = (node for node in tree.body if isinstance(node, DEFINITIONS))
     return [node.name for node in nodes if not node.name.startswith("_")]
 
 
@@ -76,7 +76,7 @@ class _Collector:
                 if (home / place).is_file():
                     self.imported.add(place)
                     if place not in self.files:
-                        self.add(place, _read(home / place), (home / place).parent)
+                        self.add(place, read_python(home / place), (home / place).parent)
                     break
 
     def _home_of(self, top: str) -> Path | None:
@@ -127,7 +127,7 @@ def _package_root(path: Path, text: str) -> Path:
     return root
 
 
-def _read(path: Path) -> str:
+def read_python(path: Path) -> str:
     """A file's text, once it is known to be valid Python."""
     try:
         with tokenize.open(path) as file:

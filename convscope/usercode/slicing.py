@@ -15,7 +15,7 @@ def needed_part(text: str, name: str) -> str:
     Lines keep their numbers, so that an error still points into the user's own file.
     """
     statements = [node for node in ast.parse(text).body if not _is_main_block(node)]
-    imported = {n for s in statements if isinstance(s, IMPORTS) for n in _bound(s)}
+    imported = {n for s in statements if isinstance(s, IMPORTS) for n in bound_names(s)}
     needed = {name}
     kept: list[ast.stmt] = []
 
@@ -24,11 +24,11 @@ def needed_part(text: str, name: str) -> str:
             return True  # a decorator may register it
         if isinstance(node, ast.ImportFrom) and node.module == "__future__":
             return True
-        return bool(_bound(node) & (needed | {"*"}) or _changed(node) & (needed - imported))
+        return bool(bound_names(node) & (needed | {"*"}) or _changed(node) & (needed - imported))
 
     while found := [node for node in statements if node not in kept and is_needed(node)]:
         kept += found
-        needed.update(*map(_used, found))
+        needed.update(*map(used_names, found))
     numbers = {number for node in kept for number in _line_numbers(node)}
     lines = (line if n in numbers else "" for n, line in enumerate(text.split("\n"), 1))
     return "\n".join(lines).rstrip() + "\n"
@@ -43,7 +43,7 @@ def _symbols(node: ast.stmt) -> symtable.SymbolTable:
     return symtable.symtable(ast.unparse(node), "statement", "exec")
 
 
-def _bound(node: ast.stmt) -> set[str]:
+def bound_names(node: ast.stmt) -> set[str]:
     """The global names that a statement sets. `*` stands for those of a star import."""
     symbols = _symbols(node).get_symbols()
     names = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
@@ -71,7 +71,7 @@ def _root(node: ast.expr) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def _used(node: ast.stmt) -> set[str]:
+def used_names(node: ast.stmt) -> set[str]:
     """The global names that a statement reads, in it or in any function that it defines."""
     symbols = (symbol for table in _scopes(_symbols(node)) for symbol in table.get_symbols())
     return {s.get_name() for s in symbols if s.is_global() and s.is_referenced()}

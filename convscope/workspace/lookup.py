@@ -1,28 +1,36 @@
 """What a model's name means: a run, a library, gallery or saved network, a link or a YAML file."""
 
 import os
+import re
 import threading
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+
+from torch import nn
 
 from convscope.architecture import Architecture, from_yaml, gallery
 from convscope.architecture.links import is_link, read_link
 from convscope.architecture.yaml_reader import MAX_BYTES
 from convscope.data.dataset import DataSet
 from convscope.errors import InputError, suggestion
+from convscope.explain.recent import Recent
 from convscope.model import Blueprint, Model
-from convscope.recipe import Recipe
+from convscope.recipe import ELSEWHERE, Recipe
 from convscope.sources import Source, as_source, source_kind
 from convscope.validation import located
-from convscope.workspace.run import BLUEPRINT, WEIGHTS, Run, Status
+from convscope.workspace.added import Added, added_runs, find_added, is_trained, keep_once
+from convscope.workspace.run import BLUEPRINT, WEIGHTS, Kind, Run, Status
 from convscope.workspace.runs import shipped_runs
 from convscope.workspace.workspace import Workspace
 
-Name = str | Path | Architecture | Source | Run
+InMemory = nn.Module | Model
+Name = str | Path | Architecture | Source | Run | InMemory
 SHIPPED_ON = ("cifar10", "shapes-boxes")
 _loading = threading.Lock()  # so that several visitors who ask at once share one copy
+_models = Recent[Model](most=12, most_bytes=10**9)
+OWN_FILE = re.compile(r".*\.(py(:\w*)?|onnx|pth?|ckpt|safetensors)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,8 @@ Start = Name | Weights
 
 
 def find_source(workspace: Workspace, name: Name) -> Source:
+    if isinstance(name, InMemory):
+        return _in_memory(name).blueprint.require_described()
     if isinstance(name, Source) or source_kind(name):
         return as_source(name)
     if run := _as_run(workspace, name):
@@ -50,6 +60,11 @@ def _find_architecture(workspace: Workspace, text: str) -> Architecture:
         return from_yaml(saved)
     if is_link(text):
         return read_link(text).network
+    if OWN_FILE.fullmatch(text):
+        raise InputError(
+            f"Add `{text}` to the workspace first, and then use its name. See `convscope add "
+            "--help`, or Add your own model in the app."
+        )
     # Unlike pathlib's, these two raise nothing for an unknown user or an overlong name.
     path = Path(os.path.expanduser(text))  # noqa: PTH111
     if workspace.takes_paths and os.path.isfile(path):  # noqa: PTH113
@@ -64,11 +79,14 @@ def _find_architecture(workspace: Workspace, text: str) -> Architecture:
         raise InputError(
             "A shared server opens none of its own files. Upload yours under File, on Build."
         )
-    nearest = suggestion(text, [*gallery.names(), *workspace.networks.all()])
+    added = (run.id for run in added_runs(workspace))
+    nearest = suggestion(text, [*gallery.names(), *workspace.networks.all(), *added])
     raise InputError(f"There is no network or run `{text}`.{nearest}")
 
 
 def find_blueprint(workspace: Workspace, name: Name) -> Blueprint:
+    if isinstance(name, InMemory):
+        return _in_memory(name).blueprint
     run = _as_run(workspace, name)
     return blueprint_of(workspace, run) if run else Blueprint.of(find_source(workspace, name))
 
@@ -80,23 +98,25 @@ def find_run(workspace: Workspace, name: Name) -> Run | None:
 
 
 def find_model(workspace: Workspace, name: Name, *, allow_untrained: bool = False) -> Model:
+    if isinstance(name, InMemory):
+        return _in_memory(name)
     if run := find_run(workspace, name):
         require_finished(run)
         if not run.shipped:
             workspace.require_loadable(blueprint_of(workspace, run))
         workspace.runs.check(run.id, WEIGHTS)
-        with _loading:
-            return _load_run(workspace.runs.path(run.id), run.created)
+        # The folder is one user's, and the time tells a run from a deleted one that had its id.
+        key = (workspace.runs.path(run.id), run.created)
+        return _load_once(key, partial(_load_run, workspace, run))
     source = find_source(workspace, name)
     if source.has_weights:
         workspace.require_download(source.name)
-        return _load_pretrained(source)
+        return _models.get(source, partial(Model.pretrained, source))  # a download holds no lock
     if not allow_untrained:
         raise InputError(f"`{source.name}` has no weights. Train it, and give the run's id.")
     blueprint = Blueprint.of(source)
     workspace.require_loadable(blueprint)
-    with _loading:
-        return _load_untrained(blueprint)
+    return _load_once(blueprint, partial(Model.untrained, blueprint))
 
 
 def blueprint_of(workspace: Workspace, run: Run) -> Blueprint:
@@ -105,7 +125,10 @@ def blueprint_of(workspace: Workspace, run: Run) -> Blueprint:
 
 
 def require_run(workspace: Workspace, name: Name) -> Run:
-    """The finished run that a name stands for."""
+    """The finished run that a name stands for. A model in memory is added to the workspace."""
+    if isinstance(name, InMemory):
+        model = _in_memory(name)
+        return keep_once(workspace, Added.of(model), model.blueprint.name)
     run = find_run(workspace, name) or workspace.runs.get(str(name))
     require_finished(run)
     return run
@@ -121,13 +144,14 @@ def find_start(workspace: Workspace, name: Start, recipe: Recipe | None = None) 
 
     The recipe decides. One that transfers takes a run's or a starter's weights, and any other
     only the architecture, unless the name is wrapped in `Weights`. Without a recipe, as for a
-    student, a run stands for its weights.
+    student, a run stands for its weights. So does an added model, unless they are random.
     """
     if isinstance(name, Weights):
         return require_run(workspace, name.run)
-    if recipe is None:
-        run = _as_run(workspace, name)
-    else:
+    run = require_run(workspace, name) if isinstance(name, InMemory) else _as_run(workspace, name)
+    if run and run.kind.is_from_elsewhere:
+        return run if is_trained(run) else find_source(workspace, run)
+    if recipe is not None:
         run = None if recipe.transfer == "auto" else find_run(workspace, name)
     return require_run(workspace, run) if run else find_source(workspace, name)
 
@@ -137,6 +161,8 @@ def data_reference_of(workspace: Workspace, run: Run, given: str | None = None) 
 
     `given` is a place to look first. Another run may know a folder's new path.
     """
+    if run.kind is Kind.ADDED:
+        return None
     store = workspace.data
     labels = blueprint_of(workspace, run).labels
     if found := store.find(run.fingerprint, labels, given or run.data_reference):
@@ -160,6 +186,11 @@ def require_data(workspace: Workspace, run: Run, given: str | Path | None = None
     A built-in set that is yet to be downloaded is checked by the job that loads it.
     """
     store = workspace.data
+    if run.kind is Kind.ADDED:
+        raise InputError(
+            f"`{run.id}` was trained elsewhere, so its images are not known. Evaluate it on a data "
+            "set with its classes first, or fine-tune it on one."
+        )
     if not run.fingerprint:  # it never began
         return store.resolve(run.data_reference)
     if found := data_reference_of(workspace, run, None if given is None else store.resolve(given)):
@@ -177,7 +208,8 @@ def require_data(workspace: Workspace, run: Run, given: str | Path | None = None
 
 def recipe_used(workspace: Workspace, run: Run) -> Recipe:
     """The run's recipe as it was used. Version 0.2.0 stored it before it was fully resolved."""
-    if run.recipe.unresolved is None and (data := data_of(workspace, run)):
+    is_open = run.recipe.unresolved is None and run.recipe.name != ELSEWHERE
+    if is_open and (data := data_of(workspace, run)):
         trained = bool(run.earlier) or run.recipe.transfer != "auto"
         return run.recipe.resolved(data.counts["train"], data.outline.flips, trained=trained)
     return run.recipe
@@ -186,16 +218,25 @@ def recipe_used(workspace: Workspace, run: Run) -> Recipe:
 def _as_run(workspace: Workspace, name: Name) -> Run | None:
     if isinstance(name, Run):
         return workspace.runs.get(name.id)
-    return workspace.runs.find(name) if isinstance(name, str) else None
+    if isinstance(name, str):
+        return workspace.runs.find(name) or find_added(workspace, name)
+    return None
+
+
+def _in_memory(given: InMemory) -> Model:
+    from convscope.adding.preparing import model_of
+
+    return given if isinstance(given, Model) else model_of(given)
 
 
 _read_blueprint = lru_cache(maxsize=256)(Blueprint.model_validate_json)
-_load_pretrained = lru_cache(maxsize=2)(Model.pretrained)
-_load_untrained = lru_cache(maxsize=2)(Model.untrained)
 
 
-@lru_cache(maxsize=12)
-def _load_run(folder: Path, created: datetime) -> Model:
-    """The folder is one user's. `created` tells a run from a deleted one that had its id."""
-    blueprint = _read_blueprint((folder / BLUEPRINT).read_bytes())
-    return Model.from_weights(blueprint, (folder / WEIGHTS).read_bytes())
+def _load_once(key: Hashable, load: Callable[[], Model]) -> Model:
+    with _loading:
+        return _models.get(key, load)
+
+
+def _load_run(workspace: Workspace, run: Run) -> Model:
+    weights = workspace.runs.path(run.id, WEIGHTS).read_bytes()
+    return Model.from_weights(blueprint_of(workspace, run), weights, is_trained(run))

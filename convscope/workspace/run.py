@@ -55,8 +55,15 @@ class Kind(StrEnum):
     TRAIN = "train"
     BRANCHES = "branches"  # some of its parent's branches, with the parent's weights
     COMPRESS = "compress"
+    ADDED = "added"  # a model from elsewhere, which has no data and no score
+    EVALUATED = "evaluated"  # an added model with its score on one data set
     SEARCH = "search"
     POLICY = "policy"  # a search for an augmentation policy
+
+    @property
+    def is_from_elsewhere(self) -> bool:
+        """Whether its weights were trained outside Convscope."""
+        return self in (Kind.ADDED, Kind.EVALUATED)
 
     @property
     def makes_model(self) -> bool:
@@ -146,4 +153,6 @@ class Run(Frozen):
 
     @property
     def label(self) -> str:
+        if self.kind is Kind.ADDED:
+            return f"{self.name} · added"
         return f"{self.name} · {self.data}" + ("" if self.shipped else f" · {self.id}")

@@ -1,4 +1,4 @@
-"""A finished run as one file: a ZIP of JSON and safetensors, so that opening it runs no code."""
+"""A finished run as one file: a ZIP of JSON and safetensors. Code in it runs only if trusted."""
 
 import json
 import re
@@ -12,6 +12,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 import safetensors
 import torch
 
+from convscope.adding.options import Report
 from convscope.analysis.calls import module_calls
 from convscope.analysis.summary import BYTES_A_VALUE, summarise
 from convscope.data.builtin.catalogue import BUILT_IN
@@ -23,9 +24,12 @@ from convscope.training.records import Point
 from convscope.transforms.runtime import KEY
 from convscope.transforms.vetting import vet
 from convscope.units import bytes_text
+from convscope.usercode.running import reporting_errors
+from convscope.usercode.trust import require_trust
 from convscope.validation import Frozen, located
+from convscope.workspace.added import Added, keep_once
 from convscope.workspace.lookup import require_finished
-from convscope.workspace.run import BLUEPRINT, WEIGHTS, Run, Status, new_id
+from convscope.workspace.run import BLUEPRINT, WEIGHTS, Kind, Run, Status, new_id
 from convscope.workspace.workspace import Workspace
 
 FORMAT = 1
@@ -54,7 +58,7 @@ class Manifest(Frozen):
 
 def run_bytes(workspace: Workspace, run: Run) -> bytes:
     require_finished(run)
-    if run.test_score is None:
+    if run.test_score is None and run.kind is not Kind.ADDED:
         raise InputError(f"The record of `{run.id}` was lost. Export it as Python or ONNX instead.")
     for name in (BLUEPRINT, WEIGHTS):
         workspace.runs.check(run.id, name)
@@ -80,20 +84,29 @@ def add_run_file(
     file: Path | BinaryIO,
     name: str,
     check: Callable[[Blueprint, bytes], None] = check_model,
+    trust_code: bool = False,
 ) -> Run:
     """Adds the run in a file, once the whole of it is checked. One that is here is returned.
 
-    `check` may run `check_model` in a worker, since an INT8 file is parsed and tried out.
+    `check` may run `check_model` in a worker, since an INT8 file is parsed and tried out. Any
+    code in the file is shown and refused, unless `trust_code` is given.
     """
-    with located(prefix=f"`{name}` cannot be imported. "):
+    refusing = f"`{name}` cannot be imported. "
+    with located(prefix=refusing):
         files = _unpack(workspace, file)
         manifest = Manifest.model_validate_json(files.pop(MANIFEST))
         blueprint = Blueprint.model_validate_json(files[BLUEPRINT])
         run = _portable(manifest.run).model_copy(update={"task": blueprint.task})
-        if run.status is not Status.FINISHED or None in (run.test_score, run.train_seconds):
+        if not _is_complete(run):
             raise InputError("The run in it has not finished.")
+    code = blueprint.source.code
+    require_trust(f"`{name}`", code, trusted=trust_code, allowed=workspace.takes_paths)
+    with located(prefix=refusing), reporting_errors("Its network cannot be built"):
         check(blueprint, files[WEIGHTS])
         workspace.require_loadable(blueprint)
+        if run.kind is Kind.ADDED:
+            added = Added(blueprint, files[WEIGHTS], run.settings_as(Report))
+            return keep_once(workspace, added, run.name)
     runs = workspace.runs
     for twin in runs.finished():
         if twin.created == run.created and _is_same_run(workspace, twin, files[WEIGHTS]):
@@ -114,6 +127,13 @@ def add_run_file(
     return run
 
 
+def _is_complete(run: Run) -> bool:
+    """An added model has no score until it is evaluated, and never a training time."""
+    has_score = run.test_score is not None or run.kind is Kind.ADDED
+    has_time = run.train_seconds is not None or run.kind.is_from_elsewhere
+    return run.status is Status.FINISHED and has_score and has_time
+
+
 def _is_same_run(workspace: Workspace, twin: Run, weights: bytes) -> bool:
     with suppress(InputError):  # a run whose weights are damaged is imported anew
         return workspace.runs.read(twin.id, WEIGHTS) == weights
@@ -124,7 +144,9 @@ def _portable(run: Run) -> Run:
     """Removes paths, which would give away the sender's folders, or point into the receiver's."""
     reference = run.data_reference
     reference = reference if reference in BUILT_IN else re.sub(r"[/\\:~.]", "-", run.data)
-    return run.model_copy(update={"data_reference": reference, "shipped": False})
+    # An evaluation's parent is a name, which the receiver may have given to another model.
+    parent = None if run.kind is Kind.EVALUATED else run.parent
+    return run.model_copy(update={"data_reference": reference, "shipped": False, "parent": parent})
 
 
 def _belongs(name: str) -> bool:

@@ -155,7 +155,9 @@ class Explainer(ABC):
             if not targets:
                 return Heatmap(np.zeros((height, width), np.float32), method, layer, targets)
             values = cams.compute(self.replay(layer), method, layer, targets, progress)
-            return Heatmap(values[top : top + height, left : left + width], method, layer, targets)
+            # This cuts off a letterbox's margins, and fills what a crop has left out with zeros.
+            placed = Image.fromarray(values).crop((left, top, left + width, top + height))
+            return Heatmap(np.array(placed), method, layer, targets)
 
         return self._heatmaps.get((method, layer, targets), compute)
 

@@ -67,6 +67,10 @@ class OwnSource(Source):
     def code(self) -> Files:
         return self.origin.code
 
+    @property
+    def head_name(self) -> str | None:
+        return self.head
+
     def sides(self, natural: tuple[int, int], side: int | None) -> tuple[int, int]:
         """It keeps its proportions, and its size too if it takes no other."""
         _, height, width = self.input.shape

@@ -12,17 +12,25 @@ def inherited_weights(parent: Blueprint, weights: bytes, child: Blueprint) -> by
     """The parent's weights that suit the child: all but the head's, if the classes differ."""
     saved = safetensors.torch.load(weights)
     shapes = _shapes(child)
-    wider = _shapes(child.resized(child.shape, len(child.labels) + 1))
+    head = set() if parent.labels == child.labels else _head_keys(child, shapes)
     kept = {}
-    for key in shapes.keys() & saved.keys():
-        if parent.labels == child.labels or shapes[key] == wider[key]:
-            kept[key] = _recoloured(saved[key], parent.shape[0], shapes[key], child.shape[0])
-            if kept[key].shape != shapes[key]:
-                raise InputError(
-                    f"The weights of `{parent.name}` at `{key}` depend on the images' size or "
-                    "colours, so they do not fit. Leave the size empty, or train it from scratch."
-                )
+    for key in shapes.keys() & saved.keys() - head:
+        kept[key] = _recoloured(saved[key], parent.shape[0], shapes[key], child.shape[0])
+        if kept[key].shape != shapes[key]:
+            raise InputError(
+                f"The weights of `{parent.name}` at `{key}` depend on the images' size or "
+                "colours, so they do not fit. Leave the size empty, or train it from scratch."
+            )
     return safetensors.torch.save(kept)
+
+
+def _head_keys(blueprint: Blueprint, shapes: dict[str, torch.Size]) -> set[str]:
+    """The tensors that depend on the number of classes. There are none if that cannot change."""
+    try:
+        wider = _shapes(blueprint.resized(blueprint.shape, len(blueprint.labels) + 1))
+    except InputError:
+        return set()
+    return {key for key in shapes if shapes[key] != wider[key]}
 
 
 def _shapes(blueprint: Blueprint) -> dict[str, torch.Size]:

@@ -23,7 +23,7 @@ from convscope.jobs.planning import (
 )
 from convscope.jobs.workers.local import LocalWorkers
 from convscope.model import Blueprint, SourceLike
-from convscope.recipe import Recipe, make_recipe
+from convscope.recipe import ELSEWHERE, Recipe, make_recipe
 from convscope.sources import Source, as_source
 from convscope.tasks import task_infos, task_named, task_of
 from convscope.tasks.recipe_defaults import Setting
@@ -67,6 +67,11 @@ class ExtendRequest:
         require_finished(parent)
         blueprint = blueprint_of(workspace, parent)
         blueprint.require_trainable()
+        if parent.recipe.name == ELSEWHERE:
+            raise InputError(
+                f"`{parent.name}` was trained elsewhere, so it has no recipe to go on with. "
+                "Fine-tune it on a data set instead."
+            )
         data = TrainingData.find(workspace, require_data(workspace, parent), parent.task)
         recipe = continued_recipe(parent.recipe, epochs=self.epochs)
         fields = data.run_fields | {
@@ -205,7 +210,8 @@ def _from_run(workspace: Workspace, parent: Run, data: TrainingData, recipe: Rec
     blueprint = checked_blueprint(start, data.outline, resolved)
     child = start.refitted(data.outline, resolved.size)
     weights = partial(workspace.runs.require, parent.id, WEIGHTS)
-    fields = {"parent": parent.id, "earlier": (f"{parent.budget} on {parent.data}",)}
+    earlier = ELSEWHERE if parent.kind.is_from_elsewhere else f"{parent.budget} on {parent.data}"
+    fields = {"parent": parent.id, "earlier": (earlier,)}
     inherited = cache(lambda: inherited_weights(start, weights(), child))
     return Draft(blueprint, resolved, data.run_fields | fields, {START: inherited})
 

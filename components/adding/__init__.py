@@ -1,0 +1,1 @@
+"""Adding a model of one's own, and looking after it."""

@@ -1,0 +1,98 @@
+"""Tries the usual kinds of preprocessing on labelled images, since a wrong one raises no error."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.stats import binomtest
+
+from convscope.data.dataset import DataSet, Split
+from convscope.data.preprocessing import Preprocessing
+from convscope.inference.matching import ClassMatch
+from convscope.inference.selection import Selection
+from convscope.model import Model
+from convscope.progress import Progress, silent
+
+IMAGES = 100
+BATCH = 20
+SIGNIFICANCE = 0.05
+USUAL = {
+    "values from 0 to 1": ((0.0,), (1.0,)),
+    "values from −1 to 1": ((0.5,), (0.5,)),
+    "values from 0 to 255": ((0.0,), (1 / 255,)),
+    "ImageNet's": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
+    "CIFAR-10's": ((0.4914, 0.4822, 0.4465), (0.2023, 0.1994, 0.201)),
+    "MNIST's": ((0.1307,), (0.3081,)),
+    "Caffe's": ((0.485, 0.458, 0.408), (1 / 255,) * 3),
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+    swapped: bool  # red and blue, from how the model takes them now
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class PreprocessingCheck:
+    images: int
+    own: Trial
+    better: Trial | None  # the best other, if its gain is more than luck
+    above_chance: bool
+    trials: tuple[Trial, ...]
+
+    @property
+    def text(self) -> str:
+        own = f"It gets {self.own.accuracy:.0%} of {self.images} images right"
+        if better := self.better:
+            return (
+                f"{own}, but {better.accuracy:.0%} with {better.name}. Its preprocessing is "
+                "probably wrong."
+            )
+        if not self.above_chance:
+            return f"{own}, which could be guessing. Check the labels' order and the input's size."
+        return f"{own}, and no other usual preprocessing is clearly better."
+
+
+def check_preprocessing(
+    model: Model, data: DataSet, progress: Progress = silent
+) -> PreprocessingCheck:
+    match = ClassMatch.of(model, data)
+    split = match.split(match.known(Selection.of(data)).sample(IMAGES))
+    own = model.preprocessing
+    channels = own.shape[0]
+    candidates = [("its own", own.mean, own.std, False)]
+    candidates += [(k, *v, False) for k, v in USUAL.items() if len(v[0]) in (1, channels)]
+    if channels == 3:
+        candidates.append(("red and blue swapped", own.mean, own.std, True))
+        candidates.append(("Caffe's, red and blue swapped", *USUAL["Caffe's"], True))
+    hits = {}
+    for number, (name, mean, std, swapped) in enumerate(candidates):
+        progress(number / len(candidates))
+        right = _hits(model, split, own.model_copy(update={"mean": mean, "std": std}), swapped)
+        hits[Trial(name, mean, std, swapped, float(right.mean()))] = right
+    first, *others = hits
+    best = max(others, key=lambda trial: trial.accuracy)
+    wins = int((hits[best] & ~hits[first]).sum())
+    changes = int((hits[best] != hits[first]).sum())
+    chance = np.bincount(split.labels).max() / len(split)
+    return PreprocessingCheck(
+        images=len(split),
+        own=first,
+        better=best if _is_more_than_luck(wins, changes, 0.5) else None,
+        above_chance=_is_more_than_luck(int(hits[first].sum()), len(split), chance),
+        trials=tuple(hits),
+    )
+
+
+def _hits(model: Model, split: Split, preprocessing: Preprocessing, swapped: bool) -> np.ndarray:
+    batches = (preprocessing.batch(np.asarray(part.images)) for part in split.batches(BATCH))
+    logits = torch.cat([model.logits(batch.flip(1) if swapped else batch) for batch in batches])
+    return logits.argmax(1).numpy() == split.labels
+
+
+def _is_more_than_luck(successes: int, tries: int, chance: float) -> bool:
+    return bool(tries and binomtest(successes, tries, chance, "greater").pvalue < SIGNIFICANCE)

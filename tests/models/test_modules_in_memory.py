@@ -1,0 +1,58 @@
+import copy
+
+import networks
+import pytest
+import torch
+from torch import nn
+
+import convscope
+from convscope.adding.preparing import model_of
+from convscope.errors import InputError
+from convscope.workspace.added import added_runs
+from convscope.workspace.lookup import find_blueprint, find_model, find_source, require_run
+
+
+def local_network():
+    """Its class can be imported from nowhere, as in a notebook."""
+
+    class Local(networks.Pooled):
+        def __init__(self):
+            super().__init__()
+            self.scale = torch.tensor(2.0)
+            self.register_buffer("shift", torch.ones(1), persistent=False)
+
+        def forward(self, x):
+            return self.head(self.embed(self.scale * x + self.shift)).log_softmax(1)
+
+    return Local()
+
+
+def test_a_module_is_left_as_it_was(workspace):
+    module = local_network()
+    before = copy.deepcopy(module)
+    kind, forward = type(module), type(module).forward
+    random_state = torch.get_rng_state()
+    model = find_model(workspace, nn.DataParallel(module))
+
+    assert torch.equal(torch.get_rng_state(), random_state)
+    assert (type(module), type(module).forward) == (kind, forward)
+    assert module.training and all(parameter.requires_grad for parameter in module.parameters())
+    torch.testing.assert_close(module.state_dict(), before.state_dict())
+    images = torch.randn(2, 3, 32, 32)
+    torch.testing.assert_close(model.logits(images).log_softmax(1), before.eval()(images))
+    assert find_source(workspace, module) == find_blueprint(workspace, module).source
+    assert added_runs(workspace) == []
+
+
+def test_a_module_is_fine_tuned_in_a_worker_and_stored_once(workspace, small_data):
+    module = local_network()
+    model = model_of(module, mean=0.5, std=0.25)
+    (run,) = convscope.train(model, small_data, epochs=0.1)
+    assert (run.status, run.parent) == ("finished", "Local")
+    assert require_run(workspace, model).id == "Local"
+    assert len(added_runs(workspace)) == 1
+
+
+def test_a_module_that_is_no_classifier_is_refused(workspace):
+    with pytest.raises(InputError, match="Only classifiers"):
+        find_model(workspace, nn.Conv2d(3, 3, 1))
