@@ -36,7 +36,7 @@ def data_toolbar() -> str:
 
 
 def opened_data(reference: str) -> DataSet | None:
-    """Nothing is downloaded until the user asks for it."""
+    """Loads a data set. Returns None while it awaits a download, which the user must ask for."""
     store = workspace().data
     if store.needs_download(reference):
         entry = BUILT_IN[reference]

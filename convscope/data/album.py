@@ -27,7 +27,7 @@ LONGEST_NAME = 60
 
 @dataclass(frozen=True)
 class Album:
-    """It lives in a folder, so that a refresh loses nothing. No user's word becomes a path."""
+    """Images by class, in a folder that outlasts a refresh. No user's word becomes a path."""
 
     folder: Path
     limits: Limits = field(default=USUAL_LIMITS, kw_only=True)

@@ -16,29 +16,36 @@ class Choices(Frozen):
     """What the user says about a source. Whatever is left empty is told from the files."""
 
     labels: str = Field(
-        "", description="where the labels are: folders, subfolders, names, boxes, or a table's path"
+        default="",
+        description="where the labels are: folders, subfolders, names, boxes, or a table's path",
     )
-    file_column: str = Field("", description="the table's column that names the images")
+    file_column: str = Field(default="", description="the table's column that names the images")
     label_column: str = Field(
-        "", description="the table's column of classes, by heading or number, or one-hot"
+        default="", description="the table's column of classes, by heading or number, or one-hot"
     )
     splits: Literal["", "folders", "tables", "none"] = Field(
-        "", description="take the splits only from folders or tables, or with none make them anew"
+        default="",
+        description="take the splits only from folders or tables, or with none make them anew",
     )
-    split_column: str = Field("", description="the table's column of splits")
+    split_column: str = Field(default="", description="the table's column of splits")
     group_column: str = Field(
-        "", description="a column, such as the patient, whose images stay in one split"
+        default="", description="a column, such as the patient, whose images stay in one split"
     )
     masks: Literal["", "keep"] = Field(
-        "", description="keep: use the images that look like segmentation masks"
+        default="", description="keep: use the images that look like segmentation masks"
     )
     box_format: Literal["", "xyxy", "xywh", "cxcywh"] = Field(
-        "", description="what a box's four numbers in a table are: xyxy, xywh or cxcywh"
+        default="", description="what a box's four numbers in a table are: xyxy, xywh or cxcywh"
     )
-    encoding: str = Field("", description="of text files, such as windows-1252; by default UTF-8")
-    zip_encoding: str = Field("", description="of the file names in a ZIP, such as cp866 or gbk")
+    encoding: str = Field(
+        default="", description="of text files, such as windows-1252; by default UTF-8"
+    )
+    zip_encoding: str = Field(
+        default="", description="of the file names in a ZIP, such as cp866 or gbk"
+    )
     value_range: tuple[float, float] | None = Field(
-        None, description="the values of black and white in 16-bit and float images, as in 0,4095"
+        default=None,
+        description="the values of black and white in 16-bit and float images, as in 0,4095",
     )
 
     @classmethod

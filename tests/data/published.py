@@ -11,6 +11,7 @@ import openpyxl
 import pyarrow
 from PIL import Image, ImageDraw
 from pyarrow import parquet
+from scipy.io import savemat
 
 from tests.data.pictures import encoded, write_zip
 
@@ -74,6 +75,12 @@ def workbook(rows):
     for row in rows:
         sheet.append(row)
     book.save(file)
+    return file.getvalue()
+
+
+def matlab(**arrays):
+    file = BytesIO()
+    savemat(file, arrays)
     return file.getvalue()
 
 
@@ -250,6 +257,14 @@ WITH_SPLITS = {
             "a.csv": text("id,label,split", "p{n},{label},{split}.").replace(
                 "val", "\uff36\uff21\uff2c"
             )
+        }
+    ),
+    "oxford flowers": lambda: (
+        {f"jpg/image_{s.n + 1:05}.jpg": photo(s.n) for s in ALL}
+        | files("segmim/segmim_{n:05}.jpg", content=lambda n: photo(n + 50))
+        | {
+            "imagelabels.mat": matlab(labels=np.array([s.label for s in ALL], object)),
+            "setid.mat": matlab(trnid=range(1, 13), valid=range(13, 16), tstid=range(16, 19)),
         }
     ),
     "cvat tags": lambda: files("images/{n}.png") | {"annotations.xml": cvat('<tag label="{}"/>')},
@@ -449,6 +464,14 @@ WITHOUT_SPLITS = {
     "a zip a class": lambda: {
         f"{c}.zip": zipped(files("{label}/{n}.png", ALL[at::3])) for at, c in enumerate(CLASSES)
     },
+    "a zipped table and a broken archive": lambda: (
+        FLAT
+        | {
+            "a.csv.zip": zipped({"a.csv": text("file,label", "p{n}.png,{label}")}),
+            "b.zip": "x",
+            "c.parquet": "x",
+        }
+    ),
     "a backup": lambda: (
         FLAT | {"a.csv": text("file,label", "p{n}.png,{label}"), "backup.zip": zipped(FLAT)}
     ),

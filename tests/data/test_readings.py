@@ -129,6 +129,20 @@ def test_traffic_signs_take_their_test_classes_from_a_table(load):
     ]
 
 
+@pytest.mark.parametrize("in_one_cell", [False, True])
+def test_rows_of_pixels_are_images(load, in_one_cell):
+    def row(sample):
+        pixels = (" " if in_one_cell else ",").join(str(10 * sample.n + at) for at in range(4))
+        usage = {"train": "Training", "val": "PublicTest", "test": "PrivateTest"}[sample.split]
+        return f"{sample.number},{pixels},{usage}"
+
+    header = "pixels" if in_one_cell else "pixel0,pixel1,pixel2,pixel3"
+    data = load({"faces.csv": text(f"label,{header},Usage", row), "test.csv": "pixel0\n1\n"})
+    test = data.splits["test"]
+    assert data.counts == {"train": 12, "val": 3, "test": 3} and test.labels.tolist() == [0, 1, 2]
+    assert test.images[0, ..., 0].tolist() == [[150, 151], [152, 153]]
+
+
 def test_classes_may_be_called_mask(load):
     layout = {f"{'mask' if s.n % 2 else 'no_mask'}/{s.n // 2}.png": photo(s.n) for s in ALL}
     assert load(layout | {"person/1.png": photo(50)}).class_counts.sum(0).tolist() == [9, 9, 1]
@@ -187,7 +201,10 @@ def test_a_choice_that_cannot_hold_is_refused(load, choices, reason):
 @pytest.mark.parametrize(
     ("layout", "reason"),
     [
-        (FLAT | {"imagelabels.mat": "x"}, "`imagelabels.mat` are not read. Save their labels"),
+        (FLAT | {"cars_annos.mat": "x"}, "`cars_annos.mat` are not read. Save their labels"),
+        (FLAT | {"imagelabels.mat": "x"}, "`imagelabels.mat` cannot be read"),
+        ({"a.csv": "label,pixel0,pixel1\n1,2,3\n"}, "2 values an image"),
+        ({"a.csv": "label,pixel0,pixel1\n1,2,x\n"}, "not rows of pixels"),
         ({"a/1.dcm": "x"}, "Convert them to PNG"),
         (
             FLAT | {"a.jsonl": '{"file": "p0.png"}\n{"file": '},

@@ -10,7 +10,10 @@ from convscope.data.objects import CROWD, FLAG, SCORED
 from convscope.data.reading import Choices
 from convscope.data.store import DataStore, _digest
 from convscope.errors import InputError
-from tests.data.exports import coco, images, imported, objects_in, photo
+from convscope.quota import Quota
+from convscope.sharing.visitor_data import VisitorData
+from tests.data import published
+from tests.data.exports import as_bytes, coco, images, imported, objects_in, photo
 from tests.data.pictures import class_files, encoded, picture, write_folder
 
 TRAIN = {f"train/{name}": image for name, image in class_files({"cat": 12, "dog": 12}).items()}
@@ -170,3 +173,22 @@ def test_the_next_import_removes_what_a_killed_one_left(workspace, tmp_path):
         importer.kill()
     workspace.data.keep(second)
     assert scratch_folders() == []
+
+
+def test_a_visitor_has_the_same_readings_within_a_quota(tmp_path):
+    quota = Quota(disk_gb=0.0001, memory_gb=0.01)
+    store = VisitorData(tmp_path / "visitor/data", tmp_path / "common", quota)
+    huge = {"images/p99.png": encoded(picture(0, size=(500, 400)), "PNG")}
+    uploads = as_bytes(published.AMBIGUOUS["two columns"][0]()) | huge
+    uploads["a.csv"] += b"p99.png,ant,w0"
+    choices = Choices(label_column="kind")
+    assert list(store.read(uploads, choices).classes) == list(published.CLASSES)
+    data = store.load(store.keep(uploads, "mine", choices=choices))
+    assert "`images/p99.png` is past the limit" in data.skipped[0]
+    with pytest.raises(InputError, match="your quota is"):
+        store.keep_revision(data, {}, [("train", 0)])
+    with pytest.raises(InputError, match="opens none of its own files"):
+        store.read(tmp_path)
+    with pytest.raises(InputError, match="Pack it as a ZIP"):
+        store.read({"a.tgz": published.tarred(published.FOLDERS)})
+    assert store.kept() == ["mine"]

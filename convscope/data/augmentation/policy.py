@@ -73,7 +73,7 @@ class Policy(Frozen):
         return name
 
     def __str__(self) -> str:
-        """With a digest, so that runs under two policies of one name are not taken as alike."""
+        """Its name and a digest, so that two policies of one name are not taken as alike."""
         digest = hashlib.sha256(json.dumps(self.as_data()["sub_policies"]).encode()).hexdigest()
         return f"{self.name} ({digest[:4]})"
 

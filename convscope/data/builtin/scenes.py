@@ -69,7 +69,7 @@ def _overlap(one: Edges, other: Edges) -> float:
 
 
 def _paint(canvas: Image.Image, corners: np.ndarray, colour: tuple[int, ...]) -> None:
-    """Only the shape's own patch is oversampled, which is far quicker than the whole scene."""
+    """Draws a shape. Only its own patch is oversampled, which is quicker than the whole scene."""
     left, top = int(corners.real.min()), int(corners.imag.min())
     inside = corners - complex(left, top)
     size = (OVERSAMPLING * math.ceil(side.max()) for side in (inside.real, inside.imag))

@@ -64,7 +64,7 @@ class Decoded:
 
 @dataclass(frozen=True)
 class Letterboxing:
-    """For images with boxes, which keep their proportions."""
+    """How to store images with boxes, which keep their proportions."""
 
     objection: Callable[[Item, Frame], str]  # why an image cannot be used, if it cannot
     shape: tuple[int, int, int] | None = None  # by default, one that suits the images
@@ -138,7 +138,7 @@ def _in_threads(
 
 
 def letterbox_shape(sizes: Sequence[tuple[int, int]], channels: int) -> tuple[int, int, int]:
-    """Roomy enough for the proportions of three images in four, so a mixed lot gets a square."""
+    """Picks a shape that suits three images in four, so a mixed lot gets a square."""
     longer = np.max(sizes, axis=1)
     shares = np.quantile(sizes / longer[:, None], 0.75, axis=0, method="higher")
     shares /= shares.max()

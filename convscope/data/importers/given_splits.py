@@ -46,7 +46,7 @@ def given_splits(
     tables: Sequence[Table],
     choices: Choices,
 ) -> GivenSplits:
-    """An image is held out if a column, a list or a folder says so."""
+    """Gives each image its split. It is held out if a column, a list or a folder says so."""
     labels = labelling.labels
     by_column = _by_column(tables, choices.split_column)
     by_list = _by_list(files, tables)
@@ -93,7 +93,7 @@ def with_training_split(splits: Splits) -> Splits:
 
 
 def given_groups(tables: Sequence[Table], name: str) -> dict[PurePosixPath, str]:
-    groups = {}
+    groups: dict[PurePosixPath, str] = {}
     for table in tables if name else ():
         if column := table.column(name):
             groups |= table.by_image(column)
@@ -115,7 +115,7 @@ def _by_column(tables: Sequence[Table], name: str) -> Statement:
 
 
 def _by_list(files: Files, tables: Sequence[Table]) -> Statement:
-    """From tables that are named as splits. Of several numbered sets of lists, the first counts."""
+    """Reads tables that are named as splits. Of several numbered sets, the first counts."""
 
     def number(table: Table) -> tuple[str, str]:
         return natural_order(re.sub(r"\D", "", table.path.stem))
@@ -148,7 +148,7 @@ def _by_id(text: str, table: Table) -> Iterator[tuple[PurePosixPath, str]]:
 
 
 def _by_folder(images: Collection[PurePosixPath], placed: Labelling | None) -> Statement:
-    """`placed` knows the splits of the images in class folders, whose names are no splits."""
+    """Reads folders' names. `placed` has the splits of class folders, which may sound like any."""
     known = placed.splits if placed else {}
     wrappers = wrapper_depth(images)
     found = {image: known.get(image) or split_among(image.parts[wrappers:-1]) for image in images}

@@ -30,7 +30,7 @@ def import_images(files: Files, labelled: Labelled, target: Target) -> None:
 
 
 def import_arrays(arrays: Arrays, as_given: bool, target: Target) -> None:
-    """With `as_given`, the images keep their order, and are split as a built-in set is."""
+    """Writes arrays. With `as_given` they keep their order, and are split as a built-in set is."""
     outline, given = splits_of(arrays, target.name, target.value_range)
     splits = with_validation(given) if as_given and not target.for_scoring else given
     whole = Split(

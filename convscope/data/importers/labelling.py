@@ -93,7 +93,7 @@ class Evidence:
         placed = self._placed()
         if not self.tabled:
             return placed or self.options.get("names") or self.folders
-        if placed and not layout.are_parts(placed.labels.values()):
+        if placed and not self._only_hold_images(placed):
             return self._settled(self._weighed(placed))
         if not self.tabled[0].rank and self.confirmed_names:
             return self.names
@@ -109,7 +109,8 @@ class Evidence:
 
     def _placed(self) -> Labelling | None:
         """The classes by folders, at the depth where they seem to be."""
-        outer, inner = self.folders, self.subfolders
+        outer = self.folders
+        inner = self.subfolders
         if not outer.classes[1:]:
             return None
         if not inner.classes[1:] or len(inner.labels) < MOST * len(outer.labels):
@@ -126,6 +127,13 @@ class Evidence:
         if self.tabled and self.tabled[0].rank:
             return outer
         raise _doubt("The classes could be the outer or the inner folders.", outer, inner)
+
+    def _only_hold_images(self, placed: Labelling) -> bool:
+        """Whether all the folders are mere parts, or those that a table of classes is about."""
+        table = self.tabled[0]
+        listed = [name for path, name in placed.labels.items() if path in table.labels]
+        is_about_parts = table.rank and listed and all(map(layout.is_part, listed))
+        return bool(is_about_parts) or layout.are_parts(placed.labels.values())
 
     def _weighed(self, placed: Labelling) -> Labelling:
         """Decides between class folders and tables."""
@@ -204,7 +212,7 @@ class Evidence:
             table, column = next(iter(own.columns.items()))
             ask_for_column(table, [column, *own.rivals])
         skipped: list[str] = []
-        labels = {}
+        labels: Labels = {}
         for table, column in own.columns.items():
             labels |= dict(_checked(table, column, skipped))
         usual = layout.usual_spellings(labels.values())

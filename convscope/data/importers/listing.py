@@ -169,7 +169,7 @@ def read_whole(files: Files, path: PurePosixPath, limit: int) -> bytes:
 
 
 def plain_path(name: str) -> PurePosixPath:
-    """Windows writes backslashes, and macOS writes an accent apart from its letter."""
+    """Normalises a name. Windows writes backslashes, and macOS an accent apart from its letter."""
     # Bytes that are not text are written as in a web address, so that names stay different.
     text = re.sub("[\ud800-\udfff]", lambda stray: f"%{ord(stray[0]) & 0xFF:02X}", name)
     return PurePosixPath(unicodedata.normalize("NFC", text.replace("\\", "/")))
@@ -206,7 +206,7 @@ def zip_members(
 
 
 def _member_name(member: ZipInfo, encoding: str) -> str:
-    """A name's encoding is that of the system that the archive says it was made on."""
+    """Decodes a name as the system that the archive says it was made on encodes it."""
     if member.flag_bits & UTF8_FLAG:
         return member.filename
     native = "cp437" if member.create_system == MADE_ON_WINDOWS else "utf-8"

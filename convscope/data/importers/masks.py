@@ -56,7 +56,7 @@ def find_masks(files: Files) -> dict[PurePosixPath, str]:
         return {}
     places = set(map(_place, others))
     tells_by_look = not _are_flat(files, others)
-    found = {}
+    found: dict[PurePosixPath, str] = {}
     for (name, kind), paths in suspects.items():
         is_paired = name and sum(_place(path) in places for path in paths) > len(paths) / 2
         if is_paired or (kind == MASK and tells_by_look and _are_flat(files, paths)):
@@ -100,5 +100,5 @@ def _is_flat(files: Files, path: PurePosixPath) -> bool:
     except InputError:
         return False
     grey = image.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.NEAREST).convert("L")
-    counts = np.bincount(np.ravel(grey) // 8)
+    counts = np.bincount(np.asarray(grey).ravel() // 8)
     return bool(np.sort(counts)[-SHADES:].sum() >= COVERED * counts.sum())

@@ -80,12 +80,12 @@ def splits_of(
 
 
 def can_flip(classes: tuple[str, ...]) -> bool:
-    """Classes named by a number or one character may be digits or letters, which have a side."""
+    """Whether mirroring keeps the class. Numbers and single characters may have a side."""
     return not all(name.isdigit() or len(name) == 1 for name in classes)
 
 
 def _read(files: Files, path: PurePosixPath, split: str) -> Arrays:
-    """Arrays whose own names give no split belong to `split`."""
+    """Reads one file. Arrays whose own names give no split belong to `split`."""
     content = BytesIO(read_whole(files, path, MAX_FILE_BYTES))
     arrays: Arrays = {}
     try:

@@ -30,11 +30,12 @@ from convscope.data.importers.layout import Item, natural_order
 from convscope.data.importers.listing import UNREADABLE, Files, is_image
 from convscope.data.importers.masks import find_masks
 from convscope.data.importers.npz import Arrays, classes_of, npz_arrays
+from convscope.data.importers.pixel_table import pixel_arrays
 from convscope.data.importers.tables import columns, formats
 from convscope.data.importers.tables.index import ImageIndex
 from convscope.data.importers.tables.table import Table, read_table
 from convscope.data.importers.target import Target
-from convscope.data.reading import AmbiguousError, Choices, Part, Reading, listing
+from convscope.data.reading import AmbiguousError, Choices, Part, Reading, flag_for, listing
 from convscope.errors import InputError
 
 BOXES = "boxes"  # as a value of `Choices.labels`
@@ -67,20 +68,23 @@ class Plan:
 def plan_import(
     files: Files, name: str, choices: Choices, asked: PurePosixPath | None = None
 ) -> Plan:
-    """`asked` is a table that was itself given as the data."""
+    """Reads a source and plans its import. `asked` is a table that was itself given as the data."""
     if not asked:
         if arrays := npz_arrays(files, name):
-            return _plan_arrays(arrays, "`.npz` arrays", "test" in arrays)
+            return _plan_arrays(arrays, choices, "`.npz` arrays", "test" in arrays)
         if arrays := idx_arrays(files):
-            return _plan_arrays(arrays, "idx files", as_given=False)
+            return _plan_arrays(arrays, choices, "idx files", as_given=False)
     if not files.images():
+        others = set(files) - {asked} if asked else ()
+        if arrays := pixel_arrays(files.without(others)):
+            return _plan_arrays(arrays, choices, "rows of pixels", "test" in arrays)
         for found in finding.read_box_files(files, Pictures(files)):
             finding.require_images(found, name)
         _refuse_unread(files, f"`{name}` comes with no images")
         raise InputError(
             f"`{name}` comes with no images. Give a folder or ZIP with one folder of images a "
             "class, images with a table of labels, images with their boxes, Parquet files, `.npz` "
-            "files or idx files. A table of pixel values is not read: save it as `.npz`."
+            "files or idx files."
         )
     masks = find_masks(files)
     left_out = {} if choices.masks else masks
@@ -101,7 +105,10 @@ def plan_import(
     return replace(plan, reading=reading)
 
 
-def _plan_arrays(arrays: Arrays, kind: str, as_given: bool) -> Plan:
+def _plan_arrays(arrays: Arrays, choices: Choices, kind: str, as_given: bool) -> Plan:
+    general = {"encoding", "zip_encoding", "value_range"}
+    if unfit := sorted(choices.model_dump(exclude_defaults=True, exclude=general)):
+        raise InputError(f"`{flag_for(unfit[0])}` is for image files, and these are {kind}.")
     classes, labels = classes_of(arrays)
     totals = np.bincount(np.concatenate(list(labels.values())), minlength=len(classes))
     splits = {split: len(labels[split]) for split in SPLITS if split in labels}
@@ -153,7 +160,7 @@ class _Source:
             try:
                 if table := read_table(self.files, path, index, self.choices.file_column):
                     yield table
-                elif is_asked or path.suffix.lower() not in SIDECARS:
+                elif is_asked or path.suffix.lower() not in (*SIDECARS, ".mat"):
                     raise UnrelatedError(
                         f"`{path}` names none of the images, such as `{self.images[0]}`. It needs "
                         "a column of file names and a column of labels."
@@ -194,7 +201,7 @@ class _Source:
         return True
 
     def _labelling(self) -> Labelling:
-        """A table that cannot be read matters only if the classes seem to be in it."""
+        """Picks the classes. A table that cannot be read matters only if they seem to be in it."""
         labelling = self.evidence.choose(self.asked)
         if self.choices.labels:
             return labelling

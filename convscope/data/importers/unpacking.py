@@ -6,7 +6,7 @@ import tarfile
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
@@ -15,11 +15,12 @@ from typing import IO
 from zipfile import ZipExtFile
 
 from convscope.data.importers import listing
-from convscope.data.importers.listing import UNREADABLE, Files, Limits, Opener, is_image
+from convscope.data.importers.listing import UNREADABLE, Files, Limits, Opener
 from convscope.data.importers.tables import parquet
 from convscope.errors import InputError, first_line
 
 ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
+MOST_PREVIEWS = 5  # images that may come with archives, as figures of a README do
 
 Openers = dict[PurePosixPath, Opener]
 
@@ -31,22 +32,25 @@ def unpacked(files: Files, zip_encoding: str = "") -> Iterator[Files]:
     Beside images that are unpacked already, these are taken for backups and stay closed.
     """
     images = files.images()
-    if len({image.parent for image in images}) > 1:
+    has_images = len(images) > MOST_PREVIEWS
+    if has_images and len({image.parent for image in images}) > 1:
         yield files
         return
-    names = {image.name for image in images}
+    names = {path.name for path in files}
+    # Beside images, one that cannot be opened is just another file that is not used.
+    lenience = suppress(InputError) if has_images else nullcontext()
     with ExitStack() as stack:
         spool = _Spool(stack, files.limits)
         openers = dict(files)
         for path in [path for path in files if ARCHIVE.search(path.name)]:
-            with _reporting(path):
+            with lenience, _reporting(path):
                 members = _archive_members(files[path], path, spool, zip_encoding)
-            if not images or any(is_image(m) and m.name not in names for m in members):
-                folder = path.parent / ARCHIVE.sub("", path.name)
-                del openers[path]
-                openers |= {folder / member: opener for member, opener in members.items()}
+                if sum(member.name in names for member in members) <= len(members) / 2:
+                    folder = path.parent / ARCHIVE.sub("", path.name)
+                    del openers[path]
+                    openers |= {folder / member: opener for member, opener in members.items()}
         for path in [path for path in openers if path.suffix.lower() == parquet.SUFFIX]:
-            with _reporting(path), openers[path]() as file:
+            with lenience, _reporting(path), openers[path]() as file:
                 for name, content in parquet.embedded_images(file, path, files.limits):
                     openers[name] = spool.add(BytesIO(content), len(content), path)
         listing.require_few(len(openers), "The data set")

@@ -16,8 +16,8 @@ def warnings_about(data: DataSet) -> list[str]:
     warnings = list(data.warnings)
     if report.across_splits and not data.test_copies:
         warnings.append(
-            f"{images_have(report.across_splits)} copies in both the training and the validation "
-            "split, which flatters the validation score. Remove the copies."
+            f"{images_have(report.across_splits)} copies in more than one split, which "
+            "flatters the scores."
         )
     if report.copies and not report.across_splits:
         warnings.append(

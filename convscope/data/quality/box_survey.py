@@ -31,11 +31,11 @@ class BoxSurvey:
             sizes=rows[:, 3:5] - rows[:, 1:3],
             centres=np.histogram2d(down, across, cells, ((0, height), (0, width)))[0],
             crowding=np.bincount(an_image),
-            unscored=np.count_nonzero(rows[:, 5]),
+            unscored=int(np.count_nonzero(rows[:, 5])),
         )
 
     def sizes_of(self, label: int, most: int) -> np.ndarray:
-        """Those of up to `most` of a class's objects, evenly picked."""
+        """The sizes of up to `most` of a class's objects, evenly picked."""
         own = self.sizes[self.classes == label]
         return own[:: max(1, -(-len(own) // most))]
 

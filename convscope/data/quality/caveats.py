@@ -30,7 +30,7 @@ def about_copies(copies: int, test_images: int, across_classes: int) -> Iterator
 def about_classes(classes: Sequence[str], totals: np.ndarray, counted: str) -> Iterator[str]:
     """`totals` are each class's "images" or "objects", as `counted` says."""
     if totals.max() >= UNBALANCED[counted] * totals.min():
-        large, small = totals.argmax(), totals.argmin()
+        large, small = int(totals.argmax()), int(totals.argmin())
         remedy = " of the rare ones" if counted == "objects" else ", or train with the focal loss"
         yield (
             f"The classes are unbalanced: `{classes[large]}` has {totals[large]:,} {counted} and "

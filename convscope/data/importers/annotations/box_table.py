@@ -84,7 +84,7 @@ class BoxColumns:
 
     @cached_property
     def is_in_percent(self) -> bool:
-        """As Label Studio writes them."""
+        """Whether the numbers are percentages, as Label Studio writes them."""
         return bool(self.other("originalwidth"))
 
     @cached_property

@@ -60,7 +60,7 @@ def _parsed(path: PurePosixPath, text: str) -> Entry:
 
 
 def _without_outline(entry: Entry) -> Entry:
-    """Outlines would take most of the memory, and are needed only where there is no box."""
+    """Drops the outline of an object that has a box, since outlines take most of the memory."""
     if entry.get("bbox"):
         entry.pop("segmentation", None)
     return entry
@@ -117,7 +117,7 @@ def _add_box(labels: Annotated, place: str, entry: Entry, names: dict[str, str])
 
 
 def _class_names(path: PurePosixPath, document: Entry) -> dict[str, str]:
-    """By id, in the order of the ids, which may have gaps."""
+    """The classes' names by id, in the order of the ids, which may have gaps."""
     categories = _entries(document, "categories")
     used = {_key(entry.get("category_id")) for entry in _entries(document, "annotations")}
     parents = {str(c.get("supercategory")) for c in categories}

@@ -48,7 +48,7 @@ def settle(
 
 
 def _add_empty_images(found: Annotations, unlabelled: list[PurePosixPath]) -> None:
-    """Tools write no file for an image without objects. A folder with none was never labelled."""
+    """Adds images without a label file as empty, unless their whole folder has none."""
     folders = {image.parent for image in found.images}
     for image in unlabelled:
         if image.parent in folders or BACKGROUNDS.fullmatch(image.parent.name.lower()):

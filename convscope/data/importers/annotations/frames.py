@@ -46,7 +46,7 @@ class Canvas:
 
 
 def canvases(labelled: Sequence[Annotated], frames: Sequence[Frame]) -> list[Canvas]:
-    """For boxes in pixels. An image that gives no evidence follows the others of its data set."""
+    """Finds what each image's pixel boxes were drawn on. One without evidence follows the rest."""
     pairs = list(zip(labelled, frames, strict=True))
     as_stored = [_is_as_stored(*pair) for pair in pairs]
     turns = Counter(as_stored)
@@ -77,7 +77,7 @@ def has_lost_its_turn(labels: Annotated, frame: Frame) -> bool:
 
 
 def _is_as_stored(labels: Annotated, frame: Frame) -> bool | None:
-    """The boxes count for more than the declared size, which a script may have filled in."""
+    """Whether boxes are on the stored pixels. They count for more than the declared size."""
     if frame.stored == frame.upright:
         return None
     stored, upright = (_fits(labels, size) for size in (frame.stored, frame.upright))
@@ -95,7 +95,7 @@ def _disagrees(labels: Annotated, frame: Frame) -> bool:
 def _were_resized(
     doubts: Mapping[Sizes, list[int]], labelled: Sequence[Annotated]
 ) -> dict[Sizes, bool]:
-    """Or else the declared size is merely wrong. Images of one scale vote together."""
+    """Tells resized images from wrongly declared sizes. Images of one scale vote together."""
     votes: dict[tuple[float, float], list[int]] = defaultdict(list)
     for (declared, real), members in doubts.items():
         fits = (_fits(labelled[at], declared) - _fits(labelled[at], real) for at in members)

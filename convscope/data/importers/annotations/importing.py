@@ -27,7 +27,7 @@ MAX_ROWS = 50 * 10**6  # images × the most objects in one
 def import_annotated(
     files: Files, found: Annotations, target: Target, promised: Outline | None = None
 ) -> None:
-    """A built-in data set has `promised` its shape and classes before the download."""
+    """Writes images with boxes. A built-in data set has `promised` its shape and classes."""
     _write_decoded(files, found, target, promised)
     target.spool.unlink()  # only now is it no longer mapped, as Windows requires
 
@@ -55,8 +55,6 @@ def _write_decoded(
     else:
         groups = [item.group for item in decoded.items]
         rows, report = divide(whole, given, regions=decoded.regions, together=groups)
-    if promised:  # a benchmark is scored on its official split
-        report = report.model_copy(update={"test_copies": ()})
     faults = [fault for labels in labelled for fault in labels.faults]
     outline = Outline(
         name=target.name,
@@ -103,7 +101,7 @@ def _canvases(found: Annotations, labelled: list[Annotated], decoded: Decoded) -
 def _numbered(
     boxes: list[list[Box]], declared: list[str], promised: tuple[str, ...]
 ) -> tuple[tuple[str, ...], np.ndarray]:
-    """Classes without objects are left out. Those typed by hand get one spelling."""
+    """Numbers the classes that have objects. Those typed by hand get one spelling."""
     labels = [box.label for own in boxes for box in own]
     usual = {label: label for label in labels} if declared else usual_spellings(labels)
     order = dict.fromkeys(declared or sorted(usual.values(), key=natural_order))

@@ -97,7 +97,7 @@ class Pictures:
 
 
 def _stem(name: str) -> str:
-    """Only an image's suffix is cut, since names such as `a.rf.12ab` have dots of their own."""
+    """Cuts off an image's suffix only, since names such as `a.rf.12ab` have other dots."""
     stem, dot, suffix = name.casefold().rpartition(".")
     return stem if dot and suffix in images.SUFFIXES else name.casefold()
 

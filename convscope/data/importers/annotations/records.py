@@ -66,7 +66,7 @@ class Annotations:
         return self.layout == "YOLO" and not self.classes
 
     def add(self, image: PurePosixPath, labels: Annotated) -> None:
-        """An image's first labels count."""
+        """Adds an image's labels, unless it has some already."""
         first = self.images.setdefault(image, labels)
         if [box[:2] for box in first.boxes] != [box[:2] for box in labels.boxes]:
             self.skipped.append(

@@ -71,7 +71,7 @@ def _listed(
 
 
 def _image(line: str, path: PurePosixPath, split: str, pictures: Pictures) -> PurePosixPath:
-    """Some lists give each image's label file after it."""
+    """Finds the image of a line, which may name its label file after it."""
     try:
         return pictures.find(line.strip('"'), path, split)
     except LabelError:
@@ -81,7 +81,7 @@ def _image(line: str, path: PurePosixPath, split: str, pictures: Pictures) -> Pu
 
 
 def _declared(files: Files, pictures: Pictures) -> Iterator[tuple[str, PurePosixPath]]:
-    """Its paths are mostly another machine's, so the longest end that exists here is taken."""
+    """Finds the splits of `data.yaml`, by the longest end of each path that exists here."""
     known = {*files, *(folder for image in pictures.paths for folder in image.parents)}
     for settings in read_settings(files):
         for split, places in settings.places.items():

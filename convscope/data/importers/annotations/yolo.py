@@ -54,7 +54,7 @@ def _labels(path: PurePosixPath, text: str, settings: Settings | None) -> Annota
 
 
 def _numbers(line: str) -> list[float]:
-    """A comma is a decimal mark where blanks separate the numbers, and a separator otherwise."""
+    """Reads a line's numbers. A comma marks decimals where blanks separate them."""
     words = [word.strip(",") for word in line.replace(";", " ").split()]
     if len(words) == 1 and "," in line:
         if "." not in line:
@@ -64,7 +64,7 @@ def _numbers(line: str) -> list[float]:
 
 
 def _edges(values: list[float], has_keypoints: bool) -> Edges:
-    """A fifth value is a confidence or a track, and more are an outline or a turned box."""
+    """Reads a box. A fifth value is a confidence or a track, and more are an outline."""
     is_box = len(values) in (4, 5) or (has_keypoints and len(values) > 4)
     if not is_box and (len(values) < 6 or len(values) % 2):
         raise LabelError("it is not a class, a centre, a width and a height, nor an outline")

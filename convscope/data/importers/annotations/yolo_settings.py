@@ -40,7 +40,7 @@ def read_settings(files: Files) -> list[Settings]:
 
 
 def settings_for(folder: PurePosixPath, choices: list[Settings]) -> Settings | None:
-    """Folders that were labelled apart may each number their classes differently."""
+    """Picks the nearest settings, as each folder may number its classes differently."""
 
     def nearness(settings: Settings) -> tuple[int, ...]:
         home = settings.path.parent

@@ -18,7 +18,7 @@ ONE_HOT = "one-hot"
 SEVERAL = "\0"  # in place of the class of an image that has more than one
 TRUE = re.compile(r"1([.,]0+)?(e\+?0+)?|true|yes|[xy]|wahr|vrai|verdadero|ja|oui", re.IGNORECASE)
 FALSE = re.compile(r"0([.,]0+)?(e\+?0+)?|false|no|n|falsch|faux|falso|nein|non", re.IGNORECASE)
-MISSING = re.compile(r"#?N/A|nan|NaN|NULL|null|<NA>|#(REF|VALUE)!|\?|-")
+MISSING = re.compile(r"#?N/A|nan|NaN|NULL|<NA>|#(REF|VALUE)!")
 CONTEST_SPLITS = {"publictest": "val", "privatetest": "test"}
 
 Key = TypeVar("Key", bound=Hashable)
@@ -114,6 +114,10 @@ def split_column(table: Table, name: str = "") -> Column | None:
     return _from_flags(flags) if flags else None
 
 
+def split_of_word(word: str) -> str | None:
+    return CONTEST_SPLITS.get(word.lower()) or split_named(word)
+
+
 def listed(cell: str) -> list[Any]:
     """The values in a cell that holds a list, or else the cell alone."""
     if cell.startswith(("[", "(")):
@@ -188,9 +192,9 @@ def _one_hot(indicators: Sequence[Column]) -> Column:
 
 
 def _from_words(column: Column, numbered: bool = False) -> Column:
-    """With `numbered`, 0, 1 and 2 are training, validation and test."""
-    known = CONTEST_SPLITS | (dict(zip("012", SPLITS, strict=True)) if numbered else {})
-    splits = {value: known.get(value.lower()) or split_named(value) for value in column.values}
+    """Reads names of splits. With `numbered`, 0, 1 and 2 stand for them too."""
+    numbers = dict(zip("012", SPLITS, strict=True)) if numbered else {}
+    splits = {value: numbers.get(value) or split_of_word(value) for value in column.values}
     return Column(column.name, [splits.get(cell) or cell for cell in column.cells])
 
 

@@ -41,7 +41,7 @@ Score = Callable[[Sequence[Row]], int]  # how well some rows name the images
 
 
 def read_sheet(files: Files, path: PurePosixPath, score: Score) -> Sheet:
-    """`score` decides between delimiters, and between a workbook's sheets."""
+    """Reads a table. `score` decides between delimiters, and between a workbook's sheets."""
     try:
         return READERS[path.suffix.lower()](files, path, score)
     except InputError:
@@ -154,6 +154,29 @@ def _cvat_tags(files: Files, path: PurePosixPath, _: Score) -> Sheet:
     return _from_records(enumerate(records, 1), path)
 
 
+def _oxford_flowers(files: Files, path: PurePosixPath, _: Score) -> Sheet:
+    """The one layout of MATLAB files that is read: a class for each numbered image, and splits."""
+    # SciPy inflates these files without bound.
+    if path.name != "imagelabels.mat" or files.limits.deflate_only:
+        return Sheet([])
+    from scipy.io.matlab import MatReadError, loadmat
+
+    def load(own: PurePosixPath) -> dict[str, Any]:
+        try:
+            return loadmat(BytesIO(read_whole(files, own, MAX_BYTES)), squeeze_me=True)
+        except MatReadError as error:
+            raise ValueError(error) from None
+
+    lists = load(path.with_name("setid.mat")) if path.with_name("setid.mat") in files else {}
+    names = {"trnid": "train", "valid": "val", "tstid": "test"}
+    splits = {int(number): names[key] for key in names for number in lists.get(key, ())}
+    records = (
+        (number, {"file": f"image_{number:05}", "label": label, "split": splits.get(number)})
+        for number, label in enumerate(load(path)["labels"].tolist(), 1)
+    )
+    return _from_records(records, path)
+
+
 def _parquet(files: Files, path: PurePosixPath, _: Score) -> Sheet:
     with files[path]() as file:
         return _from_records(enumerate(parquet.records(file, path, files.limits), 1), path)
@@ -177,7 +200,7 @@ def _as_record(value: Any) -> dict[str, Any]:
 
 def _flattened(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested objects become columns such as `objects.bbox`, and a list of objects gives lists."""
-    columns = {}
+    columns: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             columns |= _flattened(value, f"{prefix}{key}.")
@@ -199,6 +222,7 @@ READERS: dict[str, Callable[[Files, PurePosixPath, Score], Sheet]] = {
     ".ndjson": _json_lines,
     ".json": _json,
     ".xml": _cvat_tags,
+    ".mat": _oxford_flowers,
     parquet.SUFFIX: _parquet,
 }
 SUFFIXES = tuple(READERS)

@@ -47,7 +47,7 @@ class ImageIndex:
         return next((self._ends[end] for end in _ends_of(_key(text)) if end in self._ends), [])
 
     def _by_other_name(self, text: str) -> Paths:
-        """By a name from before the images were converted or uploaded, or by a changed number."""
+        """Finds it by its name before a conversion or an upload, or by a changed number."""
         for form in (text, *as_uploaded(text)) if "/" in text else (text,):
             stem, _, suffix = form.rpartition(".")
             found = suffix in SUFFIXES and (self._by_end(form) or self._by_end(stem))

@@ -176,7 +176,7 @@ def _parted(sheet: Sheet, position: int, index: ImageIndex) -> tuple[tuple[str, 
 
 
 def _is_footer(name: str, index: ImageIndex) -> bool:
-    """As a row of totals, which has a word or nothing in place of an image."""
+    """Whether a row has a word or nothing in place of an image, as one of totals does."""
     return not re.search(r"[\d.]", name) and not index.find(name)
 
 
