@@ -267,6 +267,12 @@ WITH_SPLITS = {
             "setid.mat": matlab(trnid=range(1, 13), valid=range(13, 16), tstid=range(16, 19)),
         }
     ),
+    "short tables under another heading": lambda: (
+        FLAT
+        | by_split(
+            lambda split, own: {f"{split}.csv": text("id,insect,seen", "p{n},{label},{n}.5", own)}
+        )
+    ),
     "cvat tags": lambda: files("images/{n}.png") | {"annotations.xml": cvat('<tag label="{}"/>')},
     "a zip a split": lambda: by_split(
         lambda split, own: {f"{split}.zip": zipped(files("{label}/{n}.png", own))}
@@ -472,6 +478,24 @@ WITHOUT_SPLITS = {
             "c.parquet": "x",
         }
     ),
+    "ids as formulas": lambda: (
+        files("{n:04}.png") | {"a.csv": text("id,label", '="{n:04}",{label}')}
+    ),
+    "an example of answers": lambda: (
+        files("train/{label}/{n}.png")
+        | UNLABELLED
+        | {"example.csv": SUBMISSION.replace("0,ant", "0,bee")}
+    ),
+    "chest x-rays, a few with boxes": lambda: (
+        files("images_001/images/{n}.png", ALL[:9])
+        | files("images_002/images/{n}.png", ALL[9:])
+        | {
+            "entries.csv": text("Image Index,Finding Labels,View", "{n}.png,{label},{split}-view"),
+            "boxes.csv": text(
+                "Image Index,Finding Label,Bbox [x,y,w,h]", "{n}.png,{label},4,6,9,9", ALL[:3]
+            ),
+        }
+    ),
     "a backup": lambda: (
         FLAT | {"a.csv": text("file,label", "p{n}.png,{label}"), "backup.zip": zipped(FLAT)}
     ),
@@ -600,6 +624,28 @@ AMBIGUOUS = {
         "labels",
         "folders",
         "a.csv",
+    ),
+    "lettered folders and a table": (
+        lambda: (
+            files("A/{n}.png", ALL[:9])
+            | files("B/{n}.png", ALL[9:])
+            | {"a.csv": text("Bild,Befund", "{n}.png,{label}")}
+        ),
+        "labels",
+        "a.csv",
+        "folders",
+    ),
+    "attributes beside boxes without classes": (
+        lambda: (
+            FLAT
+            | {
+                "a.csv": text("id,look", "p{n},{label}"),
+                "b.csv": text("id,x_1,y_1,width,height", "p{n},4,6,9,9"),
+            }
+        ),
+        "labels",
+        "a.csv",
+        "boxes",
     ),
     "two levels of folders": (
         lambda: files("colour/{label}/{n}.png", ALL[:9]) | files("grey/{label}/{n}.png", ALL[9:]),

@@ -176,7 +176,7 @@ def test_the_next_import_removes_what_a_killed_one_left(workspace, tmp_path):
 
 
 def test_a_visitor_has_the_same_readings_within_a_quota(tmp_path):
-    quota = Quota(disk_gb=0.0001, memory_gb=0.01)
+    quota = Quota(disk_gb=0.00007, memory_gb=0.01)
     store = VisitorData(tmp_path / "visitor/data", tmp_path / "common", quota)
     huge = {"images/p99.png": encoded(picture(0, size=(500, 400)), "PNG")}
     uploads = as_bytes(published.AMBIGUOUS["two columns"][0]()) | huge

@@ -16,7 +16,8 @@ from convscope.data.importers.tables.table import Column, Table
 from convscope.data.reading import AmbiguousError, Choices, Part, listing
 from convscope.errors import InputError, suggestion
 
-SERIAL = re.compile(r"\d+|[ _-][A-Za-z]$")  # as in `disk3` and `clinic_b`
+SERIAL = re.compile(r"\d+|(^|[ _-])[A-Za-z]$")  # as in `disk3` and `clinic_b`
+SAMPLE = re.compile(r"sample|example|template|baseline", re.IGNORECASE)
 
 Labels = dict[PurePosixPath, str]
 
@@ -60,7 +61,8 @@ class Evidence:
         self.folders = _of_items("folders", "folder names", outer)
         self.subfolders = _of_items("subfolders", "the inner folders' names", inner)
         self.names = _of_items("names", "file names", layout.items_by_name(images))
-        self.tabled = _joined(filter(None, map(self._of_table, tables)))
+        found = {table: self._columns_of(table) for table in tables}
+        self.tabled = _joined(_of_tables(found))
 
     @property
     def options(self) -> dict[str, Labelling]:
@@ -190,19 +192,14 @@ class Evidence:
             raise _doubt("The tables give different classes.", best, *rivals)
         return best
 
-    def _of_table(self, table: Table) -> Labelling | None:
+    def _columns_of(self, table: Table) -> list[Column]:
+        """The columns that could hold a table's classes."""
         if self.choices.label_column:
             chosen = columns.label_column(table, self.choices.label_column)
-            found = [chosen] if chosen else []
-        else:
-            found = columns.label_columns(table)
-            if not any(map(label_rank, found)):
-                agreeing = _agreeing(table, self.folders)
-                found = [agreeing] if agreeing else found
-        if not found or _is_placeholder(table, found[0]):
-            return None
-        used = {table: found[0]}
-        return Labelling(str(table.path), _origin(used), table.by_image(found[0]), used, found[1:])
+            return [chosen] if chosen else []
+        found = columns.label_columns(table)
+        agreeing = None if any(map(label_rank, found)) else _agreeing(table, self.folders)
+        return [agreeing] if agreeing else found
 
     def _settled(self, own: Labelling) -> Labelling:
         """Checks every row of the tables that a labelling is taken from."""
@@ -260,6 +257,19 @@ def _of_items(key: str, origin: str, items: Sequence[Item]) -> Labelling:
     labels = {item.path: item.label for item in items}
     splits = {item.path: item.split for item in items if item.split}
     return Labelling(key, origin, labels, splits=splits)
+
+
+def _of_tables(found: Mapping[Table, list[Column]]) -> Iterator[Labelling]:
+    """A table that is too short to tell its own column of classes follows one of its shape."""
+    usual = {table.shape: own[0].name for table, own in found.items() if own and table.split}
+    for table, candidates in found.items():
+        name = usual.get(table.shape) if table.split else None
+        borrowed = columns.label_column(table, name) if name else None
+        column = candidates[0] if candidates else borrowed
+        if column and not _is_placeholder(table, column):
+            used = {table: column}
+            labels = table.by_image(column)
+            yield Labelling(str(table.path), _origin(used), labels, used, candidates[1:])
 
 
 def _joined(tabled: Iterable[Labelling]) -> list[Labelling]:
@@ -333,11 +343,12 @@ def _agreeing(table: Table, placed: Labelling) -> Column | None:
 
 
 def _is_placeholder(table: Table, column: Column) -> bool:
-    """Whether a table gives all its test images one class, as a sample of a submission does."""
+    """Whether a table of test images is named as a sample, or gives them all one class."""
     images = list(filter(None, table.images))
     on_test = all(layout.split_among(image.parts[:-1]) == "test" for image in images)
     in_class_folder = all(
         image.parent.name.casefold() in _folded(column.values) for image in images
     )
     is_about_a_class = _fold(table.path.stem) in _folded(column.values) or in_class_folder
-    return len(column.values) == 1 < len(images) and on_test and not is_about_a_class
+    is_constant = len(column.values) == 1 < len(images) and not is_about_a_class
+    return on_test and (is_constant or bool(SAMPLE.search(table.path.stem)))

@@ -180,9 +180,8 @@ class _Source:
     def _prefers(self, boxes: Annotations) -> bool:
         """Whether a source that has boxes is one for a detector."""
         evidence = self.evidence
-        tabled = [
-            own for own in evidence.tabled if not boxes.handled & {t.path for t in own.columns}
-        ]
+        of_boxes = set(map(str, boxes.handled))
+        tabled = [own for own in evidence.tabled if own.key not in of_boxes]
         boxed = sum(bool(labels.boxes or labels.faults) for labels in boxes.images.values())
         folders = evidence.class_folders or evidence.options.get("subfolders")
         if self.choices.label_column and not boxes.parts:
@@ -191,7 +190,9 @@ class _Source:
             return not (folders or tabled or evidence.confirmed_names)
         rival = None if self.asked else evidence.confirmed_names
         if boxes.parts and not self.asked:  # a table's boxes may only mark the subject
-            rival = evidence.class_folders or next((own for own in tabled if own.rank), None)
+            has_classes = len({b.label for own in boxes.images.values() for b in own.boxes}) > 1
+            named = [own for own in tabled if own.rank or not has_classes]
+            rival = evidence.class_folders or next(iter(named), None)
         if rival and len(rival.labels) >= boxed:
             options = {BOXES: f"boxes from {boxes.origin}", rival.key: rival.phrase}
             raise AmbiguousError(

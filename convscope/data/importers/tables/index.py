@@ -12,7 +12,7 @@ from convscope.data.importers.layout import as_uploaded
 
 SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?e\+?(\d{1,3})")
 GROUPED = re.compile(r"\d{1,3}([,. '\u2019]\d{3})+")
-WHOLE = re.compile(r"'?(\d+)(?:[.,]0{1,2})?")
+WHOLE = re.compile(r"""(?:'|=")?(\d+)(?:[.,]0{1,2}|")?""")
 
 Paths = list[PurePosixPath]
 

@@ -68,6 +68,11 @@ class Table:
         """The split that the table is named after, as `train.csv` is."""
         return split_in_words(self.path.stem)
 
+    @property
+    def shape(self) -> tuple[str, ...]:
+        """The names of all its columns."""
+        return tuple(column.name for column in self.all_columns)
+
     def column(self, name: str) -> Column | None:
         """Finds a column by its heading, or by its number from 1."""
         for column in self.all_columns:
