@@ -2,10 +2,12 @@
 
 import ast
 import inspect
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
+
+from convscope.usercode.slicing import IMPORTS, bound_names
 
 PACKAGE = "convscope"
 
@@ -22,6 +24,11 @@ class _Binding:
 
 def gather(wanted: Iterable[Callable[..., object]]) -> tuple[set[str], list[str]]:
     """The import lines, and the definitions, each after those that it needs."""
+    return gather_names((each.__module__, each.__name__) for each in wanted)
+
+
+def gather_names(wanted: Iterable[tuple[str, str]]) -> tuple[set[str], list[str]]:
+    """As `gather`, for top-level names of any kind, each given after its module."""
     imports: set[str] = set()
     definitions: list[str] = []
     seen: set[tuple[str, str]] = set()
@@ -41,14 +48,14 @@ def gather(wanted: Iterable[Callable[..., object]]) -> tuple[set[str], list[str]
             if binding.text not in definitions:
                 definitions.append(binding.text)
 
-    for block in wanted:
-        visit(block.__module__, block.__name__)
+    for module, name in wanted:
+        visit(module, name)
     return imports, definitions
 
 
 @cache
 def _bindings(module: str) -> dict[str, _Binding]:
-    source = inspect.getsource(sys.modules[module])
+    source = inspect.getsource(import_module(module))
     lines, bindings = source.splitlines(), {}
     for node in ast.parse(source).body:
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -68,3 +75,23 @@ def _bindings(module: str) -> dict[str, _Binding]:
         text = "\n".join(lines[first - 1 : node.end_lineno])
         bindings |= dict.fromkeys(defined, _Binding(text, tuple(name.id for name in names)))
     return bindings
+
+
+def has_clash(text: str) -> bool:
+    """Whether a file gives some top-level name two meanings."""
+    meanings: dict[str, object] = {}
+    for node in ast.parse(text).body:
+        imported = _imported_as(node) if isinstance(node, IMPORTS) else {}
+        for name in bound_names(node):
+            meaning = imported.get(name, node)
+            if meanings.setdefault(name, meaning) != meaning:
+                return True
+    return False
+
+
+def _imported_as(node: ast.Import | ast.ImportFrom) -> dict[str, str]:
+    """The dotted name of what an import binds to each name."""
+    if isinstance(node, ast.ImportFrom):
+        return {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
+    tops = (alias.name.partition(".")[0] for alias in node.names if not alias.asname)
+    return {top: top for top in tops} | {a.asname: a.name for a in node.names if a.asname}
