@@ -12,7 +12,7 @@ VIEWS = {"Images": show_predictions, "Evaluate": show_evaluate, "Robustness": sh
 
 heading("Predict", "Label new images with a trained network, and see how far it can be trusted.")
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    with st.container(width=380):
+    with st.container(horizontal=True, vertical_alignment="bottom", width=580):
         chosen = pick_model("predict", current_model("predict", int8=True) or EXAMPLE, int8=True)
     show_classes(chosen.model)
 show_views(VIEWS, chosen, "predict-view")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from components.adding.dialog import add_button
 from components.common import library_weights
 from components.common.choices import RUN, remember, remembered
 from components.common.messages import message, plain
@@ -126,6 +127,7 @@ def pick_model(page: str, shown: str, untrained: bool = False, int8: bool = Fals
         format_func=lambda name: labels.get(name, name),
         accept_new_options=True,
     )
+    add_button()
     quantised = _current_int8()
     if quantised and not int8:
         st.caption(

@@ -16,7 +16,7 @@ from convscope.workspace.reviews import evaluation_of
 
 def review_run(run: Run) -> None:
     if run.test_score is None:
-        st.info("A run can be reviewed once it has finished.")
+        st.info("This model has no test images of its own. Evaluate it on the Predict page.")
         return
     scores = st.container()
     with st.spinner("Predicting the test images…"):

@@ -10,8 +10,10 @@ from convscope.inference.robustness import IMAGES, Robustness
 from convscope.model import Model
 from convscope.progress import Progress, silent
 from convscope.workspace import Run, Workspace
+from convscope.workspace.evaluated import keep_evaluation
 from convscope.workspace.lookup import Name, find_model, find_run
 from convscope.workspace.reviews import images_to_score, learned_from, require_memory_to_score
+from convscope.workspace.run import Kind
 
 
 def evaluate(
@@ -33,7 +35,10 @@ def evaluate(
     found = load_labelled(workspace, data, network)
     selection = images_to_score(found, split, run)
     require_memory_to_score(workspace, network, len(selection))
-    return Evaluation.of(network, selection, progress, learned_from(run, found))
+    evaluation = Evaluation.of(network, selection, progress, learned_from(run, found))
+    if run and run.kind is Kind.ADDED:  # its score makes it a run that Compare can show
+        keep_evaluation(workspace, run, workspace.data.resolve(data), evaluation)
+    return evaluation
 
 
 def measure_robustness(
@@ -60,7 +65,7 @@ def measure_robustness(
     networks = {label: find_model(workspace, n) for label, n in zip(labels, names, strict=True)}
     if data is not None:
         found = load_labelled(workspace, data, networks[labels[0]])
-    elif runs[0]:
+    elif runs[0] and runs[0].fingerprint:
         found = own_data(workspace, runs[0])
     else:
         raise InputError(f"`{labels[0]}` has no data of its own here. Name a data set.")

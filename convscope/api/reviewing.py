@@ -75,6 +75,10 @@ def own_data(workspace: Workspace, run: Run) -> DataSet:
 
 
 def _missing_images(run: Run) -> InputError:
+    if not run.fingerprint:
+        return InputError(
+            f"`{run.name}` has no data of its own. Score it with `convscope evaluate --data DATA`."
+        )
     return InputError(
         f"The images of `{run.data}` that `{run.id}` was tested on are not in this workspace. "
         "Add them with `convscope data PATH --keep NAME`."

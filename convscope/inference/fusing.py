@@ -1,6 +1,6 @@
 """A model's network in the form that predicts batches soonest on a CPU, still in float32."""
 
-from collections.abc import Callable
+import threading
 from functools import partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -17,7 +17,23 @@ from convscope.tasks.inference import LEAST_A_BATCH
 TOLERANCE = 1e-4  # of the largest output
 LEAST_TO_PACK = 2**15  # weights; laying out fewer at each call costs nothing
 
-Network = Callable[[Tensor], Any]
+
+class Network:
+    """Runs a module on batches, from any number of threads."""
+
+    def __init__(self, module: nn.Module, layout: torch.memory_format) -> None:
+        self.module = module
+        self._layout = layout
+        self._local = threading.local()
+
+    @torch.no_grad()
+    def __call__(self, images: Tensor) -> Any:
+        # A user's module may keep values in its attributes, so each thread has a shallow copy.
+        if not hasattr(self._local, "module"):
+            self._local.module = restructurable(self.module)
+        return self._local.module(images.contiguous(memory_format=self._layout))
+
+
 _networks: WeakKeyDictionary[Model, Network] = WeakKeyDictionary()
 
 
@@ -34,7 +50,7 @@ def fused_network(model: Model) -> Network:
     other outputs, the model's own module is used. That is never changed.
     """
     if model not in _networks:
-        with torch.inference_mode():
+        with torch.no_grad():  # a module may cache a tensor, which heatmaps must be able to use
             _networks[model] = _checked(model.module, model.blueprint.shape)
     return _networks[model]
 
@@ -44,16 +60,12 @@ def _checked(module: nn.Module, shape: tuple[int, int, int]) -> Network:
     trace = _trace(module, probe)
     tolerance = TOLERANCE * max(1.0, first_output(trace.output).abs().max().item())
     try:
-        network = partial(_run, _fused(module, trace), torch.channels_last)
+        network = Network(_fused(module, trace), torch.channels_last)
         torch.testing.assert_close(network(probe), trace.output, rtol=0, atol=tolerance)
     except (AssertionError, AttributeError, RuntimeError):
         # It uses a convolution's output twice, reads a layer's weights, or calls `view`.
-        return partial(_run, module, torch.contiguous_format)
+        return Network(module, torch.contiguous_format)
     return network
-
-
-def _run(network: nn.Module, layout: torch.memory_format, images: Tensor) -> Any:
-    return network(images.contiguous(memory_format=layout))
 
 
 def _fused(module: nn.Module, trace: _Trace) -> nn.Module:

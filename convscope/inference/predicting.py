@@ -103,7 +103,6 @@ class _Worker:
         self._small = size[0] * size[1] <= SMALL_PIXELS
         return _Pixels(preprocessing.pixels(image), size)
 
-    @torch.inference_mode()
     def _answers(self, images: Sequence[_Pixels]) -> list[list[Answer]]:
         batch = self._preprocessing.batch(np.stack([image.values for image in images]))
         return self._decode(self._network(batch), [image.size for image in images])

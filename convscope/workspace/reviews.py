@@ -11,7 +11,7 @@ from convscope.model import Model
 from convscope.tasks.classification.review import Review
 from convscope.tasks.inference import batch_bytes
 from convscope.workspace.lookup import data_of, find_model
-from convscope.workspace.run import Run
+from convscope.workspace.run import Kind, Run
 from convscope.workspace.workspace import Workspace
 
 # A large network is reviewed on a sample, so that nobody waits for minutes.
@@ -45,9 +45,9 @@ def affordable_images(macs: int, most: int = MOST_IMAGES) -> int:
 
 def learned_from(run: Run | None, data: DataSet) -> bool:
     """Whether the run was trained on this data set, or on the one that it is a new version of."""
-    return run is not None and (
-        run.fingerprint == data.fingerprint or run.data == data.report.revises
-    )
+    if run is None or run.kind in (Kind.ADDED, Kind.EVALUATED):
+        return False
+    return run.fingerprint == data.fingerprint or run.data == data.report.revises
 
 
 def images_to_score(data: DataSet, split: str | None, run: Run | None) -> Selection:
@@ -56,7 +56,8 @@ def images_to_score(data: DataSet, split: str | None, run: Run | None) -> Select
     A run's own test split is the one that it was scored on, without copies of its training images.
     """
     split = split or (ALL if "test" in data.report.made_splits else "test")
-    if split == "test" and run and learned_from(run, data):
+    is_own = run and (run.fingerprint == data.fingerprint or learned_from(run, data))
+    if split == "test" and run and is_own:
         return _test_images(data, _scored_whole(run, data))
     return Selection.of(data, split)
 

@@ -1,6 +1,7 @@
 import csv
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -200,16 +201,32 @@ def test_fusing_never_changes_what_a_module_computes(habit):
     model = Model(convscope.load_model(STARTER).blueprint, Awkward(habit))
     images = torch.randn(3, 3, 32, 32)
     wanted = model.logits(images)
-    with torch.inference_mode():
-        torch.testing.assert_close(fused_network(model)(images), wanted)
+    torch.testing.assert_close(fused_network(model)(images), wanted)
     assert torch.equal(model.logits(images), wanted)
+
+
+class Stateful(nn.Module):
+    """Keeps its input in an attribute, and lets other threads run before it reads it."""
+
+    def forward(self, images):
+        self.kept = images
+        time.sleep(0.01)
+        return self.kept.flatten(1)[:, :10]
+
+
+def test_threads_do_not_share_a_modules_attributes():
+    model = Model(convscope.load_model(STARTER).blueprint, Stateful())
+    images = [picture(seed) for seed in range(8)]
+    torch.set_num_threads(4)
+    results = predict_files(model, [ImageFile("a", image) for image in images])
+    wanted = [model.probabilities(image).max().item() for image in images]
+    assert [result.answers[0].probability for result in results] == pytest.approx(wanted)
 
 
 @pytest.mark.parametrize("name", ["timm:resnet18", "torchvision:mobilenet_v3_small"])
 def test_library_networks_are_fused(name):
     model = Model.untrained(Blueprint.of(name, (3, 64, 64)))
     network = fused_network(model)
-    assert not any(isinstance(layer, nn.BatchNorm2d) for layer in network.args[0].modules())
+    assert not any(isinstance(layer, nn.BatchNorm2d) for layer in network.module.modules())
     images = torch.randn(3, 3, 64, 64)
-    with torch.inference_mode():
-        torch.testing.assert_close(network(images), model.logits(images), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(network(images), model.logits(images), atol=1e-4, rtol=1e-4)
