@@ -14,7 +14,7 @@ from convscope.data.reading import AmbiguousError, Choices
 from convscope.errors import InputError
 from tests.data import published
 from tests.data.exports import as_bytes
-from tests.data.pictures import write_folder
+from tests.data.pictures import encoded, picture, write_folder
 from tests.data.published import ALL, CLASSES, FLAT, FOLDERS, TEST, TRAIN, VAL, files, photo, text
 
 BY_PIXELS = {Image.open(BytesIO(photo(sample.n))).tobytes(): sample for sample in ALL}
@@ -246,6 +246,14 @@ def test_a_list_of_four_numbers_is_read_in_the_way_that_fits_the_images(load):
     assert first_box([14, 10, 30, 20]) == [14, 10, 30, 20]
     assert first_box([14, 10, 8, 6]) == [14, 10, 22, 16]
     assert first_box([14, 10, 8, 6], box_format="cxcywh") == [10, 7, 18, 13]
+
+
+@pytest.mark.parametrize("numbers", ["1.200,5;6;2.000;18", "1,200.5;6;2,000;18"])
+def test_a_tables_decimals_tell_which_mark_groups_digits(load, numbers):
+    wide = {f"p{n}.jpg": encoded(picture(n, size=(2400, 300))) for n in range(6)}
+    data = load(wide | {"a.csv": text("file;x1;y1;x2;y2", f"p{{n}};{numbers}", ALL[:6])})
+    left, right = data.splits["train"].objects[0, 0, [1, 3]] * 2400 / data.outline.shape[2]
+    assert (left, right) == pytest.approx((1200.5, 2000), abs=0.01)
 
 
 def test_the_command_line_shows_asks_and_obeys(tmp_path, capsys):

@@ -50,6 +50,8 @@ HEADINGS = (
 )
 ALL_IN_ONE = re.compile(r"(b|bounding)?box(es)?")
 NUMBER = re.compile(r"-?\d+\.?\d*(?:e[+-]?\d+)?", re.IGNORECASE)
+THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+DECIMALS = re.compile(r"\d([.,])(\d{1,2}|\d{4,})$")
 FLAGS = {"iscrowd": CROWD, "isgroupof": CROWD, "difficult": DIFFICULT}
 SIDES = ("width", "height")
 ONLY_CLASS = "object"
@@ -72,7 +74,7 @@ class BoxColumns:
             return [values[start : start + 4] for start in range(0, len(values), 4)]
         if not any(cell and not columns.MISSING.fullmatch(cell) for cell in cells):
             return []
-        lists = [_flat(columns.listed(cell)) for cell in cells]
+        lists = [_flat(columns.listed(self._ungrouped(cell))) for cell in cells]
         return [list(map(number, box)) for box in zip(*lists, strict=False)]
 
     def other(self, pattern: str) -> Column | None:
@@ -80,7 +82,22 @@ class BoxColumns:
 
     def size(self, row: int) -> Size | None:
         width, height = self._size_columns
-        return declared_size(width.cells[row], height.cells[row]) if width and height else None
+        if not width or not height:
+            return None
+        return declared_size(*(self._ungrouped(side.cells[row]) for side in (width, height)))
+
+    def _ungrouped(self, cell: str) -> str:
+        grouped = THOUSANDS.fullmatch(cell)
+        return cell.replace(grouped[1], "") if grouped and grouped[1] in self._thousands else cell
+
+    @cached_property
+    def _thousands(self) -> set[str]:
+        """The marks that group digits: one in an image's size, or the one that decimals lack."""
+        sizes = (value for side in self._size_columns if side for value in side.values)
+        in_sizes = {match[1] for match in map(THOUSANDS.fullmatch, sizes) if match}
+        edges = (value for edge in self.edges for value in edge.values)
+        decimal = {match[1] for match in map(DECIMALS.search, edges) if match}
+        return {".", ","} - decimal if len(decimal) == 1 else in_sizes
 
     @cached_property
     def is_in_percent(self) -> bool:
