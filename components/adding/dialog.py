@@ -64,14 +64,16 @@ def _form() -> None:
     kind = st.segmented_control("The network is", forms, default=next(iter(forms)), required=True)
     brought = forms[kind]()
     usual_name = free_name(workspace(), brought.name) if brought.name else ""
-    name = st.text_input("Name", placeholder=usual_name).strip() or usual_name
-    labels = st.text_area(
+    left, right = st.columns(2)
+    name = left.text_input("Name", placeholder=usual_name).strip() or usual_name
+    labels = right.text_area(
         "Labels", placeholder="One a line, in the order of its outputs", height=68
     )
     preprocessing = _preprocessing()
+    outcome = st.container()
     if not st.button("Add", type="primary"):
         return
-    with showing_errors(), st.spinner("Reading and trying the model…"):
+    with outcome, showing_errors(), st.spinner("Reading and trying the model…"):
         if not brought.source:
             raise InputError("Choose the network first.")
         with located():
@@ -108,14 +110,14 @@ def _code() -> Brought:
         help="Its code will run on this machine. For a file in a package, type its path.",
     )
     about = "Several are separated by semicolons."
-    arguments = right.text_input("Arguments", placeholder="num_classes=10", help=about)
+    arguments = right.text_input("Arguments", placeholder="e.g. num_classes=10", help=about)
     source = (source or "").strip()
     return Brought(source, source.rpartition(":")[2], files, _weights(), arguments)
 
 
 def _library() -> Brought:
     about = "Any timm:NAME or torchvision:NAME. The number of classes is read from the weights."
-    source = st.text_input("Network", placeholder="timm:resnet18", help=about).strip()
+    source = st.text_input("Network", placeholder="e.g. timm:resnet18", help=about).strip()
     return Brought(source, f"my-{source.rpartition(':')[2]}" if source else "", [], _weights())
 
 
@@ -138,9 +140,9 @@ def _preprocessing() -> dict[str, Any]:
     )
     size, crop, mean, std = st.columns([2, 2, 3, 3])
     return {
-        "input": size.text_input("Input", placeholder="3x224x224").strip() or None,
+        "input": size.text_input("Input", placeholder="e.g. 3x32x32").strip() or None,
         "crop": crop.number_input("Crop", 0.25, 1.0, None, 0.125, "%.3f", help=CROP_HELP),
-        "mean": mean.text_input("Mean", placeholder="0.5, 0.5, 0.5", help=MEAN_HELP).strip()
+        "mean": mean.text_input("Mean", placeholder="e.g. 0.5, 0.5, 0.5", help=MEAN_HELP).strip()
         or None,
-        "std": std.text_input("Deviation", placeholder="0.5, 0.5, 0.5").strip() or None,
+        "std": std.text_input("Deviation", placeholder="e.g. 0.2, 0.2, 0.2").strip() or None,
     }

@@ -60,7 +60,7 @@ def trace_part(part: Part | Assembly) -> Trace:
 
 def trace(module: nn.Module, shapes: Sequence[Shape]) -> Trace:
     """Runs a skeleton that the caller will not use again."""
-    recorder = _Recorder(module)
+    recorder = Recorder(module)
     inputs = [example_input(module, shape) for shape in shapes]
     named = tuple(recorder.name(tensor, f"input{i}") for i, tensor in enumerate(inputs))
     with torch.no_grad(), recorder:
@@ -69,23 +69,23 @@ def trace(module: nn.Module, shapes: Sequence[Shape]) -> Trace:
     return Trace(named, tuple(recorder.operations), outputs)
 
 
-class _Recorder(TorchFunctionMode):
+class Recorder(TorchFunctionMode):
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.operations: list[Operation] = []
         self.values: dict[int, Value] = {}
         self._alive: list[Tensor] = []  # so that no id is used twice
-        self._inside: list[str] = []
+        self.inside: list[str] = []
         for name, tensor in (*network.named_parameters(), *network.named_buffers()):
             self.name(tensor, name, stored=True)
         for name, module in network.named_modules():
-            self._follow(name, module)
+            self.follow(name, module)
 
-    def _follow(self, name: str, module: nn.Module) -> None:
+    def follow(self, name: str, module: nn.Module) -> None:
         def leave(*_: Any) -> None:
-            self._inside.pop()
+            self.inside.pop()
 
-        module.register_forward_pre_hook(lambda *_: self._inside.append(name))
+        module.register_forward_pre_hook(lambda *_: self.inside.append(name))
         module.register_forward_hook(leave)
 
     def name(self, tensor: Tensor, name: str, stored: bool = False) -> Value:
@@ -110,7 +110,7 @@ class _Recorder(TorchFunctionMode):
         if not stored:
             given = dict(zip(POSITIONAL.get(kind, ()), args, strict=False)) | (kwargs or {})
             settings = {key: value for key, value in given.items() if _is_plain(value)}
-            self.operations.append(Operation(kind, self._inside[-1], inputs, outputs, settings))
+            self.operations.append(Operation(kind, self.inside[-1], inputs, outputs, settings))
         return result
 
 

@@ -46,10 +46,10 @@ class PreprocessingCheck:
 
     @property
     def text(self) -> str:
-        own = f"It gets {self.own.accuracy:.0%} of {self.images} images right"
+        own = f"It gets {100 * self.own.accuracy:.0f} % of {self.images} images right"
         if better := self.better:
             return (
-                f"{own}, but {better.accuracy:.0%} with {better.name}. Its preprocessing is "
+                f"{own}, but {100 * better.accuracy:.0f} % with {better.name}. Its preprocessing is "
                 "probably wrong."
             )
         if not self.above_chance:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from convscope.export import predicting
 from convscope.model import Blueprint
-from convscope.sources.block_source import gather
+from convscope.sources.block_source import gather, has_clash
+from convscope.sources.protocol import PythonCode
 
 LINE_LENGTH = 100
 
@@ -14,7 +15,13 @@ LINE_LENGTH = 100
 def python_source(blueprint: Blueprint) -> str:
     """Users' words appear only as `repr` strings and as ids, which are plain identifiers."""
     blueprint.require_float("exported as Python")
-    imports, definitions, call, helpers = blueprint.source.python_code(len(blueprint.labels))
+    code = blueprint.source.python_code(len(blueprint.labels))
+    text = _file_of(blueprint, code)
+    return _file_of(blueprint, code.apart) if code.apart and has_clash(text) else text
+
+
+def _file_of(blueprint: Blueprint, code: PythonCode) -> str:
+    imports, definitions, call, helpers, _ = code
     part = predicting.part_for(blueprint)
     helper_imports, helper_texts = gather(helpers)
     reader_imports, readers = gather(part.readers)

@@ -20,6 +20,7 @@ class PythonCode(NamedTuple):
     definitions: list[str]
     call: str
     helpers: tuple[Callable[..., object], ...] = ()  # our own, whose source is to be included
+    apart: "PythonCode | None" = None  # a form that keeps users' names apart, should any clash
 
     def wrapped(self, helper: Callable[..., nn.Module], *arguments: object) -> "PythonCode":
         """The code for passing the network through a helper."""
@@ -41,6 +42,11 @@ class Source(ABC):
     @abstractmethod
     def read(cls, value: Any) -> Self:
         """The source for a value that it recognises. Raises `InputError` for an invalid one."""
+
+    @classmethod
+    def code_in(cls, value: Any) -> Files:
+        """The user's code that building a stored value would run. Finding it runs none."""
+        return {}
 
     @abstractmethod
     def as_data(self) -> JsonValue:
@@ -81,11 +87,6 @@ class Source(ABC):
     def architecture(self) -> Architecture | None:
         """Its description, if it is made of our blocks."""
         return None
-
-    @property
-    def code(self) -> Files:
-        """The user's code that building it runs. If it came from elsewhere, that needs consent."""
-        return {}
 
     @property
     def head_name(self) -> str | None:

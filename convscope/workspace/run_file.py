@@ -15,15 +15,18 @@ import torch
 from convscope.adding.options import Report
 from convscope.analysis.calls import module_calls
 from convscope.analysis.summary import BYTES_A_VALUE, summarise
+from convscope.blocks.own.stored import foreign_code
 from convscope.data.builtin.catalogue import BUILT_IN
 from convscope.data.importers.listing import UNREADABLE
 from convscope.errors import InputError
 from convscope.model import Blueprint, Model
+from convscope.sources import source_kind
 from convscope.tasks import task_of
 from convscope.training.records import Point
 from convscope.transforms.runtime import KEY
 from convscope.transforms.vetting import vet
 from convscope.units import bytes_text
+from convscope.usercode import Files
 from convscope.usercode.running import reporting_errors
 from convscope.usercode.trust import require_trust
 from convscope.validation import Frozen, located
@@ -94,14 +97,14 @@ def add_run_file(
     refusing = f"`{name}` cannot be imported. "
     with located(prefix=refusing):
         files = _unpack(workspace, file)
+        code = _code_in(files)
+    require_trust(f"`{name}`", code, trusted=trust_code, allowed=workspace.takes_paths)
+    with located(prefix=refusing), reporting_errors("Its network cannot be built"):
         manifest = Manifest.model_validate_json(files.pop(MANIFEST))
         blueprint = Blueprint.model_validate_json(files[BLUEPRINT])
         run = _portable(manifest.run).model_copy(update={"task": blueprint.task})
         if not _is_complete(run):
             raise InputError("The run in it has not finished.")
-    code = blueprint.source.code
-    require_trust(f"`{name}`", code, trusted=trust_code, allowed=workspace.takes_paths)
-    with located(prefix=refusing), reporting_errors("Its network cannot be built"):
         check(blueprint, files[WEIGHTS])
         workspace.require_loadable(blueprint)
         if run.kind is Kind.ADDED:
@@ -125,6 +128,16 @@ def add_run_file(
     runs.add([(run, files)], owner=None)
     runs.update(run.id, {}, curve=manifest.curve)
     return run
+
+
+def _code_in(files: dict[str, bytes]) -> Files:
+    """All the code in a run's files. It is found in their raw JSON, as validating runs blocks'."""
+    blocks = foreign_code(content for name, content in files.items() if name != WEIGHTS)
+    blueprint = json.loads(files[BLUEPRINT])
+    source = blueprint.get("source") if isinstance(blueprint, dict) else None
+    kind = source_kind(source)
+    own = kind.code_in(source) if kind else {}
+    return {**own, **{f"{path} (a block)": text for path, text in blocks.items()}}
 
 
 def _is_complete(run: Run) -> bool:

@@ -75,7 +75,7 @@ def test_neighbours_are_found_however_they_are_imported(imports, width, tmp_path
     add_model(f"{folder}/zoo/net.py:Net", "mine")
     shutil.rmtree(folder)
     assert width_of(workspace, "mine") == 5
-    assert "SECRET" not in str(find_blueprint(workspace, "mine").source.code)
+    assert "SECRET" not in str(find_blueprint(workspace, "mine").source.as_data())
 
 
 def test_a_script_does_not_train_when_it_is_added(tmp_path, workspace):

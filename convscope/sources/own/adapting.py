@@ -65,12 +65,13 @@ def returning_logits(network: nn.Module, outputs: int, bgr: bool = False) -> nn.
     def forward(self: nn.Module, images: Tensor) -> Tensor:
         with LogitFinder() as finder:
             result = original.forward(self, images.flip(1) if bgr else images.clone())
-        fitting = [one for one in tensors_of(result) if one.numel() == len(images) * outputs]
+        shape = (images.shape[0], outputs)  # `len` would fix the batch in an ONNX file
+        fitting = [one for one in tensors_of(result) if one.numel() == shape[0] * outputs]
         if not fitting:
             raise ValueError(f"it does not give {outputs} scores for each image")
         logits = finder.logits_of(fitting[0])
-        if logits.shape != (len(images), outputs):
-            logits = logits.reshape(len(images), outputs)
+        if logits.shape != shape:
+            logits = logits.reshape(shape)
         return torch.cat([torch.zeros_like(logits), logits], 1) if outputs == 1 else logits
 
     network.__class__ = type(original.__name__, (original,), {"forward": forward})

@@ -19,7 +19,7 @@ TORCH_LAYERS = (
 
 def concatenate(*parts: Tensor, dim: int) -> Tensor:
     """A stored part, such as a class token, is repeated for each image."""
-    count = max(len(part) for part in parts)
+    count = torch.broadcast_shapes(*(part.shape[:1] for part in parts))[0] if dim else 0
     return torch.cat([p.expand(count, *p.shape[1:]) if dim else p for p in parts], dim)
 
 

@@ -48,6 +48,11 @@ class Origin(Frozen):
         """The user's code that `create` runs."""
         return {}
 
+    @property
+    def inner_layers(self) -> set[str]:
+        """The modules that are steps within a layer, and so are not listed."""
+        return set()
+
     def with_outputs(self, outputs: int) -> Self | None:
         """The origin of the same network with other outputs, if it can be built that way."""
         return None
@@ -173,6 +178,7 @@ class Node(Frozen):
     settings: dict[Identifier, JsonValue] = {}
     stored: tuple[tuple[int, Identifier, tuple[int, ...]], ...] = ()
     opset: int | None = None  # given where ONNX Runtime runs it
+    in_attention: bool = False  # its output is split into heads, and only looks like feature maps
 
     @field_validator("settings")
     @classmethod
@@ -197,6 +203,10 @@ class GraphOrigin(Origin):
         nodes = pprint.pformat([node.model_dump() for node in self.nodes], sort_dicts=False)
         call = f"Graph(NODES, {self.outputs!r}, {self.batched})"
         return PythonCode(set(), [f"NODES = {nodes}"], call, (Graph,))
+
+    @property
+    def inner_layers(self) -> set[str]:
+        return {node.name for node in self.nodes if node.in_attention}
 
     @property
     def about(self) -> str:

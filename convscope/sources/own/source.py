@@ -43,6 +43,10 @@ class OwnSource(Source):
         with located():
             return _adapter().validate_python(value)
 
+    @classmethod
+    def code_in(cls, value: Any) -> Files:
+        return cls.read(value).origin.code
+
     def as_data(self) -> JsonValue:
         return _adapter().dump_python(self, mode="json")
 
@@ -62,10 +66,6 @@ class OwnSource(Source):
     def identity(self) -> str:
         """The name is part of it, or two sets of weights would pass for seeds of one network."""
         return f"{self.title} {self.origin.digest}"
-
-    @property
-    def code(self) -> Files:
-        return self.origin.code
 
     @property
     def head_name(self) -> str | None:
@@ -96,7 +96,8 @@ class OwnSource(Source):
     def layer_names(self, network: nn.Module) -> list[str]:
         """Opens up wrappers, such as the `self.model` or `self.backbone` that holds nearly all."""
         most = WRAPPER_SHARE * len(list(network.modules()))
-        names = super().layer_names(network)
+        hidden = self.origin.inner_layers
+        names = [name for name in super().layer_names(network) if name not in hidden]
         while wrapper := next((n for n in names if _is_wrapper(network, n, most)), None):
             inside = super().layer_names(network.get_submodule(wrapper))
             place = names.index(wrapper)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torchvision.transforms.v2.functional import rgb_to_grayscale
 
 from convscope.tasks.sampler import Sampler
 
@@ -43,6 +44,8 @@ class Batches(Sampler[Batch]):
         else:
             pixels = self._on_device[torch.from_numpy(picked)]
         pixels = resized(self.augmentation.pixels(pixels.permute(0, 3, 1, 2)), sides)
+        if pixels.shape[1] > self.preprocessing.shape[0]:  # an added network may take only grey
+            pixels = rgb_to_grayscale(pixels)
         if self.augmentation.flip:
             mirrored = torch.from_numpy(np.flatnonzero(self.mirrored_at(step)))
             pixels[mirrored] = pixels[mirrored].flip(3)
