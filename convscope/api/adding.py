@@ -46,9 +46,7 @@ class AddedModel:
         crop = preprocessing.crop
         facts = {
             "input": shape_text(preprocessing.shape) + ", blue first" * self.is_bgr,
-            "crop": f"the middle {100 * crop:g} % of the shorter side"
-            if crop
-            else "none, resized whole",
+            "crop": f"{crop:g} of the shorter side" if crop else "none, resized whole",
             "mean": numbers_text(preprocessing.mean),
             "std": numbers_text(preprocessing.std),
             "labels": ", ".join(labels[:LABELS_SHOWN]) + more,

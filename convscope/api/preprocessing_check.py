@@ -49,8 +49,8 @@ class PreprocessingCheck:
         own = f"It gets {100 * self.own.accuracy:.0f} % of {self.images} images right"
         if better := self.better:
             return (
-                f"{own}, but {100 * better.accuracy:.0f} % with {better.name}. Its preprocessing is "
-                "probably wrong."
+                f"{own}, but {100 * better.accuracy:.0f} % with {better.name}. Its "
+                "preprocessing is probably wrong."
             )
         if not self.above_chance:
             return f"{own}, which could be guessing. Check the labels' order and the input's size."

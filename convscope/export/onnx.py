@@ -3,6 +3,9 @@
 import json
 import logging
 import warnings
+from contextlib import redirect_stderr
+from io import StringIO
+from typing import Any
 
 import torch
 
@@ -31,27 +34,14 @@ NORMALISE = (
 
 
 def onnx_bytes(model: Model) -> bytes:
-    """One file with a free batch size, whose metadata holds the labels and the preprocessing."""
-    example = torch.zeros(2, *model.blueprint.shape)
+    """One file whose metadata holds the labels and the preprocessing.
+
+    Its batch size is free, unless the network's code fixes it, as `len(x)` does. Then it is 1.
+    """
     form = task_of(model.blueprint).onnx
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    fast_convolutions = torch.backends.mkldnn.enabled
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            program = torch.onnx.export(
-                form.wrap(model.module).eval(),
-                (example,),
-                input_names=[INPUT_NAME],
-                output_names=form.outputs,
-                dynamic_shapes=({0: torch.export.Dim("batch")},),
-                verbose=False,
-            )
-    except torch.onnx.OnnxExporterError as error:
-        reason = first_line(error.__cause__ or error)
-        raise InputError(f"`{model.blueprint.name}` cannot be written as ONNX: {reason}") from None
-    finally:
-        torch.backends.mkldnn.enabled = fast_convolutions
-    assert program is not None
+    program = _export(model, batch=2)
+    if isinstance(program.model.graph.inputs[0].shape[0], int):
+        program = _export(model, batch=1)
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with this machine's paths
     program.model.graph.metadata_props.clear()
@@ -74,3 +64,27 @@ def _resizing(preprocessing: Preprocessing) -> str:
     if preprocessing.crop:
         return CROP
     return LETTERBOX if preprocessing.letterbox else RESIZE
+
+
+def _export(model: Model, batch: int) -> Any:
+    form = task_of(model.blueprint).onnx
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    fast_convolutions = torch.backends.mkldnn.enabled
+    try:
+        # A failed export prints its graph.
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(StringIO()):
+            return torch.onnx.export(
+                form.wrap(model.module).eval(),
+                (torch.zeros(batch, *model.blueprint.shape),),
+                input_names=[INPUT_NAME],
+                output_names=form.outputs,
+                dynamic_shapes=({0: torch.export.Dim("batch")},) if batch > 1 else None,
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        reason = first_line(error.__cause__ or error)
+        if "data-dependent" in reason:
+            reason = "what it computes depends on its tensors' values, as with `.item()` or `if`."
+        raise InputError(f"`{model.blueprint.name}` cannot be written as ONNX: {reason}") from None
+    finally:
+        torch.backends.mkldnn.enabled = fast_convolutions

@@ -23,7 +23,7 @@ class Digits(nn.Module):
 
 
 class Viewing(nn.Module):
-    """One pool that is used twice, and a `view` for one size."""
+    """One pool that is used twice, and a `view` that fixes the size and, in ONNX, the batch."""
 
     def __init__(self, num_classes=10):
         super().__init__()
@@ -35,7 +35,7 @@ class Viewing(nn.Module):
 
     def forward(self, x):
         x = self.pool(F.relu(self.conv2(self.pool(F.relu(self.conv1(x))))))
-        return self.fc2(F.relu(self.fc1(x.view(-1, 200))))
+        return self.fc2(F.relu(self.fc1(x.view(len(x), 200))))
 
 
 class Lambda(nn.Module):

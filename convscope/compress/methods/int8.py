@@ -10,6 +10,7 @@ from typing import Annotated
 
 import numpy as np
 import onnx
+import torch
 from torch import Tensor
 
 from convscope.compress.method import AfterTraining, Help, Inputs, register, require_weights
@@ -59,6 +60,8 @@ def quantise(model: Model, batches: Sequence[Tensor]) -> bytes:
         before, after = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         content = onnx_bytes(model)
         before.write_bytes(content)
+        if _has_fixed_batch(content):
+            batches = torch.cat(list(batches)).split(1)
         in_float = (
             _box_decoding_nodes(content) if task_of(model.blueprint).onnx.float_decoding else []
         )
@@ -77,6 +80,11 @@ def quantise(model: Model, batches: Sequence[Tensor]) -> bytes:
             reason = first_line(error)[:200]
             raise InputError(f"`{model.blueprint.name}` cannot be made INT8: {reason}") from None
         return _compact(onnx.load(after))
+
+
+def _has_fixed_batch(content: bytes) -> bool:
+    images = onnx.load_model_from_string(content).graph.input[0]
+    return images.type.tensor_type.shape.dim[0].HasField("dim_value")
 
 
 def _box_decoding_nodes(content: bytes) -> list[str]:
