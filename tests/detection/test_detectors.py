@@ -106,7 +106,7 @@ def test_a_detector_goes_through_the_queue_compare_and_review(workspace, capsys)
         (["tiny-pdnet"], "fashion-mini", {}, "boxes"),
         (["tiny-plain"], "shapes-boxes", {}, "detect"),
         (["tiny-pdnet"], "shapes", {"mixup": 1}, "`mixup`"),
-        (["tiny-plain"], "shapes", {"mosaic": 1}, "no one class"),
+        (["tiny-plain"], "shapes", {"mosaic": 1}, "classifier cannot be trained with .*mosaic"),
     ],
 )
 def test_what_does_not_suit_the_task_is_refused(workspace, networks, data, options, reason):
