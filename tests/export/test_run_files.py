@@ -79,7 +79,7 @@ def test_its_ids_paths_and_costs_are_not_trusted(sent, files, tmp_path, workspac
         (MANIFEST, lambda value: value.update(format=2), "reads format 1, not `2`"),
         (MANIFEST, lambda value: value["run"].update(status="queued"), "not finished"),
         (MANIFEST, lambda value: value["run"].update(test_accuracy=7), "`test_accuracy`"),
-        (BLUEPRINT, lambda value: value.update(source="os;:resnet18"), "must start with"),
+        (BLUEPRINT, lambda value: value.update(source="os;:resnet18"), "neither an architecture"),
         (BLUEPRINT, lambda value: value.update(source="timm:hf-hub:a/b"), "has no network"),
         (BLUEPRINT, lambda value: value.update(labels=["one"]), "not those of the network"),
         (WEIGHTS, b"not weights", "weights are damaged"),

@@ -68,7 +68,7 @@ def test_export(command, tmp_path):
         ("train tiny-plain --recipe quick", "no recipe `quick`"),
         ("explain tiny-plain broken.yaml", "not an image"),
         ("resume r0", "no run `r0`"),
-        ("export timm:resnet18 --format yaml --out x", "library network"),
+        ("export timm:resnet18 --format yaml --out x", "not made of our blocks"),
         ("compare --out table.pdf", "must end in"),
         ("--disk-quota 1", "Only a shared server has quotas"),
         ("--port 70000", "cannot be used"),

@@ -124,12 +124,12 @@ def test_a_diverging_run_fails_with_advice_and_the_worker_goes_on(queue, small_d
     ],
 )
 def test_what_cannot_be_trained_is_refused_before_it_is_queued(
-    queue, small_data, source, options, expected
+    workspace, small_data, source, options, expected
 ):
-    before = queue.workspace.runs.all()
+    before = workspace.runs.all()
     with pytest.raises(InputError, match=expected):
-        submit(queue, small_data, source, **options)
-    assert queue.workspace.runs.all() == before
+        convscope.train(source, small_data, **options)
+    assert workspace.runs.all() == before
 
 
 def test_a_killed_worker_leaves_an_interrupted_run_and_nothing_is_timed_meanwhile(

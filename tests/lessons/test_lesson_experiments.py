@@ -31,7 +31,7 @@ TOKEN = {"epochs": 0.1, "batch": 30, "precision": "float32", "progressive": Fals
 
 
 @pytest.fixture(scope="module")
-def queue(tmp_path_factory):
+def session(tmp_path_factory):
     """With a data set of 240 images, so that scoring costs nothing."""
     folder, train = tmp_path_factory.mktemp("lessons"), shapes.generate().splits["train"]
     for name, rows in (("train", slice(180)), ("test", slice(180, 240))):
