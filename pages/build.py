@@ -6,6 +6,7 @@ from components.build.canvas import canvas
 from components.build.editor import editor
 from components.build.findings import findings, totals
 from components.build.gallery import gallery_tab
+from components.build.own_python import own_python
 from components.build.toolbar import keep_undo_for_typing, save_if_clicked, toolbar
 from components.build.yaml_editor import unapplied_typing, yaml_editor
 from components.common.draft import draft
@@ -22,6 +23,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     heading("Build", plain(network.name))
     toolbar()
 actions.show_outcome()
+own_python()
 
 picture, text, blocks, gallery = st.tabs(
     ["Canvas", "YAML", "Blocks", "Gallery"], on_change="rerun", key=actions.TAB

@@ -9,7 +9,7 @@ from components.common.draft import draft
 from components.common.messages import message, show_error
 from components.common.server import workspace
 from convscope.architecture import Architecture, edits
-from convscope.architecture.definitions import with_own
+from convscope.architecture.definitions import installed, with_own
 from convscope.architecture.own_blocks import with_block
 from convscope.blocks import Entry
 from convscope.errors import InputError
@@ -49,7 +49,8 @@ def adopt(network: Architecture) -> None:
 
 def available_blocks() -> dict[str, Entry]:
     """Returns the catalogue, and the user's own blocks from this and every saved network."""
-    return with_own(own_blocks(workspace(), draft().network))
+    network = draft().network
+    return with_own(own_blocks(workspace(), network), installed() | network.python_blocks)
 
 
 def with_definition(block: str) -> Architecture:

@@ -95,11 +95,25 @@ def _open() -> None:
     elif name in gallery.names():
         actions.open_network(partial(gallery.load, name))
     elif text := workspace().networks.get(name):
+        _open_saved(name, text)
+
+
+def _open_saved(name: str, text: str) -> None:
+    """One that cannot be read, as when a block of it is gone, opens as text to be mended."""
+    try:
+        from_yaml(text)
+    except InputError:
+        empty = Architecture.from_data({"name": name, "layers": []})
+        actions.open_network(lambda: empty)
+        draft().typed[empty] = text
+        draft().store()
+        st.session_state[actions.TAB] = "YAML"
+    else:
         actions.open_network(partial(from_yaml, text))
 
 
 def _file_tool(network: Architecture) -> None:
-    fits = bool(network.layers) and not fit(network).problems
+    fits = bool(network.layers) and not fit(network).problems and not draft().outdated
     downloads: dict[str, tuple[str, Callable[[], str], bool]] = {
         "YAML": (".yaml", partial(to_yaml, network), True),
         "PyTorch file": (".py", lambda: python_source(Blueprint.of(network)), fits),

@@ -10,7 +10,8 @@ import streamlit as st
 
 from components.common.choices import LIBRARY, remember
 from components.common.server import workspace
-from convscope.architecture import Architecture
+from convscope.architecture import Architecture, from_yaml
+from convscope.errors import InputError
 from convscope.workspace import drafts, networks
 from convscope.workspace.drafts import Snapshot
 
@@ -29,6 +30,23 @@ class Draft:
     settled: dict[str, Architecture] = field(default_factory=dict)
     # What the YAML tab shows for a network, if that was typed. It may hold an error.
     typed: dict[Architecture, str] = field(default_factory=dict)
+    outdated: str | None = None  # why the network cannot use the user's blocks as they are now
+
+    def follow_blocks(self) -> None:
+        """Takes up any change to the user's Python blocks. That is no edit, and is not undone."""
+        self.outdated = None
+        self._apply_waiting_text()
+        try:
+            network = self.network.with_current_blocks()
+        except InputError as error:
+            self.outdated = str(error)
+            return
+        old = self.network
+        self.network = network
+        if network != old:
+            if old in self.typed:
+                self.typed[network] = self.typed.pop(old)
+            self.store(as_edit=False)
 
     def edit(self, network: Architecture) -> None:
         if network != self.network:
@@ -92,6 +110,15 @@ class Draft:
         with suppress(sqlite3.OperationalError):  # on a full disk it lasts for this visit
             drafts.put(workspace(), self.tab, self.snapshot())
 
+    def _apply_waiting_text(self) -> None:
+        """Reads a saved network that was opened as text, once its missing block is back."""
+        text = self.typed.get(self.network)
+        if text and not self.network.layers and text == workspace().networks.get(self.network.name):
+            with suppress(InputError):
+                network = from_yaml(text)
+                del self.typed[self.network]
+                self.network = self.settled[network.name] = network
+
     def _show(self, network: Architecture) -> None:
         self.before = self.network
         self.network = network
@@ -105,4 +132,5 @@ def draft() -> Draft:
         latest = drafts.latest(workspace())
         st.session_state.draft = Draft(secrets.token_hex(8), latest.network)
         st.session_state.draft.restore(latest)
+    st.session_state.draft.follow_blocks()
     return st.session_state.draft

@@ -1,14 +1,12 @@
 """Blocks that are arrangements of other blocks: a file's own, and those in the catalogue."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from convscope import blocks
 from convscope.architecture.formulas import evaluate, is_formula
 from convscope.architecture.layers import (
     FIELDS,
@@ -21,8 +19,10 @@ from convscope.architecture.layers import (
 from convscope.architecture.yaml_reader import read_yaml
 from convscope.blocks import CATALOGUE, Entry, Family
 from convscope.blocks.activation import ActivationName
+from convscope.blocks.catalogue import ARRANGEMENTS
 from convscope.blocks.norm import NormName
 from convscope.blocks.options import COMMON, MAX_CHANNELS, Help, Option
+from convscope.blocks.own.available import user_blocks
 from convscope.errors import InputError
 from convscope.validation import FormatError, Frozen, located
 
@@ -81,15 +81,31 @@ class Arrangement(Definition):
 def catalogue() -> dict[str, Entry]:
     """Every block that ships, by family and then by title."""
     entries = list(CATALOGUE.values())
-    for path in (Path(blocks.__file__).parent / "arrangements").glob("*.yaml"):
+    for path in ARRANGEMENTS.glob("*.yaml"):
         entries.append(read_yaml(path.read_bytes(), Arrangement.model_validate).entry(path.stem))
-    entries.sort(key=lambda entry: (list(Family).index(entry.family), entry.title.lower()))
-    return {entry.name: entry for entry in entries}
+    return _in_order(entries)
 
 
-def with_own(definitions: Mapping[str, Definition]) -> dict[str, Entry]:
-    """Returns the catalogue and a file's own blocks, which win so that new blocks break no file."""
-    entries = dict(catalogue())
+def _in_order(entries: Iterable[Entry]) -> dict[str, Entry]:
+    families = list(Family)
+    ordered = sorted(entries, key=lambda entry: (families.index(entry.family), entry.title.lower()))
+    return {entry.name: entry for entry in ordered}
+
+
+def installed() -> dict[str, Entry]:
+    """The blocks that ship, and the user's Python blocks as they are now."""
+    own = user_blocks()
+    return _in_order((catalogue() | own).values()) if own else catalogue()
+
+
+def with_own(
+    definitions: Mapping[str, Definition], others: Mapping[str, Entry] | None = None
+) -> dict[str, Entry]:
+    """Adds a file's own blocks to the installed ones, or to `others`.
+
+    The file's win, so that new blocks break no file.
+    """
+    entries = dict(installed() if others is None else others)
     for name, definition in definitions.items():
         with located(name):
             entries[name] = definition.entry(name)

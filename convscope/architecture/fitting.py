@@ -70,6 +70,10 @@ class Assembly:
     values: int
     steps: tuple[Step, ...]
 
+    @property
+    def needs_values(self) -> bool:
+        return any(part.needs_values for step in self.steps for part in step.parts)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -96,6 +100,11 @@ class Fit:
     @property
     def macs(self) -> int:
         return sum(step.macs for step in self.inferring)
+
+    @property
+    def needs_values(self) -> bool:
+        """Whether some block of the user's cannot run on the meta device."""
+        return any(part.needs_values for step in self.steps for part in step.parts)
 
     @property
     def problems(self) -> tuple[Step, ...]:

@@ -4,12 +4,16 @@ import itertools
 import keyword
 import re
 from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 from torch import fx, nn
 
 from convscope.blocks import Entry
+from convscope.blocks.own.available import why_missing
+from convscope.blocks.own.folder import VARIABLE
+from convscope.blocks.signature import FIELDS
 from convscope.errors import InputError, suggestion
 from convscope.validation import FormatError, Frozen, located
 
@@ -17,7 +21,7 @@ Shape = tuple[int, ...]
 INPUT = "input"
 PREVIOUS = "previous"
 MAX_REPEAT = 100
-FIELDS = ("block", "id", "from", "repeat", "stage")
+MISSPELT = 0.75  # how like a block's name an unknown one is, at least, if it is only a slip
 # An id names a module and a variable in the exported `forward`, so these are taken.
 RESERVED = {
     INPUT,
@@ -77,8 +81,17 @@ def fresh_id(block: str, taken: Collection[str]) -> str:
 def find_entry(name: object, entries: Mapping[str, Entry]) -> Entry:
     entry = entries.get(str(name)) or entries.get(str(name).strip().lower().replace("_", "-"))
     if entry is None:
-        raise InputError(f"There is no block `{name}`.{suggestion(str(name), entries)}")
+        raise InputError(f"There is no block `{name}`.{_way_out(str(name), entries)}")
     return entry
+
+
+def _way_out(name: str, entries: Mapping[str, Entry]) -> str:
+    if problem := why_missing(name):
+        return f" {problem}"
+    nearest = suggestion(name, entries)
+    if get_close_matches(name.lower(), entries, cutoff=MISSPELT):
+        return nearest
+    return f"{nearest} If it is written in Python, put its file in the folder `{VARIABLE}`."
 
 
 def layer_data(item: Any) -> dict[str, Any]:

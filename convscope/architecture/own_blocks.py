@@ -3,9 +3,10 @@
 import itertools
 from collections.abc import Mapping
 
-from convscope.architecture.definitions import Definition, catalogue, with_own
+from convscope.architecture.definitions import Definition, installed, with_own
 from convscope.architecture.layers import find_entry, layer_data
 from convscope.architecture.schema import Architecture
+from convscope.errors import InputError
 
 Definitions = Mapping[str, Definition]
 
@@ -27,7 +28,7 @@ def merged(blocks: Definitions, others: Definitions) -> dict[str, Definition]:
         free = next(
             each
             for each in itertools.chain([name], numbered)
-            if result.get(each) == definition or (each not in result and each not in catalogue())
+            if result.get(each) == definition or (each not in result and each not in installed())
         )
         result[free] = definition
         return free
@@ -52,4 +53,7 @@ def _used_by(name: str, blocks: Definitions) -> list[str]:
 
 
 def _block_of(data: Mapping[str, object], blocks: Definitions) -> str:
-    return find_entry(data["block"], with_own(blocks)).name
+    try:
+        return find_entry(data["block"], with_own(blocks)).name
+    except InputError:  # a Python block whose file is gone
+        return str(data["block"])

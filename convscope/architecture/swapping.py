@@ -72,7 +72,7 @@ def refusals(net: Architecture, layer_ids: Collection[str], block: str) -> dict[
 def alone(net: Architecture, block: str, shape: Any, channels: int) -> Architecture:
     """Returns a network of one block, set up as a swap would, but with its default stride."""
     conv = {"block": "conv", "channels": channels, "id": "block"}
-    single = Architecture.from_data({"input": shape, "blocks": net.blocks, "layers": [conv]})
+    single = net.replace(name="untitled", input=shape, classes=10, layers=[conv], outputs=[])
     entry = find_entry(block, net.entries)
     layer = next(_candidates(fit(single).steps[0], entry, {"stride": None}))
     return single.replace(layers=[layer])

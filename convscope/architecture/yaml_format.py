@@ -14,7 +14,7 @@ def from_yaml(source: str | bytes) -> Architecture:
 
 
 def to_yaml(architecture: Architecture) -> str:
-    data = json.loads(architecture.key)
+    data = json.loads(json.dumps(architecture.as_data()))
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000)
 
 

@@ -1,31 +1,54 @@
 """Writes an architecture as standalone PyTorch classes."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from convscope.architecture import Architecture, fit
 from convscope.architecture.fitting import Assembly, Step
 from convscope.architecture.layers import INPUT, split_link
 from convscope.architecture.parts import Part
+from convscope.blocks import Entry
 from convscope.sources.block_source import gather
+from convscope.sources.own_block_source import included, pasted
 from convscope.sources.protocol import PythonCode
 
 INDENT = " " * 8
 
 
 def architecture_code(architecture: Architecture) -> PythonCode:
-    writer = _Writer()
+    steps = fit(architecture).require().inferring
+    entries = list(dict.fromkeys(_entries_in(steps)))
+    shipped = gather(entry.module for entry in entries if entry.module and not entry.code)
+    code = PythonCode(*shipped, "")
+    own = [entry for entry in entries if entry.code]
+    if not own:
+        return _with_network(architecture, code, {})
+    apart = _with_network(architecture, *included(own, code))
+    if together := pasted(own, code):
+        return _with_network(architecture, *together)._replace(apart=apart)
+    return apart
+
+
+def _with_network(
+    architecture: Architecture, code: PythonCode, own_names: Mapping[str, str]
+) -> PythonCode:
+    writer = _Writer(own_names)
     ends = [head.layer for head in architecture.heads if not head.training_only]
-    body = writer.body(fit(architecture).require().inferring, ends)
-    imports, definitions = gather(writer.blocks)
+    body = writer.body(fit(architecture).inferring, ends)
     classes = {**writer.assemblies, body: "Network"}
     written = [f"class {name}(nn.Module):\n{text}" for text, name in classes.items()]
-    return PythonCode(imports, [*definitions, *written], "Network()")
+    return code._replace(definitions=[*code.definitions, *written], call="Network()")
+
+
+def _entries_in(steps: Sequence[Step]) -> Iterator[Entry]:
+    """The Python blocks that the steps unfold to."""
+    for part in (part for step in steps for part in step.parts):
+        yield from _entries_in(part.steps) if isinstance(part, Assembly) else [part.entry]
 
 
 class _Writer:
-    def __init__(self) -> None:
-        self.blocks: list[type] = []
+    def __init__(self, own_names: Mapping[str, str]) -> None:
+        self.own_names = own_names  # what the file calls each of the user's blocks
         self.assemblies: dict[str, str] = {}  # a class's name, by its body
 
     def body(self, steps: Sequence[Step], ends: Sequence[str]) -> str:
@@ -53,12 +76,12 @@ class _Writer:
             return self.assemblies.setdefault(body, f"{stem}_{len(self.assemblies) + 1}") + "()"
         block = part.entry.module
         assert block is not None
-        self.blocks.append(block)
         defaults = inspect.signature(block).parameters
         given = (
             f"{k}={v!r}" for k, v in part.arguments if v != defaults[k].default or k == "channels"
         )
-        return f"{block.__name__}({', '.join(given)})"
+        name = self.own_names[part.entry.name] if part.entry.code else block.__name__
+        return f"{name}({', '.join(given)})"
 
 
 def _forward(steps: Sequence[Step], ends: Sequence[str]) -> list[str]:

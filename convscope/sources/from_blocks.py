@@ -23,10 +23,13 @@ class ArchitectureSource(Source):
 
     @classmethod
     def read(cls, value: Any) -> Self:
-        return cls(value if isinstance(value, Architecture) else Architecture.from_data(value))
+        """A stored value may hold its blocks' code, which this runs. See `foreign_code`."""
+        if isinstance(value, Architecture):
+            return cls(value.for_use())
+        return cls(Architecture.from_stored(value))
 
     def as_data(self) -> JsonValue:
-        return self.description.as_data()
+        return self.description.as_stored()
 
     @property
     def name(self) -> str:
@@ -46,7 +49,7 @@ class ArchitectureSource(Source):
 
     @property
     def identity(self) -> str:
-        return self.description.replace(name="-", about="", year=None).key
+        return self.description.identity
 
     @property
     def architecture(self) -> Architecture:

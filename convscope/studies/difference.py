@@ -4,11 +4,16 @@ from difflib import ndiff
 
 from convscope.architecture import to_yaml
 from convscope.model import Blueprint
+from convscope.usercode.trust import listing
 
 
 def difference_text(first: Blueprint, second: Blueprint) -> str:
     """The two descriptions as one, with `-` before lines of the first and `+` of the second."""
-    return "\n".join(line for line in ndiff(_lines(first), _lines(second)) if line[0] != "?")
+    sides = [_lines(first), _lines(second)]
+    codes = [_code(first), _code(second)]
+    if all(codes) and codes[0] != codes[1]:
+        sides = [[*lines, "", *code] for lines, code in zip(sides, codes, strict=True)]
+    return "\n".join(line for line in ndiff(*sides) if line[0] != "?")
 
 
 def description(blueprint: Blueprint) -> str:
@@ -20,3 +25,10 @@ def description(blueprint: Blueprint) -> str:
 def _lines(blueprint: Blueprint) -> list[str]:
     lines = description(blueprint).splitlines()
     return [line for line in lines if not line.startswith(("format:", "name:", "about:", "year:"))]
+
+
+def _code(blueprint: Blueprint) -> list[str]:
+    """The lines of the files that define its Python blocks."""
+    entries = blueprint.architecture.python_blocks.values() if blueprint.architecture else ()
+    files = {path: text for e in entries if e.code for path, text in e.code.files.items()}
+    return listing(files).splitlines()

@@ -86,7 +86,7 @@ class Search:
         """A trial's network. That of a rejected trial may not fit."""
         trial = self.trial(number)
         if trial.network:
-            return Architecture.from_data(trial.network)
+            return Architecture.from_stored(trial.network)
         net = self.settings.space.candidate(trial.picks)
         return net.replace(name=f"{net.name[:60]} trial {trial.number}", about="", year=None)
 

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from pydantic import ValidationError, field_serializer
+from pydantic import ValidationError, field_serializer, field_validator
 
 from convscope.architecture import Architecture, from_yaml, gallery
 from convscope.validation import Frozen
@@ -25,8 +25,14 @@ class Snapshot(Frozen):
     edited: float = 0  # seconds since 1970
 
     @field_serializer("network", "settled")
-    def _as_data(self, network: Architecture | None) -> dict[str, Any] | None:
-        return network.as_data() if network else None
+    def _write(self, network: Architecture | None) -> dict[str, Any] | None:
+        """With its Python blocks' code, so that it outlives their files."""
+        return network.as_stored() if network else None
+
+    @field_validator("network", "settled", mode="before")
+    @classmethod
+    def _read(cls, value: Any) -> Any:
+        return Architecture.from_stored(value, from_run=False) if isinstance(value, dict) else value
 
 
 def get(workspace: Workspace, tab: str) -> Snapshot | None:
@@ -66,7 +72,8 @@ def latest(workspace: Workspace) -> Snapshot:
 
 def is_unsaved(workspace: Workspace, snapshot: Snapshot) -> bool:
     network = snapshot.network
-    changed = bool(network.layers) and network != snapshot.settled
+    settled = snapshot.settled and snapshot.settled.as_data()
+    changed = bool(network.layers) and network.as_data() != settled
     return changed and not networks.is_saved(workspace, network)
 
 

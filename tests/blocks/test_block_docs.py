@@ -1,5 +1,4 @@
 import re
-import runpy
 
 import pytest
 import timm
@@ -8,8 +7,8 @@ import torchvision
 
 from convscope.architecture import Architecture, build, gallery
 from convscope.architecture.definitions import catalogue
-from convscope.blocks import CATALOGUE
 from scripts.block_docs import PAGE, render
+from tests.blocks.own import GATED
 
 
 def test_reference_is_current():
@@ -17,14 +16,10 @@ def test_reference_is_current():
 
 
 @pytest.fixture
-def example_block(tmp_path):
-    path = tmp_path / "gated.py"
-    path.write_text(re.search(r"```python\n(.*?)```", render(), re.DOTALL)[1], encoding="utf-8")
-    runpy.run_path(str(path))
-    catalogue.cache_clear()
-    yield "gated"
-    del CATALOGUE["gated"]
-    catalogue.cache_clear()
+def example_block(tmp_path, monkeypatch):
+    (tmp_path / "gated.py").write_text(GATED, encoding="utf-8")
+    monkeypatch.setenv("CONVSCOPE_BLOCKS", str(tmp_path))
+    return "gated"
 
 
 def test_example_adds_a_block(example_block):

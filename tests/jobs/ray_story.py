@@ -1,6 +1,7 @@
 """What `test_ray.py` runs inside its namespace."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from ray.cluster_utils import Cluster
 from convscope.jobs.scheduler.queue import Queue
 from convscope.workspace import Status, Workspace
 from convscope.workspace.run import CHECKPOINT
+from tests.blocks.own import GATED, NETWORK
 from tests.jobs.test_queue import submit, until, workers_of
 
 NODE = {"object_store_memory": 100_000_000}
@@ -39,8 +41,15 @@ def story(cluster, data):
         (run,) = queue.wait([run])
         assert run.status is Status.FINISHED, run.note
         assert store.curve(run.id)[0] == live[0], "it began again instead of resuming"
-    command = [sys.executable, "-m", "convscope", "train", "tiny-plain", "--data", data, "--json"]
-    output = subprocess.check_output([*command, "--epochs", "1", "--ray", cluster.address])
+    blocks = workspace.folder / "blocks"  # only the command is told of it, and no node
+    blocks.mkdir()
+    (blocks / "gated.py").write_text(GATED)
+    workspace.networks.put("gates", NETWORK)
+    command = [sys.executable, "-m", "convscope", "train", "gates", "--data", data, "--json"]
+    output = subprocess.check_output(
+        [*command, "--epochs", "1", "--ray", cluster.address],
+        env=os.environ | {"CONVSCOPE_BLOCKS": str(blocks)},
+    )
     assert json.loads(output)[0]["status"] == "finished"
 
 

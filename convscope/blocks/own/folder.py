@@ -51,7 +51,7 @@ class Folder:
             except InputError as error:
                 # It may have failed at a neighbour, before that one was known to be needed.
                 self._watch(self.path.glob("*/*.py"))
-                message = f"The blocks in `{script.name}` are left out. {error}"
+                message = f"{error} So the blocks in `{script.name}` are left out."
                 self.problems.append(Problem(message, _text_of(script)))
 
     def _load(self, script: Path) -> None:

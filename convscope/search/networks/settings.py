@@ -47,4 +47,4 @@ class Settings(Frozen):
 
     @cached_property
     def space(self) -> Space:
-        return Space(Architecture.from_data(self.network), self.marks)
+        return Space(Architecture.from_stored(self.network), self.marks)

@@ -40,6 +40,11 @@ class Space:
             )
         return cls(net, tuple(sorted(marks, key=lambda mark: net.index(mark.layers[0]))))
 
+    def as_stored(self) -> dict[str, Any]:
+        """The network, with the code of every Python block that a candidate may use."""
+        offered = (str(name) for mark in self.marks if mark.option == BLOCK for name in mark.values)
+        return self.network.as_stored(also=offered)
+
     @property
     def size(self) -> int:
         return math.prod(len(mark.values) for mark in self.marks)

@@ -49,7 +49,7 @@ class SearchRequest:
         timer = partial(_latency, workspace, workers) if workers else None
         settings = Settings(
             options=options,
-            network=fitted.as_data(),
+            network=space.as_stored(),
             marks=space.marks,
             start=find_start(space, options, timer),
             full_recipe=draft.recipe,

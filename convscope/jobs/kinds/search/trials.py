@@ -61,14 +61,14 @@ class TrialRunner:
             facts |= {"state": State.REJECTED, "reason": str(error)}
         else:
             name = f"{net.name[:60]} trial {number}"
-            network = net.replace(name=name, about="", year=None).as_data()
+            network = net.replace(name=name, about="", year=None).as_stored()
             facts |= {"state": State.RUNNING, "network": network, "structure": blueprint.structure}
         return Trial(number=number, picks=picks, **facts)
 
     def begin(self, trial: Trial, checkpoint: bytes | None) -> Training:
         """Every trial has the same seed, so all see the same batches."""
         blueprint = Blueprint.for_data(
-            Architecture.from_data(trial.network), self.data.outline, self.recipe.size
+            Architecture.from_stored(trial.network), self.data.outline, self.recipe.size
         )
         seed = self.settings.options.seed
         torch.manual_seed(seed)
