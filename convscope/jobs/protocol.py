@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from convscope.errors import InputError, first_line
+from convscope.errors import InputError
 from convscope.training.records import Point
+from convscope.usercode.running import describe
 from convscope.workspace.run import Run
 
 
@@ -87,4 +88,4 @@ def guarded(job: Job, orders: Callable[[], Orders]) -> Iterator[Event]:
         yield Failure(str(error))
     except Exception as error:
         traceback.print_exc()
-        yield Failure(f"{type(error).__name__}: {first_line(error)}")
+        yield Failure(describe(error))

@@ -33,6 +33,7 @@ class LocalWorker:
             env={
                 **REUSING_MEMORY,
                 **os.environ,
+                "CONVSCOPE_BLOCKS": "",  # a job brings its own blocks, as it does to a cluster
                 "PYTHONPATH": os.pathsep.join(filter(None, paths)),
             },
             # Either keeps Ctrl-C for the owner, which stops jobs in good order. But Linux shares
