@@ -115,7 +115,7 @@ def test_a_result_states_its_training_and_meets_its_control(lab, parent, reshape
     assert text.endswith("Its accuracy cannot be judged without the fair control.")
     (extension,) = ExtendRequest(parent, 3).plan(lab)
     gap = 100 * (reshaped.test_score - work(lab, add(lab, extension)).test_score)
-    assert f"3 epochs: {gap:+z.1f} points" in training_text(lab, reshaped)
+    assert f"3 epochs more: {gap:+z.1f} points" in training_text(lab, reshaped)
 
 
 def test_a_method_may_revise_its_plan_once_it_sees_the_weights(lab, parent, monkeypatch):

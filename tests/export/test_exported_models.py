@@ -123,7 +123,7 @@ def test_the_figure_shows_every_layer_and_link(chain):
     svg = ElementTree.fromstring(architecture_svg(chain.replace(name="<script>é&\x01")))
     texts = [element.text for element in svg.findall("{*}text")]
     steps = fit(chain).training
-    assert texts[0] == "<script>é&"
+    assert texts[0] == "<script>é& "
     assert all(any(text.startswith(step.entry.title) for text in texts) for step in steps)
     heads = [path for path in svg.findall("{*}path") if path.get("d").endswith("z")]
     assert len(heads) == sum(len(step.sources) for step in steps)

@@ -19,7 +19,7 @@ NODE = {"object_store_memory": 100_000_000}
 
 def files_open_on_the_cluster(workspace):
     """Data that came through the file system would be mapped into the actor's memory."""
-    actors = [p for p in psutil.Process().children(recursive=True) if "_Host" in str(p.cmdline())]
+    actors = [p for p in psutil.Process().children(recursive=True) if "_Actor" in str(p.cmdline())]
     assert actors
     return [m.path for p in actors for m in p.memory_maps() if str(workspace.folder) in m.path]
 

@@ -78,7 +78,8 @@ def test_the_kernel_and_the_image_decide_the_verdict():
     own = run_lesson("convolution", predict=3, kernel=across, image=Image.fromarray(bars))
     assert (own.verdict, own.shipped) == ("held", False)
     assert "Sum: 600" in own.outcome.figures["worked-sum"].grids
-    assert run_lesson("convolution", kernel=np.transpose(across).tolist()).verdict == "failed"
+    turned = np.transpose(across).tolist()
+    assert run_lesson("convolution", predict=3, kernel=turned).verdict == "failed"
     assert open_lesson("convolution", predict=1).verdict == "held"
     with pytest.raises(InputError, match="does not fit"):
         run_lesson("convolution", image=Image.new("L", (2, 40)))
