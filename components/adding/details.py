@@ -13,7 +13,7 @@ from convscope.api.adding import (
     numbers_text,
     remove_model,
 )
-from convscope.api.preprocessing_check import Trial
+from convscope.inference.preprocessing_check import Trial
 from convscope.units import count_text
 from convscope.workspace import Run
 

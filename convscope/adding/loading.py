@@ -18,6 +18,7 @@ from torch import nn
 
 from convscope.adding.options import AddOptions
 from convscope.errors import InputError, suggestion
+from convscope.model import Model
 from convscope.sources import as_source
 from convscope.sources.library import is_library_name
 from convscope.sources.own.adapting import plain_module, unwrapped
@@ -28,7 +29,9 @@ from convscope.usercode.importing import import_carried
 from convscope.usercode.running import reporting_errors
 
 CODE_NAME = re.compile(r"(?P<path>.+\.py)(:(?P<name>[^:/\\]*))?", re.IGNORECASE)
-INSTALLED = (sys.prefix, sys.base_prefix)
+OWN_WEIGHTS = "No weights were given, so it has those that its code sets, which may be random."
+CHECKPOINTS = (".pt", ".pth", ".ckpt", ".th", ".tar")
+CACHES = ("AppData", "Caches", "hub")
 _opened: ContextVar[list[str] | None] = ContextVar("opened", default=None)
 
 
@@ -77,20 +80,19 @@ def _from_code(path: Path, name: str | None, options: AddOptions) -> Loaded:
         other = network if options.weights else _built(origin, options, seed=1)
     pairs = zip(network.named_parameters(), other.parameters(), strict=True)
     random = tuple(key for (key, one), two in pairs if not torch.equal(one, two))
-    return Loaded(origin, network, random=random)
+    notes = () if options.weights or random else (OWN_WEIGHTS,)
+    return Loaded(origin, network, random=random, notes=notes)
 
 
 def _from_library(name: str, options: AddOptions) -> Loaded:
     library = as_source(name)
-    if not options.weights:
-        raise InputError(
-            f"Give the weights to add to `{name}`. With its published ones, it works under that "
-            "name already."
-        )
-    outputs = len(options.labels or library.labels) or 1000
+    published = None if options.weights else Model.pretrained(library)
+    outputs = len(library.labels) or 1000  # a checkpoint brings its own number
     origin = LibraryOrigin(name=name, outputs=outputs, options=options.arguments)
     with reporting_errors(f"`{name}` cannot be built"):
         network = _built(origin, options, seed=0)
+        if published:
+            network.load_state_dict(published.module.state_dict())
     usual = library.preprocessing
     channels = options.arguments.get("in_chans", usual.shape[0])
     side = options.arguments.get("img_size")
@@ -168,17 +170,25 @@ def _self_contained(path: Path) -> Iterator[None]:
         yield
     finally:
         _opened.reset(token)
-    for name in opened:
-        file = Path(name).resolve()
-        is_near = not Path(name).anchor or file.is_relative_to(path.resolve().parent)
-        is_kept = any(part.startswith(".") for part in Path(name).parts[1:-1])  # in a cache
-        is_code = file.suffix in (".py", ".pyc") or str(file).startswith(INSTALLED)
-        if is_near and file.is_file() and not (is_kept or is_code):
+    for file in map(Path, opened):
+        if _is_users_data(file, path.resolve().parent):
             raise InputError(
                 f"`{path.name}` reads `{file.name}` while it builds the network, which would fail "
                 "once that file is moved. Name a class or function that only builds it, and give "
                 "any checkpoint as `--weights`."
             )
+
+
+def _is_users_data(file: Path, project: Path) -> bool:
+    """Whether it is a checkpoint or a file of the project, and not part of a package or a cache."""
+    place = file.resolve()
+    is_near = not file.anchor or place.is_relative_to(project) or file.suffix in CHECKPOINTS
+    packages = (Path(entry) for entry in sys.path if entry and not project.is_relative_to(entry))
+    is_installed = any(map(place.is_relative_to, packages))
+    inside = set(place.parent.parts) - set(project.parts)
+    is_cached = any(part.startswith(".") or part in CACHES for part in inside)
+    is_code = file.suffix in (".py", ".pyc")
+    return is_near and place.is_file() and not (is_installed or is_cached or is_code)
 
 
 @cache

@@ -15,6 +15,7 @@ from convscope.architecture.schema import MAX_CLASSES
 from convscope.data.preprocessing import Preprocessing
 from convscope.errors import InputError
 from convscope.model import Blueprint, Model
+from convscope.sources.library import imagenet_labels
 from convscope.sources.own.source import OwnSource
 from convscope.sources.protocol import numbered_labels
 from convscope.sources.skeletons import example_input, seeded
@@ -157,7 +158,7 @@ def _with_outputs(source: OwnSource, outputs: int) -> OwnSource:
 def _labels(options: AddOptions, loaded: Loaded, source: OwnSource) -> tuple[str, ...]:
     count = len(source.labels)
     if options.labels is None:
-        usual = loaded.usual.get("labels", ())
+        usual = loaded.usual.get("labels") or imagenet_labels()
         return usual if len(usual) == count else numbered_labels(count)
     if len(options.labels) != count:
         raise InputError(

@@ -20,8 +20,8 @@ from convscope.workspace.lookup import Name, blueprint_of, find_model
 from convscope.workspace.run import WEIGHTS
 
 if TYPE_CHECKING:
-    from convscope.api.preprocessing_check import PreprocessingCheck, Trial
     from convscope.api.session import Session
+    from convscope.inference.preprocessing_check import PreprocessingCheck, Trial
 
 LABELS_SHOWN = 6
 
@@ -98,11 +98,13 @@ def add_uploaded(
     session: "Session", source: str, options: AddOptions, uploads: Mapping[str, bytes]
 ) -> Run:
     """As `add_model`, in a worker. The source and the weights may name uploads."""
-    from convscope.api.add_job import AddJob, prepare_in_worker
+    from convscope.jobs.adding import AddJob, prepare_in_worker
 
     workspace = session.workspace
     if not workspace.takes_paths:
         _require_only_uploads(source, options, uploads)
+    if is_library_name(source) and not options.weights:
+        workspace.require_download(source)
     added.require_free_name(workspace, options.name)
     workspace.require_room(sum(map(len, uploads.values())))
     ready = prepare_in_worker(session.workers, AddJob(source, options, uploads))
@@ -129,8 +131,8 @@ def check_preprocessing(
     workspace: Workspace | None = None,
 ) -> "PreprocessingCheck":
     """Scores a classifier on up to 100 labelled images, with its own and the usual values."""
-    from convscope.api import preprocessing_check
     from convscope.api.evaluating import load_labelled
+    from convscope.inference import preprocessing_check
 
     workspace = workspace or Workspace()
     network = find_model(workspace, model)

@@ -57,7 +57,12 @@ class CarriedFiles:
         linecache.cache[place] = (len(text), None, text.splitlines(keepends=True), place)
         own = {"__import__": self.import_, "open": self.open}
         vars(module)["__builtins__"] = vars(builtins) | own
-        exec(compile(text, place, "exec", dont_inherit=True), vars(module))
+        arguments = sys.argv
+        sys.argv = [place]  # so that a script's argparse gives its defaults
+        try:
+            exec(compile(text, place, "exec", dont_inherit=True), vars(module))
+        finally:
+            sys.argv = arguments
 
     def import_(
         self, name: str, scope: Any = None, _: Any = None, fromlist: Any = (), level: int = 0

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
-LOOKUPS = {"globals", "eval", "vars", "__name__"}  # with which code finds a definition by its name
+# With any of these, code can find a definition by its name. The last is `sys.modules[__name__]`.
+LOOKUPS = ({"globals"}, {"eval"}, {"vars"}, {"sys", "__name__"})
 
 
 def needed_part(text: str, name: str) -> str:
@@ -20,7 +21,8 @@ def needed_part(text: str, name: str) -> str:
     kept: list[ast.stmt] = []
 
     def is_needed(node: ast.stmt) -> bool:
-        if isinstance(node, DEFINITIONS) and (node.decorator_list or needed & LOOKUPS):
+        looks_up = any(names <= needed for names in LOOKUPS)
+        if isinstance(node, DEFINITIONS) and (node.decorator_list or looks_up):
             return True  # a decorator may register it
         if isinstance(node, ast.ImportFrom) and node.module == "__future__":
             return True

@@ -1,5 +1,7 @@
 """Code that comes from elsewhere runs only once its receiver has read it and said so."""
 
+import re
+
 from convscope.errors import InputError
 from convscope.usercode import Files
 
@@ -38,5 +40,6 @@ def listing(files: Files) -> str:
 
 
 def visible(text: str) -> str:
-    """Writes out the characters with which code could hide from its reader, such as escapes."""
+    """Undoes the ways in which code could hide from its reader: escapes, and pages of nothing."""
+    text = re.sub(r"\n(?:[ \t]*\n){3,}", "\n\n\n", text.strip("\n"))
     return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)

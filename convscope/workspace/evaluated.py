@@ -34,7 +34,7 @@ def keep_evaluation(
     weights = _in_order(model, order)
     if weights is None:
         return None
-    probabilities = torch.as_tensor(evaluation.review.probabilities)[rows][:, order]
+    probabilities = torch.as_tensor(evaluation.probabilities)[rows][:, order]
     test = score(probabilities.clamp(min=1e-30).log(), data.scored_test)
     fields = {
         "id": new_id(),

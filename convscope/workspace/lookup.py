@@ -1,5 +1,6 @@
 """What a model's name means: a run, a library, gallery or saved network, a link or a YAML file."""
 
+import logging
 import os
 import re
 import threading
@@ -105,6 +106,8 @@ def find_model(workspace: Workspace, name: Name, *, allow_untrained: bool = Fals
         if not run.shipped:
             workspace.require_loadable(blueprint_of(workspace, run))
         workspace.runs.check(run.id, WEIGHTS)
+        if not (allow_untrained or is_trained(run)):
+            logging.getLogger(__name__).warning("`%s` was added with random weights.", run.id)
         # The folder is one user's, and the time tells a run from a deleted one that had its id.
         key = (workspace.runs.path(run.id), run.created)
         return _load_once(key, partial(_load_run, workspace, run))

@@ -80,11 +80,14 @@ def test_neighbours_are_found_however_they_are_imported(imports, width, tmp_path
 
 def test_a_script_does_not_train_when_it_is_added(tmp_path, workspace):
     before = f"""
-import argparse, not_installed
-options = argparse.ArgumentParser().parse_args()
+import argparse
+import not_installed
+parser = argparse.ArgumentParser()
+parser.add_argument("--width", default=6)
+options = parser.parse_args()
 x = open({str(tmp_path / "downloaded")!r}, "w")
 SIZES = {{}}
-SIZES["width"] = 6
+SIZES["width"] = options.width
 """
     after = "net = Net()\nfor epoch in range(10**9):\n    net(x)\n"
     write(tmp_path, {"train.py": NET.format(imports=before, width='SIZES["width"]') + after})

@@ -141,7 +141,10 @@ class ClassExplainer(Explainer):
 
     def hint(self, focus: Focus) -> str:
         seen = shape_text(self.model.blueprint.shape[1:])
-        return f"The network sees the whole image at {seen} px. Drag a box to hide a part."
+        part = (
+            "only the middle of the image" if self.model.preprocessing.crop else "the whole image"
+        )
+        return f"The network sees {part} at {seen} px. Drag a box to hide a part."
 
     def objects(self, example: Split) -> Iterator[tuple[Focus, np.ndarray]]:
         if example.boxes is not None:

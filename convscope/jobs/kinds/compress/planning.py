@@ -20,7 +20,7 @@ from convscope.jobs.planning import (
 )
 from convscope.jobs.workers.local import LocalWorkers
 from convscope.model import Blueprint
-from convscope.recipe import Recipe, make_recipe
+from convscope.recipe import ELSEWHERE, Recipe, make_recipe
 from convscope.tasks import task_of
 from convscope.tasks.recipe_defaults import Setting
 from convscope.workspace import Run, Workspace
@@ -106,7 +106,7 @@ class CompressRequest:
         if not self.options.trains:
             return {"recipe": parent.recipe, "earlier": parent.earlier}
         recipe = parent.recipe
-        if recipe.transfer == "frozen":
+        if recipe.transfer == "frozen" or recipe.name == ELSEWHERE:
             setting = Setting(data.outline, data.size, max(blueprint.shape[1:]), blueprint)
             recipe = resolve_recipe(make_recipe("fine-tune"), parent.task, setting)
         recipe = continued_recipe(
