@@ -1,6 +1,5 @@
 """Shows users' words as text, wherever Streamlit or Plotly would read them as markup."""
 
-import html
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -9,10 +8,10 @@ from contextlib import AbstractContextManager, contextmanager
 import streamlit as st
 
 from components.common.server import public
+from convscope.charts.base import WORD_JOINER
+from convscope.charts.base import chart_text as chart_text
 from convscope.errors import InputError, first_line
 from convscope.files import default_folder, writing_in
-
-WORD_JOINER = "\u2060"
 
 
 def plain(text: str) -> str:
@@ -29,11 +28,6 @@ def message(text: str) -> str:
         f"`{piece}`" if position % 2 else re.sub(r"\S+", lambda word: plain(word[0]), piece)
         for position, piece in enumerate(pieces)
     )
-
-
-def chart_text(text: str) -> str:
-    """For Plotly, which reads some HTML, and `%{…}` in hover templates."""
-    return html.escape(text, quote=False).replace("%{", f"%{WORD_JOINER}{{")
 
 
 def show_error(text: str) -> None:

@@ -10,8 +10,8 @@ from components.common.choices import RUN, remember
 from components.common.messages import chart_text, plain, showing_errors
 from components.common.scatter_chart import show_scatter
 from components.compare.selection import offer_timing
-from components.compare.trade_off import cost_axis
 from components.train.study_form import TAB
+from convscope.charts.trade_off import cost_axis
 from convscope.palette import ACCENT, GREY
 from convscope.studies.budget import (
     UNITS,

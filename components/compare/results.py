@@ -6,8 +6,8 @@ from functools import partial
 import streamlit as st
 
 from components.common import charts
-from components.common.curves import Curve, loss_chart, score_chart
 from components.common.server import workspace
+from convscope.charts.curves import Curve, loss_chart, score_chart
 from convscope.studies.comparison import Entry, distinct_names, ranked
 from convscope.studies.costs import Cost
 from convscope.studies.report import comparison_file

@@ -5,10 +5,10 @@ import streamlit as st
 from components.common import charts
 from components.common.messages import message
 from components.explain.downloads import offer_overlay
-from components.explain.predictions import prediction_chart
 from components.explain.request import Request
 from components.explain.trust import show_doubts, show_faithfulness, wants_check
 from components.explain.viewer import show_viewer
+from convscope.charts.predictions import prediction_chart
 from convscope.explain.heatmaps.explanation import Explanation
 from convscope.units import shape_text
 

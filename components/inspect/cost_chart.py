@@ -4,14 +4,8 @@ import streamlit as st
 
 from components.common import charts
 from convscope.analysis.summary import Summary
-from convscope.palette import FAMILIES
+from convscope.charts.layer_costs import MEASURES, layer_cost_chart
 from convscope.units import bytes_text, count_text
-
-MEASURES = {
-    "MACs": ("macs", "MACs an image"),
-    "Parameters": ("params", "Parameters"),
-    "Activations": ("activation_bytes", "Activations an image (bytes)"),
-}
 
 
 def totals(summary: Summary) -> None:
@@ -25,23 +19,4 @@ def totals(summary: Summary) -> None:
 
 def cost_chart(summary: Summary) -> None:
     measure = st.segmented_control("Cost", MEASURES, default="MACs", required=True)
-    field, title = MEASURES[measure]
-    order = {
-        "type": "category",
-        "categoryorder": "array",
-        "categoryarray": [la.id for la in summary.layers],
-    }
-    chart = charts.figure(
-        430, xaxis=order, yaxis={"title": title, "tickformat": "~s"}, barmode="overlay"
-    )
-    for family in dict.fromkeys(layer.family for layer in summary.layers):
-        layers = [layer for layer in summary.layers if layer.family is family]
-        chart.add_bar(
-            x=[layer.id for layer in layers],
-            y=[getattr(layer, field) for layer in layers],
-            customdata=[layer.block for layer in layers],
-            name=family.value,
-            marker_color=FAMILIES[family],
-            hovertemplate="%{x} (%{customdata}): %{y:,}<extra></extra>",
-        )
-    charts.show(chart)
+    charts.show(layer_cost_chart(summary, measure))

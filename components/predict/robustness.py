@@ -2,26 +2,23 @@
 
 from functools import partial
 
-import plotly.graph_objects as go
 import streamlit as st
-from plotly.subplots import make_subplots
 
-from components.common.charts import colours_for, figure, show
-from components.common.messages import chart_text, message
+from components.common.charts import show
+from components.common.messages import message
 from components.common.model_picker import Chosen, load, model_labels
 from components.common.server import workspace
 from components.predict.evaluation import load_for, pick_labelled
 from components.review.working import work_on_images
 from convscope.analysis.summary import summarise
 from convscope.api.evaluating import measure_robustness
-from convscope.inference.chart import PANELS_A_ROW, as_file
-from convscope.inference.corruptions import CORRUPTIONS
-from convscope.inference.robustness import IMAGES, Robustness
-from convscope.palette import GREY
+from convscope.charts.base import SYMBOLS
+from convscope.charts.robustness import robustness_chart
+from convscope.inference.chart import as_file
+from convscope.inference.robustness import IMAGES
 
 SAMPLES = (20, 50, 100, 200, 500, 1000, 2000)
 DEFAULT_MACS = 4 * 10**9  # of one pass over the sample that the page opens on
-SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
 
 
 def show_robustness(chosen: Chosen) -> None:
@@ -60,7 +57,7 @@ def show_robustness(chosen: Chosen) -> None:
     )
     if found is None:
         return
-    show(_chart(found))
+    show(robustness_chart(found))
     about = (
         f"Every network sees the same {found.images:,} images. The dotted lines mark them as they "
         "are. FGSM moves each value by ε in the direction that hurts the network most."
@@ -75,36 +72,3 @@ def show_robustness(chosen: Chosen) -> None:
                 icon=":material/download:",
                 on_click="ignore",
             )
-
-
-def _chart(found: Robustness) -> go.Figure:
-    keys = found.corruptions
-    chart = make_subplots(
-        -(-len(keys) // PANELS_A_ROW),
-        PANELS_A_ROW,
-        shared_yaxes=True,
-        vertical_spacing=0.17,
-        horizontal_spacing=0.04,
-        figure=figure(500, showlegend=True),
-    )
-    colours = colours_for(found.models)
-    for number, key in enumerate(keys):
-        corruption = CORRUPTIONS[key]
-        cell = {"row": number // PANELS_A_ROW + 1, "col": number % PANELS_A_ROW + 1}
-        for model, symbol in zip(found.models, SYMBOLS, strict=False):
-            curve = found.curve(model, key)
-            chart.add_scatter(
-                x=list(curve),
-                y=[100 * score for score in curve.values()],
-                name=chart_text(model),
-                legendgroup=model,
-                showlegend=not number,
-                line={"color": colours[model]},
-                marker={"symbol": symbol, "size": 7},
-                hovertemplate="%{x}: %{y:.1f} %",
-                **cell,
-            )
-        chart.add_vline(corruption.clean, line={"color": GREY, "dash": "dot", "width": 1}, **cell)
-        chart.update_xaxes(title=f"<b>{corruption.title}</b>: {corruption.axis}", **cell)
-    chart.update_yaxes(title=found.measure, col=1)
-    return chart.update_yaxes(range=[0, 103], ticksuffix=" %")

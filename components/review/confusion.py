@@ -1,26 +1,20 @@
 """The confusion matrix, whose cells can be clicked."""
 
 import numpy as np
-import plotly.graph_objects as go
 import streamlit as st
 
-from components.common.charts import figure, show
-from components.common.messages import chart_text, plain
-from convscope.palette import ACCENT, SERIES
+from components.common.charts import show
+from components.common.messages import plain
+from convscope.charts.confusion import MOST_CLASSES, confusion_chart
 from convscope.tasks.classification.review import Review
-
-MOST_CLASSES = 20
-LONGEST_TICK = 18
-WRONG = SERIES[5]
-SHADES = [[0, WRONG], [0.5, "rgba(140,140,140,0.08)"], [1, ACCENT]]
 
 
 def pick_cell(review: Review, key: str) -> tuple[str, np.ndarray]:
     """A title and the images of the chosen cell, or else of the most confident mistakes."""
     classes = review.most_confused(MOST_CLASSES)
-    event = show(
-        _matrix(review, classes), on_select="rerun", selection_mode="points", key=f"cell-{key}"
-    )
+    ink = "white" if st.context.theme.type == "dark" else "black"
+    chart = confusion_chart(review, classes, ink)
+    event = show(chart, on_select="rerun", selection_mode="points", key=f"cell-{key}")
     part = f"The {len(classes)} most confused classes. " * (len(classes) == MOST_CLASSES)
     st.caption(f"{part}Numbers are images. Click a cell to see them, and again to go back.")
     for point in event.selection.points:
@@ -29,55 +23,3 @@ def pick_cell(review: Review, key: str) -> tuple[str, np.ndarray]:
         title = f"{first}, recognised" if truth == predicted else f"{first}, taken for {second}"
         return title, review.cell(truth, predicted)
     return "Most confident mistakes", review.mistakes()
-
-
-def _matrix(review: Review, classes: np.ndarray) -> go.Figure:
-    counts = review.confusion(classes)
-    side = len(classes)
-    names = [review.classes[index] for index in classes]
-    ticks = [chart_text(n[: LONGEST_TICK - 1] + "…" if len(n) > LONGEST_TICK else n) for n in names]
-    axis = {
-        "tickvals": list(range(side)),
-        "ticktext": ticks,
-        "showgrid": False,
-        "zeroline": False,
-        "fixedrange": True,
-    }
-    chart = figure(
-        380,
-        xaxis=axis | {"title": "Predicted", "range": [-0.5, side - 0.5]},
-        yaxis=axis | {"title": "True class", "range": [side - 0.5, -0.5]},
-        hoverdistance=200 // side,
-        showlegend=False,
-    )
-    # The root keeps rare mistakes visible beside a full diagonal.
-    shades = 0.8 * np.sqrt(counts / review.support[classes].clip(1)[:, None])
-    chart.add_heatmap(
-        z=shades * (2 * np.eye(side) - 1),
-        zmin=-1,
-        zmax=1,
-        colorscale=SHADES,
-        showscale=False,
-        xgap=2,
-        ygap=2,
-        hoverinfo="skip",
-    )
-    # Plotly cannot select a heatmap's cells, so an unseen marker lies on each.
-    rows, columns = np.nonzero(counts)
-    hovers = [
-        chart_text(f"{names[row]}, predicted as {names[column]}: {counts[row, column]:,}")
-        for row, column in zip(rows, columns, strict=True)
-    ]
-    ink = "white" if st.context.theme.type == "dark" else "black"
-    font = {"size": 15 - side // 4, "color": ink}
-    return chart.add_scatter(
-        x=columns.tolist(),
-        y=rows.tolist(),
-        text=[str(n) for n in counts[rows, columns]],
-        hovertext=hovers,
-        hoverinfo="text",
-        mode="markers+text",
-        textfont=font,
-        unselected={"textfont": {"color": ink}},
-        marker={"symbol": "square", "size": 260 / side, "color": "rgba(0,0,0,0)"},
-    )

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 
 import numpy as np
-import plotly.graph_objects as go
 import streamlit as st
 
-from components.common.charts import colours_for, figure, show
-from components.common.messages import chart_text
+from components.common.charts import show
 from components.review.gallery import Reviewed
+from convscope.charts.class_curves import class_curves_chart
 from convscope.palette import GREY
 from convscope.tasks.classification.review import Curve, Review
 from convscope.tasks.detection.review import RECALL_STEPS, DetectionReview
@@ -32,7 +31,7 @@ def show_curves(reviewed: Reviewed[Review]) -> None:
             f"{review.classes[label]}: {review.auc[label]:.3f}": review.roc_curve(label)
             for label in labels
         }
-        chart = _chart(curves, "False positive rate", "True positive rate")
+        chart = class_curves_chart(curves, "False positive rate", "True positive rate")
         chance = {"color": GREY, "dash": "dot", "width": 1}
         show(chart.add_shape(type="line", x0=0, y0=0, x1=100, y1=100, line=chance))
     with right:
@@ -42,7 +41,7 @@ def show_curves(reviewed: Reviewed[Review]) -> None:
             f"{review.classes[label]}: {areas[label]:.3f}": review.precision_recall_curve(label)
             for label in labels
         }
-        show(_chart(curves, "Recall", "Precision"))
+        show(class_curves_chart(curves, "Recall", "Precision"))
 
 
 def show_box_curves(reviewed: Reviewed[DetectionReview]) -> None:
@@ -54,7 +53,7 @@ def show_box_curves(reviewed: Reviewed[DetectionReview]) -> None:
         f"{names[number]}: {areas[number]:.3f}": Curve(RECALL_STEPS, precisions[number])
         for number in _pick_weakest(areas, dict(enumerate(names)))
     }
-    show(_chart(curves, "Recall", "Precision"))
+    show(class_curves_chart(curves, "Recall", "Precision"))
 
 
 def _pick_weakest(areas: Mapping[int, float], names: Mapping[int, str]) -> list[int]:
@@ -71,19 +70,3 @@ def _pick_weakest(areas: Mapping[int, float], names: Mapping[int, str]) -> list[
         max_selections=MOST_CURVES,
     )
     return chosen or weakest
-
-
-def _chart(curves: Mapping[str, Curve], across: str, up: str) -> go.Figure:
-    axis = {"range": [-1, 101], "ticksuffix": " %"}
-    chart = figure(400, xaxis=axis | {"title": across}, yaxis=axis | {"title": up})
-    chart.update_layout(showlegend=True, legend={"orientation": "v", "x": 1.02, "y": 0})
-    for name, colour in colours_for(curves).items():
-        chart.add_scatter(
-            x=100 * curves[name].x,
-            y=100 * curves[name].y,
-            mode="lines",
-            name=chart_text(name),
-            line={"color": colour},
-            hovertemplate="%{x:.1f} %, %{y:.1f} %",
-        )
-    return chart

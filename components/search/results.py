@@ -8,8 +8,8 @@ from components.common.messages import plain
 from components.common.run_controls import redrawn, search_actions, unfinished_text
 from components.common.server import workspace
 from components.search.form import SEARCH
-from components.search.front import COSTS, front_chart
 from components.search.trial import select_trial, trial_panel, trials_table
+from convscope.charts.front import COSTS, front_chart
 from convscope.studies.searches import Search, find_search, search_runs
 from convscope.units import seconds_text
 from convscope.workspace import Run

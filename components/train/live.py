@@ -7,11 +7,11 @@ import streamlit as st
 
 from components.common import charts
 from components.common.choices import remember, remembered
-from components.common.curves import Curve, loss_chart, score_chart
 from components.common.run_controls import redrawn, run_row, stop
 from components.common.server import workspace
 from components.train.connections import connection_matrix
 from components.train.study_form import STUDY
+from convscope.charts.curves import Curve, loss_chart, score_chart
 from convscope.data.builtin.catalogue import DEFAULT
 from convscope.workspace import Run, Status
 from convscope.workspace.run import Kind

@@ -5,8 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from components.common import charts
-from components.common.messages import chart_text
+from convscope.charts.base import chart_text, figure
 from convscope.palette import ACCENT, GREY, SERIES
 from convscope.search.networks.record import State, Trial
 from convscope.studies.searches import Search
@@ -22,7 +21,7 @@ COSTS = {
 def front_chart(search: Search, cost: str) -> go.Figure:
     _, axis, limited_by = COSTS[cost]
     xaxis = {"title": axis, "tickformat": "~g" if cost == "latency_ms" else "~s"}
-    chart = charts.figure(310, xaxis=xaxis, yaxis_title=search.score_title, showlegend=True)
+    chart = figure(310, xaxis=xaxis, yaxis_title=search.score_title, showlegend=True)
     front = search.front(cost)
     best = [search.best] if search.best else []
     behind = [trial for trial in search.record.in_state(State.FINISHED) if trial not in front]

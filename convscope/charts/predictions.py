@@ -2,8 +2,7 @@
 
 import plotly.graph_objects as go
 
-from components.common.charts import figure
-from components.common.messages import chart_text
+from convscope.charts.base import chart_text, figure
 from convscope.explain.heatmaps.explainer import Bar
 
 SERIES_NAMES = "Whole image", "Box hidden"

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from components.common import charts
-from components.common.messages import chart_text
+from convscope.charts.base import chart_text, colours_for, figure
 from convscope.tasks import TaskInfo
 from convscope.training.records import Point
 
@@ -58,7 +57,7 @@ def score_chart(curves: Sequence[Curve], epochs: float | None = None) -> go.Figu
 def _chart(
     lines: Sequence[tuple[str, Values, Values]], title: str, epochs: float | None, ceiling: float
 ) -> go.Figure:
-    colours = charts.colours_for(name for name, _, _ in lines)
+    colours = colours_for(name for name, _, _ in lines)
     named = set()
     traces = []
     for name, training, validation in lines:
@@ -74,7 +73,7 @@ def _chart(
         traces.append(_trace(name, "validation", validation, ceiling) | dotted)
         named.add(name)
     xaxis = {"title": "Epoch", "range": [0, epochs * 1.02] if epochs else None}
-    chart = charts.figure(400, xaxis=xaxis, yaxis_title=title, showlegend=True, uirevision="kept")
+    chart = figure(400, xaxis=xaxis, yaxis_title=title, showlegend=True, uirevision="kept")
     return chart.add_traces(traces)
 
 

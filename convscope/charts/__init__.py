@@ -1,0 +1,1 @@
+"""The Plotly figures that the app and notebooks share."""
