@@ -8,6 +8,7 @@ from torch import nn
 from convscope.analysis.calls import Call, module_calls
 from convscope.architecture import Architecture, Shape, fit
 from convscope.blocks import Family
+from convscope.display import Displayed
 from convscope.model import Blueprint
 
 BYTES_A_VALUE = 4
@@ -26,7 +27,7 @@ class LayerCost:
 
 
 @dataclass(frozen=True)
-class Summary:
+class Summary(Displayed):
     name: str
     input: Shape
     params: int

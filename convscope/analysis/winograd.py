@@ -13,6 +13,7 @@ from torch import nn
 
 from convscope.analysis.calls import Call, module_calls
 from convscope.analysis.summary import summarise
+from convscope.display import Displayed
 from convscope.errors import InputError
 from convscope.model import Blueprint
 
@@ -37,7 +38,7 @@ class Multiplications:
 
 
 @dataclass(frozen=True)
-class Winograd:
+class Winograd(Displayed):
     tile: int
     total: Multiplications
     layers: tuple[Multiplications, ...]

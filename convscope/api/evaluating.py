@@ -1,9 +1,10 @@
 from collections.abc import Sequence
-from pathlib import Path
 
+from convscope.api.inputs import Data, Named, described, opened
 from convscope.api.reviewing import own_data
 from convscope.data.builtin.catalogue import BUILT_IN
 from convscope.data.dataset import DataSet
+from convscope.data.memory.datasets import Held
 from convscope.errors import InputError
 from convscope.inference.evaluation import Evaluation
 from convscope.inference.robustness import IMAGES, Robustness
@@ -18,7 +19,7 @@ from convscope.workspace.run import Kind
 
 def evaluate(
     model: Name,
-    data: str | Path,
+    data: Data,
     *,
     split: str | None = None,
     progress: Progress = silent,
@@ -30,20 +31,24 @@ def evaluate(
     with one, and otherwise every image.
     """
     workspace = workspace or Workspace()
-    network = find_model(workspace, model)
+    given = opened(data)
+    network = find_model(workspace, described(model, given))
     run = find_run(workspace, model)
-    found = load_labelled(workspace, data, network)
+    found = load_labelled(workspace, given, network)
     selection = images_to_score(found, split, run)
     require_memory_to_score(workspace, network, len(selection))
     evaluation = Evaluation.of(network, selection, progress, learned_from(run, found))
     if run and run.kind is Kind.ADDED:  # its score makes it a run that Compare can show
-        keep_evaluation(workspace, run, workspace.data.resolve(data), evaluation)
+        reference = (
+            workspace.data.resolve(given) if isinstance(given, Named) else found.outline.name
+        )
+        keep_evaluation(workspace, run, reference, evaluation)
     return evaluation
 
 
 def measure_robustness(
     models: Name | Sequence[Name],
-    data: str | Path | None = None,
+    data: Data | None = None,
     *,
     split: str | None = None,
     images: int = IMAGES,
@@ -61,10 +66,12 @@ def measure_robustness(
     if not names:
         raise InputError("Name at least one model.")
     runs = [find_run(workspace, name) for name in names]
-    labels = _labels(names, runs)
-    networks = {label: find_model(workspace, n) for label, n in zip(labels, names, strict=True)}
-    if data is not None:
-        found = load_labelled(workspace, data, networks[labels[0]])
+    given = None if data is None else opened(data)
+    loaded = [find_model(workspace, described(name, given)) for name in names]
+    labels = _labels(loaded, runs)
+    networks = dict(zip(labels, loaded, strict=True))
+    if given is not None:
+        found = load_labelled(workspace, given, networks[labels[0]])
     elif runs[0] and runs[0].fingerprint:
         found = own_data(workspace, runs[0])
     else:
@@ -77,19 +84,25 @@ def measure_robustness(
     return Robustness.of(networks, selection, images, chosen, progress)
 
 
-def load_labelled(workspace: Workspace, data: str | Path, model: Model) -> DataSet:
+def load_labelled(workspace: Workspace, data: Data | Held, model: Model) -> DataSet:
     """Loads a data set to score a model on. It need not be fit for training."""
+    given = opened(data)
+    if isinstance(given, Held):
+        learned = {run.fingerprint for run in workspace.runs.all()}
+        return given.with_classes(model.labels).to_score(learned)
+    if not isinstance(given, Named):
+        return given
     store = workspace.data
-    reference = store.resolve(data)
+    reference = store.resolve(given)
     if reference in BUILT_IN:  # says before any download whether it suits the model
         reference = store.for_task(reference, model.blueprint.task)
     return store.load(reference, for_scoring=True)
 
 
-def _labels(names: Sequence[Name], runs: Sequence[Run | None]) -> list[str]:
-    """Each model's name, with its run's id where two have the same."""
-    short = [run.name if run else str(name) for name, run in zip(names, runs, strict=True)]
+def _labels(models: Sequence[Model], runs: Sequence[Run | None]) -> list[str]:
+    """Each model's name, with its run's id or its place where two have the same."""
+    short = [(run or model.blueprint).name for model, run in zip(models, runs, strict=True)]
     return [
-        f"{label} ({run.id})" if run and short.count(label) > 1 else label
-        for label, run in zip(short, runs, strict=True)
+        f"{label} ({run.id if run else place})" if short.count(label) > 1 else label
+        for place, (label, run) in enumerate(zip(short, runs, strict=True), 1)
     ]

@@ -1,11 +1,20 @@
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
+from convscope.api.inputs import (
+    Data,
+    Named,
+    described,
+    loaded,
+    model_and_pictures,
+    only_picture,
+    opened,
+    upright_image,
+)
 from convscope.data.dataset import DataSet
-from convscope.data.images import as_shown, read_image
+from convscope.data.memory.images import OneImage
+from convscope.display import Results
 from convscope.errors import InputError
 from convscope.explain.features.redundancy import IMAGES, THRESHOLD, Redundancy, correlations_of
 from convscope.explain.heatmaps import faithfulness
@@ -13,12 +22,9 @@ from convscope.explain.heatmaps.explainer import explainer_of
 from convscope.explain.heatmaps.explanation import Explanation, Focus
 from convscope.explain.heatmaps.methods import find_method
 from convscope.explain.probing import photos
-from convscope.model import Model
 from convscope.progress import Progress, shared, silent
 from convscope.workspace import Workspace
 from convscope.workspace.lookup import Name, data_of, find_model, find_run
-
-ImageSource = str | Path | bytes | Image.Image
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,7 @@ class MeasuredLayer(Redundancy):
 
 def explain_image(
     model: Name,
-    image: ImageSource,
+    image: OneImage,
     *,
     method: str | None = None,
     layer: str | None = None,
@@ -50,8 +56,8 @@ def explain_image(
     """
     chosen = None if method is None else find_method(method)
     focus = Focus(confidence, box, label)
-    network = find_model(workspace or Workspace(), model)
-    explainer = explainer_of(network)(network, upright_image(image, network))
+    network, pictures = model_and_pictures(workspace or Workspace(), model, image)
+    explainer = explainer_of(network)(network, upright_image(only_picture(pictures), network))
     if check and not explainer.checkable:
         raise InputError(
             f"The faithfulness checks need a classifier, and `{network.blueprint.name}` is not "
@@ -66,13 +72,13 @@ def explain_image(
 
 def measure_redundancy(
     model: Name,
-    image: ImageSource | None = None,
+    image: OneImage | None = None,
     *,
-    data: str | Path | None = None,
+    data: Data | None = None,
     images: int = IMAGES,
     threshold: float = THRESHOLD,
     workspace: Workspace | None = None,
-) -> list[MeasuredLayer]:
+) -> Results[MeasuredLayer]:
     """Measures each layer, on an image or on a data set's validation images.
 
     With neither, the run's own data is used if it is at hand, and otherwise the sample photos.
@@ -83,21 +89,25 @@ def measure_redundancy(
     if images < 1:
         raise InputError(f"There must be at least one image, not {images}.")
     workspace = workspace or Workspace()
-    network = find_model(workspace, model, allow_untrained=True)
     if image is not None:
+        network, pictures = model_and_pictures(workspace, model, image, allow_untrained=True)
         source = "one image"
-        batch = network.preprocessing.pixels(upright_image(image, network))[None]
-    elif data:
-        source = workspace.data.resolve(data)
-        batch = validation_images(workspace.data.load(source), images)
+        batch = network.preprocessing.pixels(upright_image(only_picture(pictures), network))[None]
+    elif data is not None:
+        given = opened(data)
+        network = find_model(workspace, described(model, given), allow_untrained=True)
+        found = loaded(workspace, given)
+        source = workspace.data.resolve(given) if isinstance(given, Named) else found.outline.name
+        batch = validation_images(found, images)
     else:
+        network = find_model(workspace, described(model), allow_untrained=True)
         run = find_run(workspace, model)
         own = data_of(workspace, run) if run else None
         source = photos.NAME
         if run and own:  # it may have been imported again, under another name
             source = run.data_reference if own.outline.name == run.data else own.outline.name
         batch = validation_images(own, images)
-    return [
+    return Results(
         MeasuredLayer(
             **asdict(one.figures(threshold)),
             images=len(batch),
@@ -105,17 +115,9 @@ def measure_redundancy(
             trained=network.trained,
         )
         for one in correlations_of(network, batch)
-    ]
+    )
 
 
 def validation_images(data: DataSet | None, count: int = IMAGES) -> np.ndarray:
     """Returns validation images, always the same ones. Without a data set, the sample photos."""
     return data.splits["val"].sample(count).images if data else photos.photo_batch()[:count]
-
-
-def upright_image(image: ImageSource, model: Model | None = None) -> Image.Image:
-    """Reads an image. A 16-bit or float one is scaled as the model's training images were."""
-    value_range = model.preprocessing.value_range if model else None
-    if isinstance(image, Image.Image):
-        return as_shown(image, value_range)
-    return read_image(image, value_range=value_range)

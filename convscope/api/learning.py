@@ -1,8 +1,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from convscope.api.explaining import ImageSource, upright_image
+from convscope.api.inputs import upright_image
 from convscope.api.session import Session, Watch
+from convscope.data.memory.images import OneImage
 from convscope.errors import InputError
 from convscope.lessons.attempts import attempt_at, change_experiment, note
 from convscope.lessons.catalogue import find_lesson, lesson_files, shipped_outcome
@@ -63,7 +64,7 @@ def run_lesson(
     predict: int | None = None,
     seeds: int | None = None,
     kernel: Kernel | None = None,
-    image: ImageSource | None = None,
+    image: OneImage | None = None,
     watch: Watch = None,
     progress: Progress = silent,
     workspace: Workspace | None = None,

@@ -1,7 +1,9 @@
 from collections.abc import Sequence
 
+from torch import nn
+
 from convscope.analysis.winograd import TILES, Winograd, winograd
-from convscope.api.networks import load_architecture, summarise
+from convscope.api.networks import load_architecture, load_model, summarise
 from convscope.architecture import Architecture, psnc
 from convscope.architecture.schema import read_input_shape
 from convscope.workspace import Workspace
@@ -28,6 +30,8 @@ def count_winograd(
     workspace: Workspace | None = None,
 ) -> Winograd:
     """Each layer's multiplications, direct and under Winograd convolution: a calculation."""
+    if isinstance(model, nn.Module):
+        model = load_model(model, input=input)
     blueprint = find_blueprint(workspace or Workspace(), model)
     if input is not None or classes is not None:
         checked = summarise(model, input=input, classes=classes, workspace=workspace)

@@ -39,6 +39,8 @@ def summarise(
     """Shapes, parameters and MACs. No weights are allocated or downloaded."""
     if classes is not None and not 1 <= classes <= MAX_CLASSES:
         raise InputError(f"There must be from 1 to {MAX_CLASSES:,} classes, not {classes}.")
+    if isinstance(model, nn.Module):
+        model = model_of(model, input=input)  # it may take no other size
     own = find_blueprint(workspace or Workspace(), model)
     shape = own.shape if input is None else read_input_shape(input)
     return summary.summarise(own.resized(shape, classes))

@@ -1,5 +1,4 @@
-from pathlib import Path
-
+from convscope.api.inputs import Data, described, opened, reference_of
 from convscope.api.session import Session, Watch
 from convscope.data.augmentation.policy import Policy
 from convscope.data.builtin.catalogue import DEFAULT
@@ -12,7 +11,7 @@ from convscope.workspace.policies import PolicyName
 
 
 def search_policy(
-    data: str | Path = DEFAULT,
+    data: Data = DEFAULT,
     *,
     child: Name = CHILD,
     seed: int = 0,
@@ -27,8 +26,11 @@ def search_policy(
     """
     with located():
         settings = Settings.model_validate(budget)
+    workspace = workspace or Workspace()
+    given = opened(data)
+    request = PolicyRequest(described(child, given), reference_of(workspace, given), settings, seed)
     with Session(workspace, ray) as session:
-        return session.run(PolicyRequest(child, data, settings, seed), watch)[0]
+        return session.run(request, watch)[0]
 
 
 def policy_search_record(run: str | Run, *, workspace: Workspace | None = None) -> Record:

@@ -2,17 +2,18 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from convscope.api.inputs import model_and_pictures
+from convscope.data.memory.images import Images
+from convscope.display import Results
 from convscope.errors import InputError
 from convscope.files import new_file
-from convscope.inference.inputs import ImageInput, listed
+from convscope.inference.inputs import listed
 from convscope.inference.predicting import predict_files
 from convscope.inference.results import ImageResult, Prediction, writer_for
 from convscope.progress import Progress, silent
 from convscope.tasks.inference import inference_of
 from convscope.workspace import Workspace
-from convscope.workspace.lookup import Name, find_model
-
-Images = ImageInput | Iterable[ImageInput]
+from convscope.workspace.lookup import Name
 
 
 def predict(
@@ -24,14 +25,14 @@ def predict(
     out: str | Path | None = None,
     progress: Progress = silent,
     workspace: Workspace | None = None,
-) -> list[Prediction]:
+) -> Results[Prediction]:
     """Each image's class, or each of its boxes. A file that cannot be read gets an `error`.
 
-    `images` are files, folders, ZIPs, bytes or Pillow images. An image gets its `top` answers: by
-    default one class, or all boxes surer than `confidence`, which is by default 0.5. `out` names
-    a `.csv` or `.json` file to write as well.
+    `images` are files, folders, ZIPs, or whatever `to_images` reads. An image gets its `top`
+    answers: by default one class, or all boxes surer than `confidence`, which is by default 0.5.
+    `out` names a `.csv` or `.json` file to write as well.
     """
-    rows: list[Prediction] = []
+    rows = Results[Prediction]()
     predict_each(
         model,
         images,
@@ -60,10 +61,8 @@ def predict_each(
     workspace = workspace or Workspace()
     path = Path(out).expanduser() if out else None
     write = writer_for(path) if path else None
-    if isinstance(images, str | bytes) or not isinstance(images, Iterable):
-        images = [images]
-    with listed(images, workspace.takes_paths) as files:
-        network = find_model(workspace, model)
+    network, pictures = model_and_pictures(workspace, model, images)
+    with listed(pictures, workspace.takes_paths) as files:
         results = predict_files(
             network,
             files,

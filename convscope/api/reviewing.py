@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
+from convscope.api.inputs import Data, loaded, opened
 from convscope.data.dataset import DataSet
 from convscope.errors import InputError
 from convscope.inference.evaluation import LabelErrors
@@ -47,7 +47,7 @@ def find_label_errors(
 
 
 def relabel(
-    data: str | Path | Run,
+    data: Data | Run,
     labels: Mapping[str, str] | None = None,
     *,
     leave_out: Iterable[str] = (),
@@ -60,8 +60,11 @@ def relabel(
     `train image 12`. The old data set and its runs stay as they are.
     """
     workspace = workspace or Workspace()
-    run = data if isinstance(data, Run) else workspace.runs.find(str(data))
-    original = own_data(workspace, run) if run else workspace.data.load(str(data))
+    given = (workspace.runs.find(data) or data) if isinstance(data, str) else data
+    if isinstance(given, Run):
+        original = own_data(workspace, given)
+    else:
+        original = loaded(workspace, opened(given))
     labels = labels or {}
     relabelled = dict(zip(find_images(original, list(labels)), labels.values(), strict=True))
     left_out = find_images(original, [leave_out] if isinstance(leave_out, str) else [*leave_out])

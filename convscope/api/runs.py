@@ -1,6 +1,8 @@
+from convscope.display import Results
 from convscope.workspace import Run, Workspace
 
 
-def list_runs(*, workspace: Workspace | None = None) -> list[Run]:
+def list_runs(*, workspace: Workspace | None = None) -> Results[Run]:
     """The user's runs, newest first, and then those that ship."""
-    return (workspace or Workspace()).runs.all()
+    workspace = workspace or Workspace()
+    return Results(workspace.runs.all(), workspace=workspace)

@@ -1,9 +1,10 @@
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
+from convscope.api.inputs import Data, reference_of
 from convscope.api.session import Session, Watch
 from convscope.data.builtin.catalogue import DEFAULT
+from convscope.display import Results
 from convscope.jobs.kinds.search.planning import SearchRequest
 from convscope.recipe import Recipe, make_recipe
 from convscope.search.networks.ready_made import DEFAULT_SPACES
@@ -14,7 +15,7 @@ from convscope.workspace.lookup import Name
 
 def search_networks(
     model: Name,
-    data: str | Path = DEFAULT,
+    data: Data = DEFAULT,
     *,
     spaces: str | Sequence[str] = (),
     marks: str | Sequence[str] = (),
@@ -32,18 +33,19 @@ def search_networks(
     workspace = workspace or Workspace()
     spaces, marks = ([given] if isinstance(given, str) else given for given in (spaces, marks))
     spaces = spaces if spaces or marks else DEFAULT_SPACES
+    reference = reference_of(workspace, data)
     request = SearchRequest(
-        model, data, make_recipe(recipe), read_options(**options), spaces, marks
+        model, reference, make_recipe(recipe), read_options(**options), spaces, marks
     )
     with Session(workspace, ray) as session:
         (run,) = session.run(request, watch)
     return find_search(workspace, run.id)
 
 
-def list_searches(*, workspace: Workspace | None = None) -> list[Search]:
+def list_searches(*, workspace: Workspace | None = None) -> Results[Search]:
     """The user's searches, newest first, and then the example that ships."""
     workspace = workspace or Workspace()
-    return [find_search(workspace, run.id) for run in search_runs(workspace)]
+    return Results(find_search(workspace, run.id) for run in search_runs(workspace))
 
 
 def load_search(search_id: str, *, workspace: Workspace | None = None) -> Search:
@@ -60,7 +62,7 @@ def train_trial(
     ray: str | None = None,
     watch: Watch = None,
     workspace: Workspace | None = None,
-) -> list[Run]:
+) -> Results[Run]:
     """Trains a trial, by default the best, with the full budget and new seeds."""
     workspace = workspace or Workspace()
     found = find_search(workspace, search) if isinstance(search, str) else search

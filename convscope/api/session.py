@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Self
 
+from convscope.display import Results
 from convscope.jobs import timing
 from convscope.jobs.exporting import export_onnx
 from convscope.jobs.kinds.train.branches import with_their_branches
@@ -55,11 +56,12 @@ class Session:
     def resume(self, run_id: str) -> Run:
         return self.queue.resume(run_id)
 
-    def wait(self, runs: Sequence[Run], watch: Watch = None) -> list[Run]:
+    def wait(self, runs: Sequence[Run], watch: Watch = None) -> Results[Run]:
         """Returns the runs once they have ended, each followed by those that its branches make."""
-        return with_their_branches(self.queue.wait(runs, watch), self.workspace.runs.all())
+        ended = with_their_branches(self.queue.wait(runs, watch), self.workspace.runs.all())
+        return Results(ended, workspace=self.workspace)
 
-    def run(self, request: Request, watch: Watch = None) -> list[Run]:
+    def run(self, request: Request, watch: Watch = None) -> Results[Run]:
         if self.queue.workers.local:
             self.workers.warm_up()  # it imports PyTorch while the request is planned
         return self.wait(self.submit(request), watch)

@@ -1,9 +1,10 @@
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
+from convscope.api.inputs import Data, described, opened, reference_of
 from convscope.api.session import Session, Watch
 from convscope.data.builtin.catalogue import DEFAULT
+from convscope.display import Results
 from convscope.jobs.kinds.train.planning import ExtendRequest, TrainRequest
 from convscope.recipe import Recipe, make_recipe
 from convscope.workspace import Run, Workspace
@@ -13,7 +14,7 @@ from convscope.workspace.policies import with_whole_policy
 
 def train(
     models: Name | Sequence[Name],
-    data: str | Path = DEFAULT,
+    data: Data = DEFAULT,
     *,
     recipe: str | Recipe = "fast",
     seeds: int | Sequence[int] = 1,
@@ -21,7 +22,7 @@ def train(
     watch: Watch = None,
     workspace: Workspace | None = None,
     **options: Any,
-) -> list[Run]:
+) -> Results[Run]:
     """Trains every network with every seed, and returns the runs once they have ended.
 
     `options` change the recipe, as in `epochs=2.5`. `watch` is shown the runs as they go.
@@ -31,8 +32,11 @@ def train(
     names = [models] if isinstance(models, Name) else models
     chosen = make_recipe(recipe, **with_whole_policy(workspace, options))
     numbers = range(seeds) if isinstance(seeds, int) else seeds
+    given = opened(data)
+    starts = [described(name, given) for name in names]
+    request = TrainRequest(starts, reference_of(workspace, given), chosen, numbers)
     with Session(workspace, ray) as session:
-        return session.run(TrainRequest(names, data, chosen, numbers), watch)
+        return session.run(request, watch)
 
 
 def resume(
@@ -41,7 +45,7 @@ def resume(
     ray: str | None = None,
     watch: Watch = None,
     workspace: Workspace | None = None,
-) -> list[Run]:
+) -> Results[Run]:
     """Goes on with stopped, interrupted or failed runs from their checkpoints."""
     ids = [run_ids] if isinstance(run_ids, str) else run_ids
     with Session(workspace, ray) as session:

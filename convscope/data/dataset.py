@@ -16,6 +16,7 @@ from convscope.data.objects import CROWD, DIFFICULT, FLAG, present
 from convscope.data.quality import caveats
 from convscope.data.quality.duplicates import digests, find_copies
 from convscope.data.quality.report import MOST_LISTED, Report
+from convscope.display import Displayed
 from convscope.errors import InputError, first_line
 from convscope.files import new_folder
 from convscope.validation import Frozen
@@ -80,7 +81,7 @@ class Split:
 
 
 @dataclass(frozen=True, eq=False)
-class DataSet:
+class DataSet(Displayed):
     outline: Outline
     splits: Mapping[str, Split]
     report: Report = Report()  # noqa: RUF009

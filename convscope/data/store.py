@@ -195,6 +195,11 @@ class DataStore:
             lambda target: write_revision(data, relabelled, left_out, target.name, target.folder),
         )
 
+    def keep_loaded(self, data: DataSet, name: str = "") -> str:
+        """Keeps a data set that is open already, and returns the name that it got."""
+        wanted = name.strip() or data.outline.name
+        return self._keep(wanted, lambda target: data.write(target.folder, target.name))
+
     @property
     def limits(self) -> Limits:
         return USUAL_LIMITS

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from convscope.display import Displayed
 from convscope.inference.matching import ClassMatch, some_of
 from convscope.inference.selection import ALL, Selection, image_name
 from convscope.model import Model
@@ -13,7 +14,7 @@ BYTES_AN_IMAGE = 500  # beside its probabilities
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(Displayed):
     """The review's own scores and methods are its attributes too, such as `accuracy`."""
 
     selection: Selection  # the images that were scored
@@ -38,9 +39,6 @@ class Evaluation:
             raise AttributeError(name)
         scores = self.review.scores
         return scores[name] if name in scores else getattr(self.review, name)
-
-    def __repr__(self) -> str:
-        return f"<Evaluation on {self.selection.data.outline.name}: {self.review.headline}>"
 
     @property
     def images(self) -> int:
@@ -97,7 +95,7 @@ class Evaluation:
 
 
 @dataclass(frozen=True, eq=False)
-class LabelErrors:
+class LabelErrors(Displayed):
     searched: Selection
     suspects: list[Suspect]  # the likeliest first; their rows are those of `searched`
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from convscope.display import Displayed
 from convscope.errors import InputError, suggestion
 from convscope.inference.corruptions import CORRUPTIONS
 from convscope.inference.matching import ClassMatch, some_of
@@ -25,7 +26,7 @@ class Point(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Robustness:
+class Robustness(Displayed):
     data: str
     images: int
     measure: str

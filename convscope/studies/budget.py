@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from convscope.display import Displayed
 from convscope.errors import InputError
 from convscope.studies.comparison import Entry
 from convscope.studies.costs import COSTS
@@ -17,7 +18,7 @@ PREFIXES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 
 
 @dataclass(frozen=True)
-class Choice:
+class Choice(Displayed):
     within: tuple[Entry, ...]  # best first
     over: tuple[Entry, ...]
 

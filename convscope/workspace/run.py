@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
+from convscope.display import Displayed
 from convscope.errors import InputError
 from convscope.recipe import Recipe
 from convscope.tasks import TaskInfo, task_infos
@@ -70,7 +71,7 @@ class Kind(StrEnum):
         return self not in (Kind.SEARCH, Kind.POLICY)
 
 
-class Run(Frozen):
+class Run(Displayed, Frozen):
     """Beside its fields, it has an attribute for each of `score_keys`, such as `test_accuracy`."""
 
     model_config = ConfigDict(extra="allow")

@@ -94,7 +94,7 @@ def decode(
     if letterbox:
         shape = letterbox.shape or letterbox_shape(sizes, channels)
     else:
-        shape = _common_shape(sizes, channels)
+        shape = common_shape(sizes, channels)
     deep = [item for item, header in headers.items() if header.is_deep]
     value_range = target.value_range if deep else None
     if deep and not value_range:
@@ -169,7 +169,7 @@ def _headers(
             skipped.append(f"`{item.path}` cannot be read: {first_line(error)}.")
 
 
-def _common_shape(sizes: Sequence[tuple[int, int]], channels: int) -> tuple[int, int, int]:
+def common_shape(sizes: Sequence[tuple[int, int]], channels: int) -> tuple[int, int, int]:
     """Small images of one size keep it. Others become squares, of the usual area if it is small."""
     if len(set(sizes)) == 1 and max(sizes[0]) <= MAX_SIDE:
         return channels, sizes[0][1], sizes[0][0]

@@ -21,6 +21,7 @@ from convscope.explain.probing.rewiring import restructurable
 from convscope.internals.grad_cam import ablated, weighted_maps
 from convscope.model import first_output
 from convscope.progress import Progress, shared
+from convscope.sources.skeletons import seeded
 
 STOCK_ABLATION_BATCH = 32
 SMALL_BATCH = 8
@@ -59,7 +60,8 @@ def road(replay: Replay, values: np.ndarray, class_index: int, percentile: int) 
     """Returns grad-cam's combined ROAD score at one percentile, as a change in probability."""
     targets = [ClassifierOutputSoftmaxTarget(class_index)]
     measure = ROADCombined([percentile])
-    return measure(replay.input.contiguous(), values[None], targets, replay.model.logits).item()
+    with seeded():  # the library fills the removed pixels with noise
+        return measure(replay.input.contiguous(), values[None], targets, replay.model.logits).item()
 
 
 def _first_component(maps: np.ndarray) -> np.ndarray:

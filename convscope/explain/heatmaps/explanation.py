@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from PIL import Image
 
+from convscope.display import Displayed
 from convscope.errors import InputError
 from convscope.explain.heatmaps.methods import Method
 from convscope.explain.overlay import OPACITY, overlay
@@ -73,7 +74,7 @@ class Metric(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Explanation(ABC):
+class Explanation(Displayed, ABC):
     """A network's predictions for an image, with one heatmap. Each task adds its own words."""
 
     image: Image.Image

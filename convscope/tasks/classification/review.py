@@ -13,6 +13,7 @@ from torch import Tensor
 
 from convscope.data.dataset import Split
 from convscope.data.preprocessing import to_image
+from convscope.display import Displayed
 from convscope.model import Model
 from convscope.progress import Progress, silent
 from convscope.tasks.classification.features import embeddings_on, linear_head
@@ -72,7 +73,7 @@ class Calibration:
 
 
 @dataclass(frozen=True, eq=False)
-class Review:
+class Review(Displayed):
     """A classifier's predictions on labelled images. Macro averages are over `present` classes."""
 
     classes: tuple[str, ...]

@@ -8,6 +8,7 @@ import numpy as np
 
 from convscope.data.dataset import Split
 from convscope.data.objects import FLAG, SCORED
+from convscope.display import Displayed
 from convscope.model import Model
 from convscope.progress import Progress, silent
 from convscope.tasks.detection.decoding import Found
@@ -27,7 +28,7 @@ RECALL_STEPS = np.linspace(0, 1, RECALLS)
 
 
 @dataclass(frozen=True, eq=False)
-class DetectionReview:
+class DetectionReview(Displayed):
     classes: tuple[str, ...]
     split: Split
     found: list[Found]  # in pixels of the split's images
