@@ -274,8 +274,8 @@ class Model:
 
 @lru_cache(maxsize=256)
 def _skeleton_strategy(source: Source) -> skeletons.Strategy:
-    if source.architecture:  # it has been fitted on the meta device
-        return skeletons.on_meta
+    if source.architecture:  # fitting it has shown what it needs
+        return skeletons.on_cpu if fit(source.architecture).needs_values else skeletons.on_meta
     build = partial(source.build, len(source.labels))
     return skeletons.find_strategy(build, source.preprocessing.shape)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import torch
@@ -14,6 +14,7 @@ from convscope.architecture.build import build_part
 from convscope.architecture.fitting import Assembly
 from convscope.architecture.parts import Part
 from convscope.internals.torch import tensors_in
+from convscope.sources import skeletons
 from convscope.sources.skeletons import example_input
 
 WINDOW = ("kernel_size", "stride", "padding")
@@ -53,8 +54,10 @@ class Trace:
 
 @lru_cache(maxsize=4096)
 def trace_part(part: Part | Assembly) -> Trace:
-    with torch.device("meta"):
-        module = build_part(part).eval()
+    strategy = skeletons.on_cpu if part.needs_values else skeletons.on_meta
+    module = strategy(partial(build_part, part))
+    if part.needs_values:  # a module with no parameter would be given a meta input
+        module.register_parameter("_on_cpu", nn.Parameter(torch.empty(0)))
     return trace(module, part.in_shapes)
 
 
