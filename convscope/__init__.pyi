@@ -1,6 +1,5 @@
 # The public names. Editors read this file, and so does `__init__.py`.
 
-from convscope.adding.preparing import model_of as model_of
 from convscope.api.adding import add_model as add_model
 from convscope.api.adding import check_preprocessing as check_preprocessing
 from convscope.api.adding import list_models as list_models

@@ -96,7 +96,7 @@ def _side(column: Sequence[str]) -> str:
 
 
 def _row(tag: str, cells: Iterable[str], sides: Sequence[str]) -> Markup:
-    cell = Markup('<{0} style="text-align:{1}">{2}</{0}>')
+    cell = Markup('<{0} style="text-align:{1};white-space:nowrap">{2}</{0}>')
     line = Markup().join(cell.format(tag, *pair) for pair in zip(sides, cells, strict=True))
     return Markup("<tr>{}</tr>").format(line)
 

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from convscope.architecture import Architecture
+from convscope.display import Displayed
 from convscope.errors import InputError, suggestion
 from convscope.jobs.kinds.train.planning import plan_study
 from convscope.jobs.planning import Planned
@@ -30,7 +31,7 @@ LIMITS = {"max_macs": "macs", "max_params": "params", "max_latency": "pytorch"}
 
 
 @dataclass(frozen=True)
-class Search:
+class Search(Displayed):
     run: Run
     record: Record
 
