@@ -145,7 +145,7 @@ def _our_names(origin: str, name: str) -> Iterator[tuple[str, Iterable[str]]]:
 
 def _without_registering(text: str) -> str:
     """Leaves out the statements that only Convscope needs."""
-    kept = []
+    kept: list[ast.stmt] = []
     dropped: set[str] = set()
     for node in ast.parse(text).body:
         if isinstance(node, ast.ImportFrom):

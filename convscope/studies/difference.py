@@ -9,11 +9,12 @@ from convscope.usercode.trust import listing
 
 def difference_text(first: Blueprint, second: Blueprint) -> str:
     """The two descriptions as one, with `-` before lines of the first and `+` of the second."""
-    sides = [_lines(first), _lines(second)]
+    before, after = map(_lines, (first, second))
     codes = [_code(first), _code(second)]
     if all(codes) and codes[0] != codes[1]:
-        sides = [[*lines, "", *code] for lines, code in zip(sides, codes, strict=True)]
-    return "\n".join(line for line in ndiff(*sides) if line[0] != "?")
+        before += ["", *codes[0]]
+        after += ["", *codes[1]]
+    return "\n".join(line for line in ndiff(before, after) if line[0] != "?")
 
 
 def description(blueprint: Blueprint) -> str:
