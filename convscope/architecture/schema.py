@@ -27,6 +27,7 @@ from convscope.architecture.definitions import (
 from convscope.architecture.layers import Layer, find_entry, layer_data, read_layers
 from convscope.blocks import Entry
 from convscope.blocks.own import stored
+from convscope.display import Displayed
 from convscope.errors import InputError, suggestion
 from convscope.validation import FormatError, Frozen, at_format, located
 
@@ -60,7 +61,7 @@ class Output(Frozen):
     training_only: bool = False
 
 
-class Architecture(Frozen):
+class Architecture(Displayed, Frozen):
     """Describes a network. It is valid even if its shapes do not fit; `fit` says what is wrong.
 
     It holds on to the versions of the user's Python blocks that it was made with.

@@ -95,7 +95,7 @@ def register(
         paper,
         options_of(module, options or {}),
         module,
-        joins=inspect.getfullargspec(module.forward).varargs is not None,
+        joins=inspect.getfullargspec(inspect.unwrap(module.forward)).varargs is not None,
         flat=flat,
         url=url,
         place=place,

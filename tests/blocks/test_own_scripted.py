@@ -105,6 +105,20 @@ def test_a_class_in_a_function_keeps_its_closure(run_cell):
     assert of_one(lifted()) == pytest.approx(torch.e)
 
 
+def test_a_decorated_forward_is_no_join(run_cell):
+    run_cell(BLOCK.replace("    def forward", "    @torch.no_grad()\n    def forward"))
+    assert of_one(lifted()) == 3
+
+
+def test_a_block_that_cannot_travel_breaks_only_itself(run_cell):
+    run_cell("import threading\nOFFSET = threading.Lock()\n" + BLOCK)
+    assert of_one(Architecture.from_data({"layers": ["activation"]})) == 1
+    with pytest.raises(InputError, match="cannot be sent to a worker"):
+        lifted()
+    run_cell("OFFSET = 0")
+    assert of_one(lifted()) == 2
+
+
 def test_a_name_that_ships_is_refused(run_cell):
     with pytest.raises(InputError, match="`se` is taken"):
         run_cell(BLOCK.replace('"lift"', '"se"'))

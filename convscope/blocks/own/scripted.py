@@ -30,30 +30,36 @@ INSTALLED = (*sysconfig.get_paths().values(), str(Path(__file__).parents[2]))
 PICKLED = "# A pickle of compiled code, which cannot be shown.\n"
 
 Namespace = Mapping[str, Any]
-_written: dict[Entry, tuple["_Writer", Entry]] = {}
+_written: dict[Entry, tuple["_Writer", Entry | str]] = {}
 
 
 class _NoSourceError(Exception):
     """Python has kept no text for something, or the text would not mean the same on its own."""
 
 
-def as_carried(live: Entry) -> Entry:
-    """The entry, run from its own file. That is written anew once a name in it is redefined."""
+def as_carried(live: Entry) -> Entry | str:
+    """The entry, run from its own file, or why there can be none.
+
+    The file is written anew once a name in it is redefined.
+    """
     if live not in _written or _written[live][0].is_outdated():
-        _written[live] = _carry(live)
+        writer = _Writer()
+        try:
+            _written[live] = writer, _carry(live, writer)
+        except InputError as error:
+            _written[live] = writer, f"It cannot be sent to a worker. {error}"
     return _written[live][1]
 
 
-def _carry(live: Entry) -> tuple["_Writer", Entry]:
+def _carry(live: Entry, writer: "_Writer") -> Entry:
     assert live.module is not None
-    writer = _Writer()
     with suppress(_NoSourceError, InputError, SyntaxError):
         writer.bind(live.module.__name__, live.module)
         entry = writer.registered(live)
         if _constants(entry.module) == _constants(live.module):
-            return writer, entry
+            return entry
     writer.statements = [f"{PICKLED}{live.module.__name__} = {writer.pickled(live.module)}"]
-    return writer, writer.registered(live)
+    return writer.registered(live)
 
 
 class _Writer:
@@ -120,8 +126,8 @@ class _Writer:
             CopyingPickler(file).dump(value)
         except Exception as error:
             raise InputError(
-                f"The block cannot be sent to a worker: {first_line(error)}. Write it as a file "
-                "in the folder `CONVSCOPE_BLOCKS`."
+                f"Pickling fails: {first_line(error)}. Write it as a file in the folder "
+                "`CONVSCOPE_BLOCKS`."
             ) from error
         self._imports |= {"import base64", "import pickle"}
         return f"pickle.loads(base64.b64decode({base64.b64encode(file.getvalue()).decode()!r}))"
