@@ -15,6 +15,7 @@ from convscope.architecture import Architecture, fit
 from convscope.architecture.schema import MAX_SIDE
 from convscope.data.dataset import Outline
 from convscope.data.preprocessing import Preprocessing, detector_shape
+from convscope.display import Displayed
 from convscope.errors import InputError
 from convscope.sources import Source, as_source, skeletons
 from convscope.sources.protocol import numbered_labels
@@ -210,7 +211,7 @@ class Blueprint(Frozen):
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Displayed):
     """Its module is in evaluation mode and frozen, and is shared: never hook or change it."""
 
     blueprint: Blueprint
@@ -225,7 +226,8 @@ class Model:
         saved = safetensors.torch.load(weights)
         if blueprint.quantised:
             return cls.from_onnx(blueprint, saved[KEY].numpy().tobytes())
-        module = blueprint.build()
+        with skeletons.seeded():  # the first weights would use up the caller's random numbers
+            module = blueprint.build()
         module.load_state_dict({name: saved[name] for name in module.state_dict()})
         return cls(blueprint, module, trained)
 
@@ -247,7 +249,8 @@ class Model:
                 f"`{blueprint.name}` was published without a classifier, so it predicts no "
                 "classes. Fine-tune it on your data first."
             )
-        return cls(blueprint, blueprint.build(pretrained=True))
+        with skeletons.seeded():
+            return cls(blueprint, blueprint.build(pretrained=True))
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from pathlib import Path
 from convscope.api.networks import load_architecture
 from convscope.api.session import Session, Watch
 from convscope.architecture import Architecture
+from convscope.display import Results
 from convscope.errors import InputError, suggestion
 from convscope.files import write_atomically
 from convscope.jobs.timing import BusyMachine
@@ -45,7 +46,7 @@ def compare(
     controls: bool = False,
     watch: Watch = None,
     workspace: Workspace | None = None,
-) -> list[Entry]:
+) -> Results[Entry]:
     """Groups finished runs over seeds: those given, or all that compare with the newest.
 
     Against a latency, whatever has not been timed on this machine is timed first, and with
@@ -69,7 +70,7 @@ def compare(
         path = Path(out)
         content = comparison_file(workspace, entries, COSTS[cost], path.suffix.lower())
         write_atomically(path, content)
-    return entries
+    return Results(entries, cost=cost)
 
 
 def _groups(workspace: Workspace, runs: Sequence[str | Run]) -> Groups:

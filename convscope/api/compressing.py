@@ -3,8 +3,10 @@ from pathlib import Path
 from typing import Any
 
 from convscope.api.evaluating import evaluate
+from convscope.api.inputs import Data, described, opened, reference_of
 from convscope.api.session import Session, Watch
 from convscope.compress.options import make_compression
+from convscope.display import Results
 from convscope.errors import InputError
 from convscope.jobs.kinds.compress.planning import CompressRequest
 from convscope.studies.compression import Outcome, descendants, outcomes
@@ -19,7 +21,7 @@ def compress_run(
     run: Name,
     *,
     student: Name | None = None,
-    data: str | Path | None = None,
+    data: Data | None = None,
     seed: int | None = None,
     ray: str | None = None,
     watch: Watch = None,
@@ -33,9 +35,12 @@ def compress_run(
     """
     workspace = workspace or Workspace()
     asked = make_compression(**options | ({} if student is None else {"distil": True}))
-    parent = _with_data(workspace, require_run(workspace, run), data)
+    given = None if data is None else opened(data)
+    reference = None if given is None else reference_of(workspace, given)
+    parent = _with_data(workspace, require_run(workspace, described(run, given)), reference)
+    learner = None if student is None else described(student, given)
     with Session(workspace, ray) as session:
-        (child,) = session.run(CompressRequest(parent, asked, student, data, seed), watch)
+        (child,) = session.run(CompressRequest(parent, asked, learner, reference, seed), watch)
         if child.status is Status.FINISHED:
             for each in (parent, child):  # both now, so that the machine is in one state
                 with suppress(InputError):  # the run is made; its figures can be measured later
@@ -43,11 +48,11 @@ def compress_run(
         return child
 
 
-def compression_results(run: Name, *, workspace: Workspace | None = None) -> list[Outcome]:
+def compression_results(run: Name, *, workspace: Workspace | None = None) -> Results[Outcome]:
     """What has been measured of a run, and then of each that was compressed from it."""
     workspace = workspace or Workspace()
     parent = _with_data(workspace, require_run(workspace, run), None)
-    return outcomes(workspace, [parent, *descendants(workspace.runs.all(), parent)])
+    return Results(outcomes(workspace, [parent, *descendants(workspace.runs.all(), parent)]))
 
 
 def _with_data(workspace: Workspace, run: Run, data: str | Path | None) -> Run:

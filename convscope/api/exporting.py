@@ -7,6 +7,7 @@ from typing import BinaryIO
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
 
+from convscope.api.inputs import described
 from convscope.api.networks import load_architecture
 from convscope.api.session import Session
 from convscope.architecture import to_yaml
@@ -44,6 +45,7 @@ def export_files(
     out = Path(out).expanduser()
     if out.is_dir():
         raise InputError(f"`{out}` is a folder. Give the name of a file.")
+    model = described(model)
     if format == "python":
         files = _python_files(workspace, model, out)
     elif format == "onnx":

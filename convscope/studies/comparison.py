@@ -9,6 +9,7 @@ from statistics import fmean
 
 from pydantic import TypeAdapter, ValidationError
 
+from convscope.display import Displayed
 from convscope.jobs.timing import Latency, known_latencies
 from convscope.recipe import ELSEWHERE
 from convscope.studies.ready_made import Membership
@@ -20,7 +21,7 @@ Groups = Mapping[str, Sequence[Run]]  # by the label of their conditions
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Entry(Displayed):
     """One network under one set of conditions, with a run for each seed."""
 
     name: str
