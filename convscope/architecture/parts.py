@@ -17,6 +17,7 @@ from convscope.architecture.counting import (
 )
 from convscope.architecture.layers import Shape
 from convscope.blocks import Entry
+from convscope.blocks.own.views import with_any_layout
 from convscope.errors import first_line
 from convscope.units import count_text
 from convscope.usercode.running import describe
@@ -53,7 +54,8 @@ class Part:
 
 def instantiate(entry: Entry, arguments: tuple[tuple[str, Any], ...]) -> nn.Module:
     assert entry.module is not None
-    return entry.module(**dict(arguments))
+    module = entry.module(**dict(arguments))
+    return with_any_layout(module) if entry.code and entry.code.uses_view else module
 
 
 @lru_cache(maxsize=8192)

@@ -8,6 +8,7 @@ from convscope.architecture.fitting import Assembly, Step
 from convscope.architecture.layers import INPUT, split_link
 from convscope.architecture.parts import Part
 from convscope.blocks import Entry
+from convscope.blocks.own.views import with_any_layout
 from convscope.sources.block_source import gather
 from convscope.sources.own_block_source import included, pasted
 from convscope.sources.protocol import PythonCode
@@ -19,7 +20,7 @@ def architecture_code(architecture: Architecture) -> PythonCode:
     steps = fit(architecture).require().inferring
     entries = list(dict.fromkeys(_entries_in(steps)))
     shipped = gather(entry.module for entry in entries if entry.module and not entry.code)
-    code = PythonCode(*shipped, "")
+    code = PythonCode(*shipped, "", (with_any_layout,) if any(map(_uses_view, entries)) else ())
     own = [entry for entry in entries if entry.code]
     if not own:
         return _with_network(architecture, code, {})
@@ -81,7 +82,12 @@ class _Writer:
             f"{k}={v!r}" for k, v in part.arguments if v != defaults[k].default or k == "channels"
         )
         name = self.own_names[part.entry.name] if part.entry.code else block.__name__
-        return f"{name}({', '.join(given)})"
+        call = f"{name}({', '.join(given)})"
+        return f"{with_any_layout.__name__}({call})" if _uses_view(part.entry) else call
+
+
+def _uses_view(entry: Entry) -> bool:
+    return entry.code is not None and entry.code.uses_view
 
 
 def _forward(steps: Sequence[Step], ends: Sequence[str]) -> list[str]:

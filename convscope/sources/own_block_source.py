@@ -37,7 +37,7 @@ def pasted(entries: Sequence[Entry], beside: PythonCode) -> Written | None:
         for entry in entries:
             assert entry.code is not None
             paste.add(entry.code, entry.code.module, names[entry.name])
-        return paste.checked(), names
+        return paste.checked()._replace(helpers=beside.helpers), names
     except _CannotPasteError:
         return None
 
@@ -46,8 +46,8 @@ def included(entries: Sequence[Entry], beside: PythonCode) -> Written:
     """Adds the blocks' files to `beside` as text, each imported under a package of its own."""
     names = {entry.name: f"block_{number}" for number, entry in enumerate(entries, 1)}
     makers = [_maker(entry, names[entry.name]) for entry in entries]
-    code = beside._replace(definitions=[*beside.definitions, *makers], helpers=(import_carried,))
-    return code, names
+    helpers = (*beside.helpers, import_carried)
+    return beside._replace(definitions=[*beside.definitions, *makers], helpers=helpers), names
 
 
 class _Paste:

@@ -19,7 +19,7 @@ from convscope.export.python import python_source
 from convscope.model import Blueprint
 from convscope.studies.difference import difference_text
 from convscope.workspace import drafts, networks
-from tests.blocks.own import EDITED, FORWARD, GATED, NETWORK, line_of
+from tests.blocks.own import EDITED, FORWARD, GATED, NETWORK, VIEWING, line_of
 
 OTHER = GATED.replace('"gated"', '"other"')
 REGISTERS = line_of(GATED, "register(\n")
@@ -153,6 +153,7 @@ SQUASHED = GATED.replace(FORWARD, "return values * squash(gates)")
 SQUASH = "import math\nSCALE = math.e\n\ndef squash(x):\n    return (SCALE * x).sin()\n"
 PASTED = {
     "the example": {},
+    "a view": {"gated.py": VIEWING},
     "helpers": {"gated.py": SQUASH + SQUASHED},
     "a neighbour": {"gated.py": "from tools import squash\n" + SQUASHED, "tools.py": SQUASH},
     "postponed annotations": {"gated.py": "from __future__ import annotations\n" + GATED},
@@ -188,5 +189,5 @@ def test_exported_python_stands_alone(folder, case, monkeypatch):
     theirs = exported["build"]().eval()
     monkeypatch.undo()
     theirs.load_state_dict(ours.state_dict())
-    images = torch.randn(2, 3, 32, 32)
+    images = torch.randn(2, 3, 32, 32).contiguous(memory_format=torch.channels_last)
     assert torch.equal(theirs(images), ours(images))

@@ -17,7 +17,7 @@ from convscope.sharing.visitor import Visitor
 from convscope.usercode.trust import UntrustedCodeError
 from convscope.workspace import Status, Workspace
 from convscope.workspace.run_file import MANIFEST, add_run_file
-from tests.blocks.own import EDITED, FORWARD, GATED, NETWORK, line_of
+from tests.blocks.own import EDITED, FORWARD, GATED, NETWORK, VIEWING, line_of
 
 IMAGES = torch.randn(2, 3, 32, 32, generator=torch.Generator().manual_seed(0))
 
@@ -42,6 +42,7 @@ def logits(run, **where):
 
 
 def test_a_run_keeps_its_version_of_a_block(folder, train, tmp_path):
+    (folder / "gated.py").write_text(VIEWING)
     run = finished(train())
     (folder / "gated.py").write_text(EDITED)
     other = finished(train(seeds=[1]))

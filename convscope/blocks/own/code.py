@@ -36,6 +36,11 @@ class BlockCode:
         settings = (text for path, text in self.files.items() if not path.endswith(".py"))
         return _digest(sorted([*(ast.unparse(ast.parse(text)) for text in scripts), *settings]))
 
+    @cached_property
+    def uses_view(self) -> bool:
+        """Whether it may call `Tensor.view`. A pickle may, since it cannot be read."""
+        return any(word in text for text in self.files.values() for word in (".view", "pickle."))
+
     def path_of(self, module: str) -> str | None:
         stem = module.replace(".", "/")
         return next((p for p in (f"{stem}.py", f"{stem}/__init__.py") if p in self.files), None)
