@@ -19,7 +19,7 @@ from convscope.model import Model
 from convscope.usercode.trust import UntrustedCodeError
 from convscope.workspace import Run, Status
 from convscope.workspace.lookup import find_model
-from convscope.workspace.run_file import SUFFIX, run_bytes
+from convscope.workspace.run_file import SUFFIX, require_exportable, run_bytes
 
 DOWNLOAD = ":material/download:"
 UNTRUSTED = "untrusted-run-file"
@@ -40,8 +40,9 @@ def export_run(run: Run) -> None:
     with onnx:
         _describe("ONNX", "Takes any batch size. Labels and preprocessing are in its metadata.")
         _onnx(run, model, f"{stem}.onnx")
-    with whole:
+    with whole, showing_errors():
         _describe("The whole run", "Weights, recipe and curves, for another workspace to import.")
+        require_exportable(workspace(), run)
         _offer("Run file", f"{file_stem(run.name)}{SUFFIX}", partial(run_bytes, workspace(), run))
     if blueprint.reshapings or blueprint.quantised:
         st.caption(f"YAML and the figure cannot express its compression: {blueprint.history}.")

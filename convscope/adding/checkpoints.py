@@ -202,8 +202,7 @@ def _states(value: Any, place: tuple[str, ...] = ()) -> Iterator[tuple[str, Stat
 def _tensors_in(value: Any, prefix: str = "") -> Iterator[tuple[str, Saved]]:
     """The tensors of a dictionary, or the state of a module that was saved whole."""
     fields = getattr(value, "state", None)
-    is_module = isinstance(fields, dict) and "_modules" in fields
-    if is_module:
+    if isinstance(fields, dict) and "_modules" in fields:
         transient = fields.get("_non_persistent_buffers_set", ())
         transient = transient.arguments[0] if isinstance(transient, _StandIn) else transient
         buffers = {k: v for k, v in fields["_buffers"].items() if k not in transient}

@@ -63,7 +63,7 @@ def examine(network: nn.Module, shape: Shape, name: str, classes: int | None) ->
     is_fragile = bool(finder.functions & {"view", "squeeze"}) or version_of(images) != version
     return Behaviour(
         outputs,
-        head=(exact or fitting or [None])[-1],
+        head=next(reversed(exact or fitting), None),
         needs_adapting=is_fragile or not is_plain,
         squashes=logits is not scores,
         repeatable=torch.allclose(scores, again, atol=1e-5, equal_nan=True),
@@ -76,9 +76,9 @@ def takes(network: nn.Module, shape: Shape) -> bool:
     return False
 
 
-def guess_shape(network: nn.Module, name: str) -> Shape:
-    """The likeliest usual size that the network takes."""
-    for shape in _likely_shapes(network):
+def likely_shape(network: nn.Module, usual: Shape | None, name: str) -> Shape:
+    """Its `usual` size if it takes that, and else the likeliest common one that it takes."""
+    for shape in filter(None, (usual, *_likely_shapes(network))):
         if takes(network, shape):
             return shape
     first = next(_likely_shapes(network))

@@ -6,24 +6,27 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import nn
 
+from convscope.adding.examining import likely_shape
 from convscope.adding.options import AddOptions
 from convscope.errors import InputError, suggestion
 from convscope.model import Model
 from convscope.sources import as_source
 from convscope.sources.library import is_library_name
-from convscope.sources.own.adapting import plain_module, unwrapped
+from convscope.sources.own.adapting import plain_module, tensors_of, unwrapped
+from convscope.sources.own.describing import described_origin
 from convscope.sources.own.origins import AnyOrigin, CodeOrigin, LibraryOrigin, PickledOrigin
-from convscope.sources.skeletons import seeded
+from convscope.sources.own.pickling import pickled_structure
+from convscope.sources.skeletons import example_input, seeded
 from convscope.usercode.collecting import collect, defined_names, read_python
 from convscope.usercode.importing import import_carried
 from convscope.usercode.running import reporting_errors
@@ -88,7 +91,7 @@ def _from_library(name: str, options: AddOptions) -> Loaded:
     library = as_source(name)
     published = None if options.weights else Model.pretrained(library)
     outputs = len(library.labels) or 1000  # a checkpoint brings its own number
-    origin = LibraryOrigin(name=name, outputs=outputs, options=options.arguments)
+    origin = LibraryOrigin(name=name, outputs=outputs, options=cast(Any, options.arguments))
     with reporting_errors(f"`{name}` cannot be built"):
         network = _built(origin, options, seed=0)
         if published:
@@ -123,20 +126,34 @@ def _from_onnx(path: Path, options: AddOptions) -> Loaded:
 
 def _from_module(module: nn.Module, options: AddOptions) -> Loaded:
     """Works on a twin, so that the user's module is never run, moved or changed."""
-    from convscope.sources.own.pickling import class_sources, pickled_structure
-
     with reporting_errors(f"The module `{type(module).__name__}` cannot be copied"):
         module = unwrapped(module)
         origin = PickledOrigin(
             name=re.sub(r"\W", "_", type(module).__name__)[:80],
             structure=base64.b64encode(pickled_structure(module)).decode(),
-            classes=class_sources(module),
         )
         network = _built(origin, options, seed=0)
         network.load_state_dict(module.state_dict())
     config = getattr(module, "pretrained_cfg", None) or {}  # timm's networks have one
     names = {"input": "input_size", "mean": "mean", "std": "std"}
-    return Loaded(origin, network, usual={k: config[v] for k, v in names.items() if v in config})
+    usual = {key: config[name] for key, name in names.items() if name in config}
+    usual["input"] = options.input or likely_shape(network, usual.get("input"), options.name)
+    return Loaded(_as_code(module, network, usual["input"]) or origin, network, usual=usual)
+
+
+def _as_code(module: nn.Module, twin: nn.Module, shape: tuple[int, int, int]) -> CodeOrigin | None:
+    """The module as a file, if that builds one with its twin's tensors and scores."""
+    with suppress(Exception), torch.no_grad():  # whatever goes wrong, the pickle serves
+        origin = described_origin(module)
+        rebuilt = plain_module(origin.create(), shape)
+        rebuilt.load_state_dict(twin.state_dict())
+        scores = []
+        for network in (rebuilt, twin):
+            with seeded():
+                scores.append(tensors_of(network.eval()(example_input(network, shape, 2))))
+        torch.testing.assert_close(*scores)
+        return origin
+    return None
 
 
 def _built(origin: AnyOrigin, options: AddOptions, seed: int) -> nn.Module:

@@ -266,18 +266,24 @@ class _Translator:
         in_attention = self._is_in_attention(step.operator, operands, outputs[0])
         self._names.update(zip(outputs, made, strict=True))
         self.weights |= {f"{name}.{key}": torch.tensor(array) for key, array in weights.items()}
-        wiring = {"inputs": inputs, "outputs": made, "stored": stored, "opset": opset}
-        wiring["in_attention"] = in_attention
-        self._nodes.append(
-            Node(name=name, operator=step.operator, settings=step.settings, **wiring)
+        node = Node(
+            name=name,
+            operator=step.operator,
+            inputs=inputs,
+            outputs=made,
+            settings=step.settings,
+            stored=tuple(stored),
+            opset=opset,
+            in_attention=in_attention,
         )
+        self._nodes.append(node)
 
     def _is_in_attention(self, operator: str, operands: tuple[str, ...], output: str) -> bool:
         """Rows of tokens that gain a dimension are split into heads, until they lose it again."""
-        if operator == "Conv2d" or np.ndim(self._values.get(output)) < 4:
+        if operator == "Conv2d" or np.ndim(self._values.get(output, 0)) < 4:
             return False
         varying = [operand for operand in operands if operand in self._names]
-        splits = operator == "Reshape" and np.ndim(self._values.get(varying[0])) == 3
+        splits = operator == "Reshape" and np.ndim(self._values.get(varying[0], 0)) == 3
         makers = {self._names[operand].partition(":")[0] for operand in varying}
         return splits or makers <= {node.name for node in self._nodes if node.in_attention}
 

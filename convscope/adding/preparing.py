@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from convscope.adding import checkpoints, matching
-from convscope.adding.examining import Behaviour, examine, guess_shape, takes
+from convscope.adding.examining import Behaviour, examine, likely_shape, takes
 from convscope.adding.loading import Loaded, load
 from convscope.adding.options import AddOptions, Report
 from convscope.architecture.schema import MAX_CLASSES
@@ -49,7 +49,9 @@ def prepare(source: str | Path | nn.Module, options: AddOptions) -> Prepared:
     with located(), seeded():
         loaded = load(source, options)
         options = AddOptions(**loaded.known | options.model_dump(exclude_none=True))
-        shape = options.input or _usual_shape(loaded, options.name)
+        shape = options.input or likely_shape(
+            loaded.network, loaded.usual.get("input"), options.name
+        )
         if shape[0] not in (1, 3):
             raise InputError(f"Images have 1 or 3 channels, and the input is {shape_text(shape)}.")
         behaviour = examine(loaded.network, shape, options.name, len(options.labels or ()))
@@ -84,11 +86,6 @@ def prepare(source: str | Path | nn.Module, options: AddOptions) -> Prepared:
         trained=trained,
     )
     return Prepared(Model(blueprint, network, trained), report)
-
-
-def _usual_shape(loaded: Loaded, name: str) -> tuple[int, int, int]:
-    usual = loaded.usual.get("input")
-    return usual if usual and takes(loaded.network, usual) else guess_shape(loaded.network, name)
 
 
 def _preprocessing(

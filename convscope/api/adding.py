@@ -8,6 +8,7 @@ from torch import nn
 from convscope.adding.loading import CODE_NAME
 from convscope.adding.options import MAX_LABEL_BYTES, AddOptions, Report, read_labels
 from convscope.adding.preparing import prepare
+from convscope.api.inputs import Data, described, opened
 from convscope.errors import InputError
 from convscope.model import Blueprint
 from convscope.progress import Progress, silent
@@ -87,7 +88,7 @@ def add_model(
         labels = _labels_at(Path(labels).expanduser())
     weights = Path(weights).expanduser() if weights else None
     with located():
-        chosen = AddOptions(name=name.strip(), weights=weights, labels=labels, **options)
+        chosen = AddOptions(name=name.strip(), weights=weights, **options | {"labels": labels})
     added.require_free_name(workspace, chosen.name, replace)
     prepared = prepare(source, chosen)
     ready = added.Added.of(prepared.model, prepared.report)
@@ -125,7 +126,7 @@ def remove_model(name: str, *, workspace: Workspace | None = None) -> None:
 
 def check_preprocessing(
     model: Name,
-    data: str | Path,
+    data: Data,
     *,
     progress: Progress = silent,
     workspace: Workspace | None = None,
@@ -135,9 +136,10 @@ def check_preprocessing(
     from convscope.inference import preprocessing_check
 
     workspace = workspace or Workspace()
-    network = find_model(workspace, model)
+    given = opened(data)
+    network = find_model(workspace, described(model, given))
     network.blueprint.require_classifier()
-    found = load_labelled(workspace, data, network)
+    found = load_labelled(workspace, given, network)
     return preprocessing_check.check_preprocessing(network, found, progress)
 
 

@@ -7,6 +7,7 @@ import torch
 from scipy.stats import binomtest
 
 from convscope.data.dataset import DataSet, Split
+from convscope.data.memory.values import USUAL, Normalisation
 from convscope.data.preprocessing import Preprocessing
 from convscope.inference.matching import ClassMatch
 from convscope.inference.selection import Selection
@@ -16,15 +17,7 @@ from convscope.progress import Progress, silent
 IMAGES = 100
 BATCH = 20
 SIGNIFICANCE = 0.05
-USUAL = {
-    "values from 0 to 1": ((0.0,), (1.0,)),
-    "values from −1 to 1": ((0.5,), (0.5,)),
-    "values from 0 to 255": ((0.0,), (1 / 255,)),
-    "ImageNet's": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
-    "CIFAR-10's": ((0.4914, 0.4822, 0.4465), (0.2023, 0.1994, 0.201)),
-    "MNIST's": ((0.1307,), (0.3081,)),
-    "Caffe's": ((0.485, 0.458, 0.408), (1 / 255,) * 3),
-}
+CAFFE = Normalisation((0.485, 0.458, 0.408), (1 / 255,) * 3)
 
 
 @dataclass(frozen=True)
@@ -65,10 +58,11 @@ def check_preprocessing(
     own = model.preprocessing
     channels = own.shape[0]
     candidates = [("its own", own.mean, own.std, False)]
-    candidates += [(k, *v, False) for k, v in USUAL.items() if len(v[0]) in (1, channels)]
+    usual = (USUAL | {"Caffe's": CAFFE}).items()
+    candidates += [(k, *values, False) for k, values in usual if len(values.mean) in (1, channels)]
     if channels == 3:
         candidates.append(("red and blue swapped", own.mean, own.std, True))
-        candidates.append(("Caffe's, red and blue swapped", *USUAL["Caffe's"], True))
+        candidates.append(("Caffe's, red and blue swapped", *CAFFE, True))
     hits = {}
     for number, (name, mean, std, swapped) in enumerate(candidates):
         progress(number / len(candidates))

@@ -47,3 +47,8 @@ def children_of(module: nn.Module) -> dict[str, nn.Module | None]:
 def version_of(tensor: Tensor) -> int:
     """Counts the in-place changes to a tensor."""
     return tensor._version
+
+
+def own_tensors(module: nn.Module) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A module's own parameters and buffers, with those that are None, such as an absent bias."""
+    return dict(module._parameters), dict(module._buffers)

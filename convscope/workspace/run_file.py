@@ -59,12 +59,19 @@ class Manifest(Frozen):
     curve: tuple[Point, ...]
 
 
-def run_bytes(workspace: Workspace, run: Run) -> bytes:
+def require_exportable(workspace: Workspace, run: Run) -> None:
     require_finished(run)
     if run.test_score is None and run.kind is not Kind.ADDED:
         raise InputError(f"The record of `{run.id}` was lost. Export it as Python or ONNX instead.")
     for name in (BLUEPRINT, WEIGHTS):
         workspace.runs.check(run.id, name)
+    _code_in(
+        {BLUEPRINT: workspace.runs.require(run.id, BLUEPRINT)}
+    )  # refuses any that is unreadable
+
+
+def run_bytes(workspace: Workspace, run: Run) -> bytes:
+    require_exportable(workspace, run)
     manifest = Manifest(run=_portable(run), curve=workspace.runs.curve(run.id))
     content = BytesIO()
     with ZipFile(content, "w") as archive:

@@ -38,3 +38,9 @@ def test_lists_are_added_pair_by_pair():
 
 def test_the_processor_is_asked_about_bfloat16():
     assert internals.cpu_has_bfloat16() in (True, False)
+
+
+def test_a_modules_own_tensors_include_absent_ones():
+    parameters, buffers = internals.own_tensors(torch.nn.BatchNorm2d(2, affine=False))
+    assert parameters == {"weight": None, "bias": None}
+    assert list(buffers) == ["running_mean", "running_var", "num_batches_tracked"]

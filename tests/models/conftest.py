@@ -1,8 +1,8 @@
-import networks
 import pytest
 import torch
 
 from convscope.api.adding import add_model
+from tests.models import networks
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@
 
 from io import BytesIO
 
-import networks
 import numpy as np
 import pytest
+import timm
 import torch
 from PIL import Image
 from torch.nn import functional as F
@@ -24,6 +24,7 @@ from convscope.sharing.visitor import Visitor
 from convscope.workspace import Workspace
 from convscope.workspace.lookup import find_model
 from convscope.workspace.run_file import run_bytes
+from tests.models import networks
 
 PHOTO = ASSETS / "photos" / "cat.jpg"
 VALUES = {"mean": 0.1307, "std": 0.3081}
@@ -159,8 +160,6 @@ def test_a_run_files_code_runs_only_with_consent(tmp_path, command, refusal, mon
 
 
 def test_a_visitor_adds_weights_and_no_code(home, tmp_path):
-    import timm
-
     content = BytesIO()
     torch.save(timm.create_model("test_resnet", num_classes=3).state_dict(), content)
     uploads = {"best.pt": content.getvalue(), "net.py": b"raise SystemExit"}

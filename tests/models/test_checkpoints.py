@@ -1,6 +1,5 @@
 import os
 
-import networks
 import pytest
 import timm
 import torch
@@ -10,6 +9,7 @@ from torch import nn
 from convscope.api.adding import add_model
 from convscope.errors import InputError
 from convscope.workspace.lookup import find_model
+from tests.models import networks
 
 
 def added(tmp_path, content, source=f"{networks.__file__}:Viewing", **options):

@@ -1,9 +1,7 @@
 import copy
 
-import networks
 import numpy as np
 import pytest
-import savers
 import torch
 from PIL import Image
 from pytorch_grad_cam import GradCAM
@@ -18,6 +16,7 @@ from convscope.api.adding import add_model
 from convscope.explain.heatmaps.explainer import explainer_of
 from convscope.resources import ASSETS
 from convscope.workspace.lookup import find_model
+from tests.models import networks, savers
 
 PHOTO = Image.open(ASSETS / "photos" / "cat.jpg")
 # A network, how it is saved, the layer that gives its logits, and the one that is explained.

@@ -50,7 +50,7 @@ def with_new_head(network: nn.Module, head: str, outputs: int) -> nn.Module:
     else:
         new = nn.Linear(old.in_features, outputs)  # type: ignore[arg-type]
     if old.bias is None:
-        new.bias = None  # type: ignore[assignment]
+        new.bias = None
     network.set_submodule(head, new)
     return network
 

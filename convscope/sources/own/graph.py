@@ -143,8 +143,8 @@ class RuntimeOperator(Operator):
             kind = helper.np_dtype_to_tensor_dtype(array.dtype)
             inputs.append(helper.make_tensor_value_info(f"in{index}", kind, operand.shape))
         outputs = [ValueInfoProto(name=f"out{index}") for index in range(len(self.node["outputs"]))]
-        names = [[value.name for value in values] for values in (inputs, outputs)]
-        node = helper.make_node(self.node["operator"], *names)
+        reads, writes = ([value.name for value in values] for values in (inputs, outputs))
+        node = helper.make_node(self.node["operator"], reads, writes)
         node.attribute.extend(
             helper.make_attribute(*item) for item in self.node["settings"].items()
         )

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import pickle
 import pprint
+import sys
 from abc import abstractmethod
 from ast import literal_eval
 from functools import cached_property
@@ -13,7 +14,7 @@ import torch
 from pydantic import Field, JsonValue, StringConstraints, field_validator
 from torch import nn
 
-from convscope.errors import InputError
+from convscope.errors import InputError, first_line
 from convscope.sources import as_source
 from convscope.sources.library import LibrarySource, is_library_name
 from convscope.sources.own.adapting import instance_of
@@ -28,6 +29,7 @@ Identifier = Annotated[str, StringConstraints(pattern=r"^[^\W\d]\w*$", max_lengt
 FilePath = Annotated[str, StringConstraints(pattern=r"\.\w+$", max_length=500)]
 # Those that change the layers. Others, such as `checkpoint_path`, would open a server's files.
 LibraryOption = Literal["in_chans", "img_size", "global_pool", "transform_input", "width_mult"]
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 MAX_NODES = 20_000
 
 
@@ -106,15 +108,24 @@ class CodeOrigin(Origin):
 
 
 class PickledOrigin(Origin):
-    """A module that was in memory, pickled without its weights."""
+    """A module from memory that could not be written as code. It never leaves its workspace."""
 
     kind: Literal["pickle"] = "pickle"
     name: Word
     structure: str  # in base64
-    classes: str = ""  # their text, for people to read
+    python: str = PYTHON
 
     def create(self) -> nn.Module:
-        return unpickled(self.structure)
+        try:
+            if self.python != PYTHON:  # its compiled code could crash another
+                raise ValueError(f"this is Python {PYTHON}")
+            return unpickled(self.structure)
+        except Exception as error:  # a pickle may raise anything
+            raise InputError(
+                f"`{self.name}` was pickled from memory under Python {self.python}, and cannot be "
+                f"built now: {first_line(error)}. Put its class in a file, and add that with the "
+                "run's `weights.safetensors`."
+            ) from None
 
     def python_code(self) -> PythonCode:
         constant = (
@@ -128,11 +139,10 @@ class PickledOrigin(Origin):
 
     @property
     def code(self) -> Files:
-        warning = (
-            "# This network is a pickle of compiled code, which cannot be shown. What follows is\n"
-            "# its sender's account of it, and is not what runs.\n"
+        raise InputError(
+            f"`{self.name}` is kept as a pickle, which nobody can read before it runs, so no run "
+            "file may hold it. Put its class in a file and add that, or export it as ONNX."
         )
-        return {f"{self.name}.pickle": warning + self.classes}
 
 
 class LibraryOrigin(Origin):

@@ -1,14 +1,11 @@
 """A module in memory as bytes without its weights, from which any process can build its twin."""
 
-import inspect
 import sys
-import sysconfig
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from io import BytesIO
-from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -16,8 +13,8 @@ import torch
 from torch import Tensor, nn
 
 from convscope.internals.cloudpickle import CopyingPickler
+from convscope.usercode.writing import is_installed
 
-INSTALLED = (*sysconfig.get_paths().values(), str(Path(__file__).parents[2]))
 _registering = threading.Lock()  # cloudpickle has one list of modules for the process
 
 
@@ -31,16 +28,6 @@ def pickled_structure(network: nn.Module) -> bytes:
                 registered.callback(cloudpickle.unregister_pickle_by_value, module)
         _StructurePickler(file, network).dump(network)
     return file.getvalue()
-
-
-def class_sources(network: nn.Module) -> str:
-    """The text of the user's own classes, as far as Python still has it."""
-    texts = []
-    for kind in dict.fromkeys(map(type, network.modules())):
-        if _is_own(sys.modules.get(kind.__module__)):
-            with suppress(OSError, TypeError):
-                texts.append(inspect.getsource(kind))
-    return "\n\n".join(texts)
 
 
 class _StructurePickler(CopyingPickler):
@@ -75,15 +62,8 @@ def _own_modules(network: nn.Module) -> set[ModuleType]:
     while waiting:
         value = waiting.pop()
         module = value if isinstance(value, ModuleType) else sys.modules.get(value.__module__)
-        if module and module not in found and _is_own(module):
+        if module and module not in found and not is_installed(module):
             found.add(module)
-            kinds = (ModuleType, type, type(_is_own))
+            kinds = (ModuleType, type, FunctionType)
             waiting += [used for used in vars(module).values() if isinstance(used, kinds)]
     return found
-
-
-def _is_own(module: ModuleType | None) -> bool:
-    file = vars(module).get("__file__") if module else None
-    if not file:
-        return module is sys.modules["__main__"]
-    return "site-packages" not in file and not file.startswith(INSTALLED)
