@@ -17,6 +17,7 @@ import torch
 from torch import nn
 
 from convscope.adding.examining import likely_shape
+from convscope.adding.freshness import is_fresh
 from convscope.adding.options import AddOptions
 from convscope.errors import InputError, suggestion
 from convscope.model import Model
@@ -83,6 +84,8 @@ def _from_code(path: Path, name: str | None, options: AddOptions) -> Loaded:
         other = network if options.weights else _built(origin, options, seed=1)
     pairs = zip(network.named_parameters(), other.parameters(), strict=True)
     random = tuple(key for (key, one), two in pairs if not torch.equal(one, two))
+    if not (options.weights or random):  # code that sets its own seed builds the same each time
+        random = _fresh_parameters(network)
     notes = () if options.weights or random else (OWN_WEIGHTS,)
     return Loaded(origin, network, random=random, notes=notes)
 
@@ -116,9 +119,8 @@ def _from_onnx(path: Path, options: AddOptions) -> Loaded:
     notes = []
     if found.runtime_operators:
         notes.append(
-            f"ONNX Runtime runs its {', '.join(found.runtime_operators)}. Their MACs are not "
-            "counted and no gradient passes through them, so explain earlier layers with "
-            "Score-CAM or EigenCAM."
+            f"ONNX Runtime runs its {', '.join(found.runtime_operators)}. No gradient passes "
+            "through them, so explain earlier layers with Score-CAM or EigenCAM."
         )
     usual = {"input": found.shape}
     return Loaded(found.origin, found.network, known, usual, notes=tuple(notes))
@@ -138,7 +140,12 @@ def _from_module(module: nn.Module, options: AddOptions) -> Loaded:
     names = {"input": "input_size", "mean": "mean", "std": "std"}
     usual = {key: config[name] for key, name in names.items() if name in config}
     usual["input"] = options.input or likely_shape(network, usual.get("input"), options.name)
-    return Loaded(_as_code(module, network, usual["input"]) or origin, network, usual=usual)
+    as_code = _as_code(module, network, usual["input"])
+    return Loaded(as_code or origin, network, usual=usual, random=_fresh_parameters(network))
+
+
+def _fresh_parameters(network: nn.Module) -> tuple[str, ...]:
+    return tuple(dict(network.named_parameters())) if is_fresh(network) else ()
 
 
 def _as_code(module: nn.Module, twin: nn.Module, shape: tuple[int, int, int]) -> CodeOrigin | None:

@@ -12,16 +12,16 @@ import numpy as np
 import onnx
 import torch
 from google.protobuf.message import DecodeError
-from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, ValueInfoProto, helper, numpy_helper
 from onnx.checker import ValidationError
 from onnx.inliner import inline_local_functions
 from torch import Tensor, nn
 
-from convscope.adding.onnx_operators import Call, Translation, translate
+from convscope.adding.onnx_operators import FLOATS, Call, Translation, translate
 from convscope.errors import InputError, first_line
 from convscope.sources.own.adapting import tensors_of
 from convscope.sources.own.graph import GRAPH_INPUT, Graph
-from convscope.sources.own.origins import GraphOrigin, Node
+from convscope.sources.own.origins import MAX_NODES, GraphOrigin, Node
 from convscope.transforms.runtime import onnx_session
 from convscope.units import shape_text
 from convscope.validation import located
@@ -29,7 +29,7 @@ from convscope.validation import located
 Shape = tuple[int, int, int]
 USUAL_SIDE = 224
 TOLERANCE = 1e-3  # of the largest score
-RUNTIME_TOLERANCE = 0.05  # ONNX Runtime fuses quantised operators, which rounds differently
+ROUNDED_TOLERANCE = 0.05  # for quantised files, and those in half precision
 MEASURING = ("Shape", "Size")  # their results do not depend on what an image shows
 BRANCHING = ("If", "Loop", "Scan")
 STANDARD = ("", "ai.onnx")
@@ -55,18 +55,17 @@ def import_onnx(path: Path, shape: Shape | None) -> OnnxImport:
         model = _read(path)
         feed = _Feed.of(model, shape)
         images = torch.rand(2 * feed.batch, *feed.shape, generator=torch.Generator().manual_seed(0))
-        outputs = [
-            o.name for o in model.graph.output if o.type.tensor_type.elem_type == TensorProto.FLOAT
-        ]
+        outputs = [o.name for o in model.graph.output if o.type.tensor_type.elem_type in FLOATS]
         nodes = _computing(model, feed.name, outputs)
         values, expected = _run(model, feed, images, nodes, outputs)
         translator = _Translator(model, feed, nodes, values, outputs)
+        is_half = any(value.dtype == np.float16 for value in values.values())
         for batched in (True, False):
             origin = translator.origin(batched)
             network = origin.create().eval()
             network.load_state_dict(translator.weights, strict=False)
-            tolerance = RUNTIME_TOLERANCE if any(n.opset for n in origin.nodes) else TOLERANCE
-            if _agrees(network, images, expected, tolerance):
+            rounds = is_half or any(node.opset for node in origin.nodes)
+            if _agrees(network, images, expected, ROUNDED_TOLERANCE if rounds else TOLERANCE):
                 return OnnxImport(
                     origin, network, feed.shape, feed.size_is_stated, _metadata(model)
                 )
@@ -85,14 +84,15 @@ class _Feed:
     shape: Shape
     channels_last: bool
     size_is_stated: bool
+    dtype: np.dtype
 
     @classmethod
     def of(cls, model: ModelProto, given: Shape | None) -> "_Feed":
         stored = {tensor.name for tensor in model.graph.initializer}
         inputs = [value for value in model.graph.input if value.name not in stored]
         kind = inputs[0].type.tensor_type if len(inputs) == 1 else None
-        if not kind or len(kind.shape.dim) != 4 or kind.elem_type != TensorProto.FLOAT:
-            raise InputError("It must have one input, which is a batch of images in float32.")
+        if not kind or len(kind.shape.dim) != 4 or kind.elem_type not in FLOATS:
+            raise InputError("It must have one input, which is a batch of images as floats.")
         batch, *sizes = (max(0, dim.dim_value) for dim in kind.shape.dim)
         channels_last = sizes[2] in (1, 3) and sizes[0] not in (1, 3)
         stated = [sizes[2], *sizes[:2]] if channels_last else sizes
@@ -101,10 +101,12 @@ class _Feed:
         shape = (channels, height, width)
         if given not in (None, shape):
             raise InputError(f"It takes only {shape_text(shape)}. Leave the input out.")
-        return cls(inputs[0].name, batch or 1, shape, channels_last, all(stated))
+        dtype = helper.tensor_dtype_to_np_dtype(kind.elem_type)
+        return cls(inputs[0].name, batch or 1, shape, channels_last, all(stated), dtype)
 
     def array(self, images: Tensor) -> np.ndarray:
-        return (images.permute(0, 2, 3, 1) if self.channels_last else images).contiguous().numpy()
+        laid_out = images.permute(0, 2, 3, 1) if self.channels_last else images
+        return np.ascontiguousarray(laid_out.numpy(), self.dtype)
 
 
 def _read(path: Path) -> ModelProto:
@@ -118,14 +120,28 @@ def _read(path: Path) -> ModelProto:
         raise InputError("It is damaged, or is not an ONNX file.") from None
     if not model.graph.node:
         raise InputError("It is damaged, or is not an ONNX file.")
+    if len(model.graph.node) > MAX_NODES:
+        raise InputError(f"It has more than {MAX_NODES:,} nodes, which is the limit.")
     return inline_local_functions(model) if model.functions else model
+
+
+def _in_order(model: ModelProto) -> list[NodeProto]:
+    """The nodes, each after those that it reads. Some converters append theirs at the end."""
+    waiting = list(model.graph.node)
+    unmade = {name for node in waiting for name in node.output if name}
+    ordered = []
+    while waiting:
+        ready = (index for index, node in enumerate(waiting) if unmade.isdisjoint(node.input))
+        ordered.append(waiting.pop(next(ready, 0)))  # ONNX Runtime will refuse a cycle
+        unmade.difference_update(ordered[-1].output)
+    return ordered
 
 
 def _computing(model: ModelProto, images: str, outputs: list[str]) -> list[NodeProto]:
     """The nodes between the images and the outputs. All others make constants."""
     varying = {images}
     nodes = []
-    for node in model.graph.node:
+    for node in _in_order(model):
         reads_images = varying.intersection(node.input) and node.op_type not in MEASURING
         if reads_images or node.op_type in BRANCHING:  # a branch has inputs that it does not list
             varying.update(node.output)
@@ -143,7 +159,7 @@ def _computing(model: ModelProto, images: str, outputs: list[str]) -> list[NodeP
                 "Export it from before any optimisation for one runtime."
             )
     if not kept:
-        raise InputError("It gives no scores in float32.")
+        raise InputError("It gives no scores as floats.")
     return kept[::-1]
 
 
@@ -259,7 +275,9 @@ class _Translator:
         stored = []
         for position, operand in enumerate(operands):
             if operand not in self._names:
-                array = weights[f"operand{position}"] = self._values[operand]
+                array = self._values[operand]
+                array = array.astype(np.float32) if array.dtype.kind == "f" else array
+                weights[f"operand{position}"] = array
                 stored.append((position, array.dtype.name, array.shape))
         inputs = tuple(self._names[operand] for operand in operands if operand in self._names)
         made = (name, *(f"{name}:{index}" for index in range(1, len(outputs))))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
+FLOATS = (TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.DOUBLE)  # all are run in float32
 LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -258,7 +259,7 @@ def _weights(call: Call, **names: str) -> dict[str, np.ndarray]:
 RULES: dict[str, Callable[[Call], Steps]] = {
     "AveragePool": _average_pool,
     "BatchNormalization": _batch_norm,
-    "Cast": lambda c: _one("Float") if c.get("to") == TensorProto.FLOAT else [],
+    "Cast": lambda c: _one("Float") if c.get("to") in FLOATS else [],
     "Clip": lambda c: _one(
         "Hardtanh", min_val=c.get("min", -LARGEST), max_val=c.get("max", LARGEST)
     ),

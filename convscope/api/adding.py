@@ -39,6 +39,10 @@ class AddedModel:
     def of(cls, workspace: Workspace, run: Run) -> "AddedModel":
         return cls(run, blueprint_of(workspace, run), run.settings_as(Report))
 
+    def __repr__(self) -> str:
+        facts = "; ".join(f"{key} {text}" for key, text in self.facts.items())
+        return f"<AddedModel {self.run.id}: {facts}>"
+
     @property
     def facts(self) -> dict[str, str]:
         preprocessing = self.blueprint.preprocessing

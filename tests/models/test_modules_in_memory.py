@@ -56,6 +56,7 @@ def test_a_module_is_left_as_it_was(workspace):
 
 def test_a_module_is_fine_tuned_in_a_worker_and_stored_once(workspace, small_data):
     module = local_network()
+    nn.init.normal_(module.features[1].weight)  # or it would be taken for untrained
     model = model_of(module, mean=0.5, std=0.25)
     (run,) = convscope.train(model, small_data, epochs=0.1)
     assert (run.status, run.parent) == ("finished", "Local")

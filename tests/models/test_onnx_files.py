@@ -115,3 +115,21 @@ def test_what_is_no_standard_classifier_is_refused(nodes, message, tmp_path):
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), tmp_path / "bad.onnx")
     with pytest.raises(InputError, match=message):
         add_model(tmp_path / "bad.onnx", "bad")
+
+
+def test_a_quantised_file_is_counted_and_exported_again(tmp_path, workspace):
+    nodes = [
+        node("DynamicQuantizeLinear", ["x"], ["a", "scale", "zero"]),
+        node("ConvInteger", ["a", "w", "zero"], ["b"]),
+        node("Cast", ["b"], ["c"], to=TensorProto.FLOAT),
+        node("Mul", ["c", "scale"], ["d"]),
+        node("ReduceMean", ["d"], ["y"], axes=[2, 3], keepdims=0),
+    ]
+    weights = {"w": np.random.randint(0, 9, (4, 3, 3, 3), np.uint8)}
+    original = save(tmp_path / "int8.onnx", nodes, [1, 3, 8, 8], weights)
+    run = add_model(tmp_path / "int8.onnx", "int8")
+    assert run.macs == 108 * 36
+    image = random(1, 3, 8, 8)
+    exported = onnx_session(onnx_bytes(find_model(workspace, run)))
+    expected = original.run(None, {"x": image})
+    np.testing.assert_allclose(exported.run(None, {"images": image}), expected, rtol=1e-5)

@@ -5,11 +5,13 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 GRAPH_INPUT = "images"
+WEIGHT_POSITIONS = {"ConvInteger": 1, "MatMulInteger": 1, "QLinearConv": 3, "QLinearMatMul": 3}
 TORCH_LAYERS = (
     "AdaptiveAvgPool2d AdaptiveMaxPool2d AvgPool2d BatchNorm1d BatchNorm2d Conv2d ELU Flatten GELU "
     "Hardswish Hardtanh Identity LayerNorm LeakyReLU Linear LocalResponseNorm LogSoftmax MaxPool2d "
@@ -122,8 +124,10 @@ class RuntimeOperator(Operator):
 
     def compute(self, operands: list[Tensor]) -> list[Tensor]:
         model = self.as_model(operands)
+        if torch.compiler.is_exporting():
+            return self.exported(operands, [meta_tensor(output) for output in model.graph.output])
         if operands[0].is_meta:
-            return [meta_tensor(output) for output in model.graph.output]
+            return self.counted(operands, [meta_tensor(output) for output in model.graph.output])
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
@@ -133,15 +137,34 @@ class RuntimeOperator(Operator):
         arrays = {f"in{i}": operand.detach().cpu().numpy() for i, operand in enumerate(operands)}
         return [torch.from_numpy(made).to(operands[0].device) for made in session.run(None, arrays)]
 
+    def exported(self, operands: list[Tensor], results: list[Tensor]) -> Any:
+        return torch.onnx.ops.symbolic_multi_out(
+            self.node["operator"],
+            operands,
+            self.node["settings"],
+            dtypes=[result.dtype for result in results],
+            shapes=[result.shape for result in results],
+        )
+
+    def counted(self, operands: list[Tensor], results: list[Tensor]) -> list[Tensor]:
+        """Shows a counter of MACs a quantised layer's products, as one of matrices."""
+        if self.node["operator"] in WEIGHT_POSITIONS:
+            weight = operands[WEIGHT_POSITIONS[self.node["operator"]]]
+            terms = weight[0].numel() if "Conv" in self.node["operator"] else weight.shape[-2]
+            one = torch.empty(1, 1, device="meta")
+            torch.mm(one.expand(results[0].numel(), terms), one.expand(terms, 1))
+        return results
+
     def as_model(self, operands: list[Tensor]) -> Any:
         """This node alone, with the shapes of its outputs inferred."""
         from onnx import ValueInfoProto, helper, shape_inference
 
         inputs = []
         for index, operand in enumerate(operands):
-            array = torch.empty(0, dtype=operand.dtype, device="cpu").numpy()
-            kind = helper.np_dtype_to_tensor_dtype(array.dtype)
-            inputs.append(helper.make_tensor_value_info(f"in{index}", kind, operand.shape))
+            dtype = np.dtype(str(operand.dtype).removeprefix("torch."))
+            kind = helper.np_dtype_to_tensor_dtype(dtype)
+            sizes = [int(size) for size in operand.shape]
+            inputs.append(helper.make_tensor_value_info(f"in{index}", kind, sizes))
         outputs = [ValueInfoProto(name=f"out{index}") for index in range(len(self.node["outputs"]))]
         reads, writes = ([value.name for value in values] for values in (inputs, outputs))
         node = helper.make_node(self.node["operator"], reads, writes)
