@@ -13,9 +13,11 @@ from typing import Any
 
 import convscope
 from convscope.architecture import gallery
+from convscope.explore import snapshots
 from convscope.workspace import Status, Workspace
 from convscope.workspace.runs import SHIPPED
 
+WITH_SNAPSHOTS = "tiny-plain@cifar10"  # Explore opens on it; they take 1 MB
 AS_IT_COMES: dict[str, Any] = {}
 # At the scenes' own 128 px the SPPF has 4×4 cells, and the finest scale finds every object.
 ENLARGED: dict[str, Any] = {"size": 256, "epochs": 4}
@@ -38,6 +40,8 @@ def main(cifar10: str = "cifar10", *only: str) -> None:
                 record = run.model_copy(update=public | {"data": name, "data_reference": name})
                 shutil.rmtree(SHIPPED / record.id, ignore_errors=True)
                 workspace.runs.copy_out(run.id, record, SHIPPED / record.id)
+                if record.id != WITH_SNAPSHOTS:
+                    (SHIPPED / record.id / snapshots.FILE).unlink(missing_ok=True)
                 print(record.id, run.test_score, f"{run.train_seconds:.1f} s")
 
 

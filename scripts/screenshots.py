@@ -17,6 +17,16 @@ from tests.driving import chromium, serve, visit
 DOCS = Path(__file__).parents[1] / "docs" / "images"
 
 
+def take_explore(app: Any, folder: Path) -> None:
+    """Points at a cell, so that its receptive field shows."""
+    size = app.page.viewport_size
+    app.page.set_viewport_size(size | {"height": 870})
+    app.page.get_by_label("block3, channel").nth(2).hover(position={"x": 20, "y": 28})
+    app.page.wait_for_timeout(1200)
+    Image.open(BytesIO(app.page.screenshot())).save(folder / "explore.webp", quality=90)
+    app.page.set_viewport_size(size)
+
+
 def main(folder: Path) -> None:
     def take(app: Any, name: str) -> None:
         app.page.mouse.move(700, 0)
@@ -29,6 +39,7 @@ def main(folder: Path) -> None:
         chromium() as browser,
         visit(browser, server.url, height=768) as app,
     ):
+        take_explore(app.open("explore"), folder)
         card(app.open(), "block1").locator(".port").drag_to(card(app, "block3"))
         card(app.click("Add a 1×1 projection"), "block3").click()
         take(app, "build")

@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 90_000
 PHONE_WIDTH = 768
+MENUS = {"search": "Optimise", "compress": "Optimise"}
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the lightest first
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-quic")
 expect.set_options(timeout=PATIENCE_MS)
@@ -52,10 +53,10 @@ def _answers(port):
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     with sync_playwright() as playwright:
         path = next(filter(None, map(shutil.which, BROWSERS)), None)
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, *flags])
 
 
 @contextmanager
@@ -83,9 +84,9 @@ class App:
     def __init__(self, page, url):
         self.page, self.url = page, url
 
-    def open(self, name=""):
-        self.page.goto(f"{self.url}/{'' if name == 'build' else name}")
-        return self._arrive(name or "build")
+    def open(self, name="build"):
+        self.page.goto(f"{self.url}/{'' if name == 'explore' else name}")
+        return self._arrive(name)
 
     def go(self, name):
         """On a phone's width the pages are in a drawer."""
@@ -93,6 +94,9 @@ class App:
         if self.page.viewport_size["width"] < PHONE_WIDTH:
             self.page.get_by_test_id("stExpandSidebarButton").click()
             links = self.page.get_by_test_id("stSidebarNavLink")
+        elif name in MENUS:
+            self.page.get_by_test_id("stTopNavSection").filter(has_text=MENUS[name]).click()
+            links = self.page.get_by_test_id("stTopNavDropdownLink")
         links.filter(has=self.page.get_by_text(name.title(), exact=True)).click()
         return self._arrive(name)
 

@@ -59,7 +59,7 @@ class Tab:
 
     def open(self, address):
         parts = urlsplit(address)
-        self.page = parts.path.strip("/")
+        self.page = parts.path.strip("/") or ("build" if parts.query else "")  # as it is redirected
         return self._run(query_string=parts.query)
 
     def set(self, kind, label, **value):

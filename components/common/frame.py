@@ -13,10 +13,11 @@ from convscope.resources import ASSETS
 SIGNED_OUT = "This server has a new access code. Reload the page, and enter it."
 
 
-def show_page(pages: list[st.Page]) -> None:
+def show_page(sections: dict[str, list[st.Page]]) -> None:
+    """The pages under "" stand in the bar, and each other section is a menu."""
     st.set_page_config(page_icon=(ASSETS / "icon.svg").read_text(), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), size="large")
-    page = st.navigation(pages, position="top")
+    page = st.navigation(sections, position="top")
     st.set_page_config(page_title=f"{page.title} · Convscope")
     st.html(ASSETS / "style.css")
     st.html(Path(__file__).with_suffix(".css"))

@@ -24,14 +24,20 @@ DECODING_BYTES_A_PIXEL = 16
 
 
 def pick_image(chosen: Chosen | None = None) -> Picture:
+    """Shows the select box, and under it the ways to bring one's own images."""
+    picture = select_image(chosen)
+    offer_own_images(picture)
+    return picture
+
+
+def select_image(chosen: Chosen | None = None) -> Picture:
     """Opens on a test image where the network's own are at hand, and otherwise on a photo."""
     task = chosen.model.blueprint.task if chosen else None
     tests, default = (
         from_test_split(chosen.data) if chosen and chosen.data else ({}, DEFAULT_SAMPLE)
     )
     _take_uploads()
-    own = own_pictures()
-    pictures = dict(reversed(own.items())) | samples() | tests
+    pictures = dict(reversed(own_pictures().items())) | samples() | tests
     names = {key: picture.name for key, picture in pictures.items()}
     wanted, wanted_for = remembered(CHOICE, (None, None))
     # A sample photo that was chosen for another task may hold nothing that this network knows.
@@ -45,6 +51,11 @@ def pick_image(chosen: Chosen | None = None) -> Picture:
     key = st.selectbox(
         "Image", list(names), format_func=names.__getitem__, key="picture", on_change=keep
     )
+    return pictures[key]
+
+
+def offer_own_images(shown: Picture) -> None:
+    own = own_pictures()
     help = f"Your workspace keeps the latest {MOST_PHOTOS}, until you remove them."
     st.file_uploader("Your own images", SUFFIXES, True, _uploader_key(), help=help)
     for problem in st.session_state.get(PROBLEMS, ()):
@@ -52,10 +63,9 @@ def pick_image(chosen: Chosen | None = None) -> Picture:
     with st.container(horizontal=True, vertical_alignment="center"):
         camera = st.toggle("Camera", key="camera")
         if own:
-            _offer_removal(key, own)
+            _offer_removal(shown.key, own)
     if camera:
         st.camera_input("Camera", "shot", on_change=_take_shot, label_visibility="collapsed")
-    return pictures[key]
 
 
 def bring(name: str, image: Image.Image) -> None:

@@ -77,10 +77,10 @@ def test_a_session_and_its_work_belong_to_one_cookie(server):
     ann, bob = (Client(server.url).sign_in(server.code) for _ in range(2))
     hers = Tab(ann).open(Link(LESSON.replace(name="annsnet")).address(server.url))
     hers.set("button", "Save", trigger_value=True).close()
-    his = Tab(bob, resuming=hers.session).open("/")
+    his = Tab(bob, resuming=hers.session).open("/build")
     assert his.session != hers.session and b"annsnet" not in his.heard
     assert "exam" not in his.find("selectbox", "Open").options
-    again = Tab(ann, resuming=hers.session).open("/")
+    again = Tab(ann, resuming=hers.session).open("/build")
     assert again.session == hers.session and "annsnet" in again.find("selectbox", "Open").options
 
     (path := server.home / "exam.yaml").write_text(to_yaml(LESSON))
@@ -92,7 +92,7 @@ def test_a_session_and_its_work_belong_to_one_cookie(server):
     with pytest.raises(InvalidStatus):
         Tab(Client(server.url))
     server.code = Access(server.home).renew()
-    assert "new access code" in again.open("/").errors[0] and b"annsnet" not in again.heard
+    assert "new access code" in again.open("/build").errors[0] and b"annsnet" not in again.heard
     for tab in (his, again):
         tab.close()
 
@@ -100,19 +100,19 @@ def test_a_session_and_its_work_belong_to_one_cookie(server):
 def test_no_page_fails_for_a_visitor_or_shows_a_folder(server):
     tab = Tab(Client(server.url).sign_in(server.code))
     for page in PAGES:
-        assert tab.open("/" if page == "build" else f"/{page}").all("exception") == [], page
+        assert tab.open("/" if page == "explore" else f"/{page}").all("exception") == [], page
         assert str(server.home).encode() not in tab.heard
     tab.close()
 
 
 def test_a_failure_shows_no_traceback(server):
-    tab = Tab(Client(server.url).sign_in(server.code)).open("/")
+    tab = Tab(Client(server.url).sign_in(server.code)).open("/build")
     access = Access(server.home)
     own = access.visitor_id(tab.client.cookies[access.cookie_name].value)
     with closing(sqlite3.connect(server.home / VISITORS / own / DATABASE)) as connection:
         connection.execute("ALTER TABLE shelves RENAME TO gone")
         connection.execute("CREATE VIEW shelves (shelf, key, value) AS VALUES ('notices', 'a', 1)")
-    (failure,) = tab.open("/").all("exception")
+    (failure,) = tab.open("/build").all("exception")
     assert "tell the server's owner" in failure.message and not failure.stack_trace
     tab.close()
 

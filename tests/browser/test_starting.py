@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from app import PAGES
+from app import MENUS, PAGES
 from tests.driving import serve, visit
 from tests.protocol_client import Client
 
@@ -32,7 +32,7 @@ def test_a_deep_link_is_the_first_visit_to_a_fresh_server(browser, server):
     with visit(browser, server.url, scheme="dark") as app:
         app.open("learn")
         for name in PAGES:
-            assert app.page.get_by_test_id("stTopNavLink").count() == len(PAGES)
+            assert app.page.get_by_test_id("stTopNavLink").count() == len(PAGES) - len(MENUS)
             assert app.go(name).page.get_by_test_id("stAlertContentError").count() == 0
     assert_loopback_only(server)
 
