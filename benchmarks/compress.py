@@ -8,6 +8,7 @@ fashion-mini is compressed.
 
 import sys
 import time
+from math import nan
 from tempfile import TemporaryDirectory
 
 import convscope
@@ -28,9 +29,11 @@ def main() -> None:
             targets.note(f"{name}: compressing and timing", time.perf_counter() - start, "s")
             for found, who in ((parent, "parent"), (child, "result")):
                 targets.note(f"{name}: the {who}'s accuracy", found.accuracy, "%")
-                targets.note(f"{name}: the {who}'s latency", found.milliseconds, "ms")
-            targets.at_least(f"{name}: smaller", child.smaller_than(parent), 3, "×")
-            targets.at_least(f"{name}: faster in ONNX Runtime", child.faster_than(parent), 2, "×")
+                targets.note(f"{name}: the {who}'s latency", found.milliseconds or nan, "ms")
+            targets.at_least(f"{name}: smaller", child.smaller_than(parent) or 0, 3, "×")
+            targets.at_least(
+                f"{name}: faster in ONNX Runtime", child.faster_than(parent) or 0, 2, "×"
+            )
             targets.at_most(f"{name}: accuracy lost", parent.accuracy - child.accuracy, 1, "points")
     targets.exit()
 

@@ -17,6 +17,7 @@ from convscope.api.evaluating import evaluate as evaluate
 from convscope.api.evaluating import measure_robustness as measure_robustness
 from convscope.api.explaining import explain_image as explain_image
 from convscope.api.explaining import measure_redundancy as measure_redundancy
+from convscope.api.exploring import explore_image as explore_image
 from convscope.api.exporting import export_files as export_files
 from convscope.api.exporting import export_model as export_model
 from convscope.api.exporting import import_run as import_run

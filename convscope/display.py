@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, overload
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,6 +47,12 @@ class Results(Displayed, list[Item]):
     def __init__(self, items: Iterable[Item] = (), **context: Any) -> None:
         super().__init__(items)
         self.context = context
+
+    @overload
+    def __getitem__(self, which: SupportsIndex) -> Item: ...
+
+    @overload
+    def __getitem__(self, which: slice) -> "Results[Item]": ...
 
     def __getitem__(self, which: Any) -> Any:
         found = super().__getitem__(which)

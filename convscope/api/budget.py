@@ -1,10 +1,12 @@
 from collections.abc import Sequence
 
 from convscope.api.comparing import compare
+from convscope.api.inputs import run_id_of
 from convscope.errors import InputError
 from convscope.jobs.kinds.train.branches import with_their_branches
 from convscope.studies.budget import Choice, best_within, read_limit
 from convscope.workspace import Run, Workspace
+from convscope.workspace.lookup import InMemory
 
 
 def best_model(
@@ -28,8 +30,8 @@ def best_model(
         raise InputError(f"The runtime is `onnx` or `pytorch`, not `{runtime}`.")
     given = {"macs": macs, "params": params, runtime: latency}
     limits = {key: read_limit(key, limit) for key, limit in given.items() if limit is not None}
-    named = [runs] if isinstance(runs, str | Run) else runs
-    found = [workspace.runs.get(run if isinstance(run, str) else run.id) for run in named]
+    named = [runs] if isinstance(runs, str | Run | InMemory) else runs
+    found = [workspace.runs.get(run_id_of(run)) for run in named]
     candidates = with_their_branches(found, workspace.runs.all())
     cost = "macs" if latency is None else runtime
     entries = compare(candidates, cost=cost, remeasure=remeasure, workspace=workspace)

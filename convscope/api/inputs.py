@@ -25,9 +25,10 @@ from convscope.data.memory.values import TO_255, UNCHANGED, Normalisation
 from convscope.errors import InputError
 from convscope.model import Model
 from convscope.notebook.progress import ProgressBar
+from convscope.sources.own.adapting import unwrapped
 from convscope.units import shape_text
-from convscope.workspace import Workspace
-from convscope.workspace.lookup import Name, find_model
+from convscope.workspace import Run, Workspace
+from convscope.workspace.lookup import InMemory, Name, find_model
 
 Named = str | Path
 Data = Named | DataSet | HeldData
@@ -110,6 +111,15 @@ def loaded(workspace: Workspace, data: Opened) -> DataSet:
     return data.data_set() if isinstance(data, Held) else data
 
 
+def run_id_of(run: str | Run) -> str:
+    if isinstance(run, InMemory):
+        raise InputError(
+            "A model in memory has no scores yet. Give the run that `train` returns, or keep it "
+            "with `add_model`, `evaluate` that name on the same test images, and give the name."
+        )
+    return run if isinstance(run, str) else run.id
+
+
 def described(model: Name, data: Opened | None = None) -> Name:
     """A bare module as a model that is fed as `data` feeds it. Any other name stays as it is."""
     if not isinstance(model, nn.Module):
@@ -121,7 +131,7 @@ def described(model: Name, data: Opened | None = None) -> Name:
 
 def _model_fed(module: nn.Module, fed: Normalisation | None, shape: Shape | None) -> Model:
     """Plain floats prove nothing, since a photo is held that way too."""
-    name = type(module).__name__[:80]
+    name = type(unwrapped(module)).__name__[:80]
     stated = fed._asdict() if fed and fed not in (UNCHANGED, TO_255) else {}
     options = AddOptions(name=name, **stated)
     prepared = _prepared(module, options, shape)

@@ -24,6 +24,10 @@ class Sitting:
     shipped: bool  # whether the result came with the lesson
     choice: int | None  # the prediction, counted from 1
 
+    def __repr__(self) -> str:
+        found = self.finding.text if self.finding else "no result yet"
+        return f"<Sitting {self.lesson.id}: {found}>"
+
     @property
     def finding(self) -> Finding | None:
         return find(self.lesson.prediction, self.outcome) if self.outcome else None

@@ -9,7 +9,14 @@ from convscope.progress import Progress, silent
 from convscope.tasks.classification.label_errors import DIMENSIONS
 from convscope.tasks.inference import Scored
 from convscope.workspace import Run, Workspace
-from convscope.workspace.lookup import Name, data_of, find_model, require_run
+from convscope.workspace.lookup import (
+    InMemory,
+    Name,
+    data_of,
+    find_blueprint,
+    find_model,
+    require_run,
+)
 from convscope.workspace.reviews import evaluation_of, require_memory_to_score
 
 
@@ -19,7 +26,7 @@ def review_run(run: Name, *, workspace: Workspace | None = None) -> Scored:
     For a detector they are each class's average precision, and the wrong and missed boxes.
     """
     workspace = workspace or Workspace()
-    found = require_run(workspace, run)
+    found = _run_with_images(workspace, run)
     if evaluation := evaluation_of(workspace, found):
         return evaluation.review
     raise _missing_images(found)
@@ -37,7 +44,7 @@ def find_label_errors(
     All splits are searched, or a sample of `images` from them.
     """
     workspace = workspace or Workspace()
-    found = require_run(workspace, run)
+    found = _run_with_images(workspace, run)
     selection = Selection.of(own_data(workspace, found))
     if images is not None:
         selection = selection.sample(images)
@@ -75,6 +82,16 @@ def own_data(workspace: Workspace, run: Run) -> DataSet:
     if data := data_of(workspace, run):
         return data
     raise _missing_images(run)
+
+
+def _run_with_images(workspace: Workspace, name: Name) -> Run:
+    """A model in memory is refused before it would be stored."""
+    if isinstance(name, InMemory):
+        raise InputError(
+            f"`{find_blueprint(workspace, name).name}` is no run, so it has no images of its own. "
+            "Score it with `convscope.evaluate(model, data)`."
+        )
+    return require_run(workspace, name)
 
 
 def _missing_images(run: Run) -> InputError:

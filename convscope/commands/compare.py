@@ -36,7 +36,7 @@ def compare(options: Namespace) -> Result:
     from convscope.studies.costs import COSTS
     from convscope.studies.tables import rows_of
 
-    entries = convscope.compare(
+    found = convscope.compare(
         options.runs,
         cost=options.cost,
         map_kind=options.map,
@@ -45,7 +45,7 @@ def compare(options: Namespace) -> Result:
         controls=options.controls,
         watch=show_progress,
     )
-    entries = sorted(ranked(entries), key=lambda entry: entry.conditions)
+    entries = sorted(ranked(found), key=lambda entry: entry.conditions)
     cost = COSTS[options.cost]
     lines = [_table(entries, cost), *map(printable, _remarks(entries))]
     return Result(rows_of(entries, cost), "\n".join(lines))

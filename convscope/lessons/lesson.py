@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from convscope.display import Displayed
 from convscope.errors import InputError, suggestion
 from convscope.recipe import Recipe, make_recipe
 from convscope.validation import FormatError, Frozen, at_format, located
@@ -132,7 +133,7 @@ class Step(Frozen):
     run: str | None = None  # one that ships, for when the arm has no run at hand
 
 
-class Lesson(Frozen):
+class Lesson(Displayed, Frozen):
     format: int
     id: str = ""  # from the file's name
     topic: str = Field(max_length=30)

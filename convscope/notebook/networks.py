@@ -17,6 +17,7 @@ from convscope.export.figure import architecture_svg
 from convscope.model import Model
 from convscope.notebook import markup
 from convscope.notebook.view import Record, Result, View, counted, require_one_of
+from convscope.training.connections import Connections
 from convscope.units import count_text, shape_text
 
 
@@ -113,3 +114,18 @@ class WinogradView(View[Winograd]):
     def parts(self) -> Iterator[Markup]:
         yield from super().parts()
         yield markup.note(CAVEAT)
+
+
+class ConnectionsView(View[Connections]):
+    kind = "Connections of"
+
+    @property
+    def title(self) -> str:
+        return counted(len(self.result.layers), "learned layer")
+
+    def records(self) -> list[Record]:
+        return [
+            {"layer": layer.name, "groups": len(layer.groups), "inputs": layer.inputs}
+            | {"share_kept": float(layer.kept().mean())}
+            for layer in self.result.layers
+        ]

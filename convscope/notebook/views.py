@@ -11,16 +11,19 @@ from convscope.explain.heatmaps.explanation import Explanation
 from convscope.inference.evaluation import Evaluation, LabelErrors
 from convscope.inference.results import Prediction
 from convscope.inference.robustness import Robustness
+from convscope.lessons.lesson import Lesson
 from convscope.model import Model
-from convscope.notebook import data, explanations, networks, runs, scores
+from convscope.notebook import data, experiments, explanations, networks, runs, scores
 from convscope.notebook.view import ListView, Record, View
 from convscope.studies.arms import ArmResult
 from convscope.studies.budget import Choice
 from convscope.studies.comparison import Entry
 from convscope.studies.compression import Outcome
+from convscope.studies.ready_made import Study
 from convscope.studies.searches import Search
 from convscope.tasks.classification.review import Review
 from convscope.tasks.detection.review import DetectionReview
+from convscope.training.connections import Connections
 from convscope.workspace import Run
 
 VIEWS: dict[type, type[View[Any]]] = {
@@ -28,6 +31,9 @@ VIEWS: dict[type, type[View[Any]]] = {
     Model: networks.ModelView,
     Summary: networks.SummaryView,
     Winograd: networks.WinogradView,
+    Connections: networks.ConnectionsView,
+    Lesson: experiments.LessonView,
+    Study: experiments.StudyView,
     DataSet: data.DataView,
     Run: runs.RunView,
     Entry: runs.EntryView,

@@ -18,6 +18,7 @@ from convscope.architecture import Architecture, edits, gallery
 from convscope.architecture.layers import find_entry
 from convscope.architecture.yaml_reader import MAX_BYTES, read_yaml
 from convscope.data.builtin.catalogue import DEFAULT
+from convscope.display import Displayed
 from convscope.errors import InputError, suggestion
 from convscope.recipe import make_recipe
 from convscope.resources import ASSETS
@@ -107,7 +108,7 @@ class Arm(Frozen):
         return options
 
 
-class Study(Frozen):
+class Study(Displayed, Frozen):
     format: Literal[1] = 1
     title: str = Field(min_length=1, max_length=120)
     about: str = ""

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from convscope.display import Displayed
 from convscope.errors import InputError
 from convscope.validation import Frozen
 
@@ -51,7 +52,7 @@ class LayerConnections(Frozen):
         return self.model_copy(update={"groups": tuple("".join(map(str, row)) for row in rows)})
 
 
-class Connections(Frozen):
+class Connections(Displayed, Frozen):
     format: Literal[1] = 1
     inherited: bool = False  # they were learned by an earlier run, and did not change in this one
     layers: tuple[LayerConnections, ...] = Field(min_length=1)

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 from uuid import uuid4
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, model_validator
@@ -122,6 +122,10 @@ class Run(Displayed, Frozen):
         if data.get("task", "classification") not in list(task_infos()):
             raise InputError("The task is not one that this Convscope knows. Upgrade it.")
         return dict.fromkeys(score_keys()) | data
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, score: str) -> Any: ...
 
     @property
     def task_info(self) -> TaskInfo:

@@ -9,6 +9,7 @@ from PIL import Image
 from torch.utils.data import (
     ConcatDataset,
     DataLoader,
+    Dataset,
     Subset,
     SubsetRandomSampler,
     TensorDataset,
@@ -81,6 +82,7 @@ def test_every_form_gives_the_same_data(labelled):
         ([Image.fromarray(image) for image in images], labels.tolist()),
         (images, np.eye(len(classes))[labels]),
         {"images": images, "labels": labels},
+        list(zip(images, labels, strict=True)),
         tensors,
         DataLoader(tensors, 7, shuffle=True),
         ConcatDataset([Subset(tensors, range(100)), Subset(tensors, range(100, 300))]),
@@ -100,6 +102,32 @@ def test_given_splits_are_kept(labelled):
     assert data.counts == {"train": 200, "val": 50, "test": 50}
     assert np.array_equal(data.splits["test"].images, images[250:])
     assert data.classes == classes
+
+
+def test_a_pair_of_data_sets_is_for_training_and_testing(labelled):
+    images, labels, _ = labelled
+    pairs = (images[:250], labels[:250]), (images[250:], labels[250:])
+    tensors = tuple(TensorDataset(as_tensor(x), torch.from_numpy(y)) for x, y in pairs)
+    for given in (pairs, tensors):
+        assert np.array_equal(load_data(given).splits["test"].images, images[250:])
+
+
+def test_a_data_set_may_call_its_transform_anything(labelled):
+    images, labels, classes = labelled
+
+    class Mine(Dataset):
+        def __init__(self):
+            self.steps = TRANSFORMS["classic"]
+
+        def __len__(self):
+            return len(images)
+
+        def __getitem__(self, index):
+            return {"image": self.steps(Image.fromarray(images[index])), "label": labels[index]}
+
+    data = load_data(Mine(), classes=classes)
+    assert contents(data) == expected(*labelled)
+    assert "RandomCrop, ColorJitter and RandomErasing left to the recipe" in data.report.reading
 
 
 def test_a_normalisation_of_ones_own_must_be_stated(labelled):

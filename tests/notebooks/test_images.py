@@ -9,6 +9,7 @@ from torchvision.transforms.functional import normalize, resize
 
 import convscope
 from convscope import InputError, to_images
+from convscope.model import Model
 from tests.notebooks.conftest import as_tensor
 
 IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
@@ -98,3 +99,13 @@ def test_a_model_answers_alike_for_files_tensors_and_its_own_input():
     assert np.array_equal(*maps)
     with pytest.raises(InputError, match="one image, not 2"):
         convscope.explain_image(MODEL, COLOUR)
+
+
+def test_deep_values_are_scaled_as_the_models_files_were(tmp_path):
+    own = convscope.load_model("tiny-plain@fashion-mini")
+    ranged = own.preprocessing.model_copy(update={"value_range": (-1000, 400)})
+    model = Model(own.blueprint.replace(preprocessing=ranged), own.module)
+    scan = GREY[0].astype(np.float32) * 5 - 900
+    Image.fromarray(scan).save(file := tmp_path / "scan.tif")
+    answers = convscope.predict(model, [file, scan, scan.astype(np.int32)])
+    assert len({(row.label, round(row.probability, 4)) for row in answers}) == 1

@@ -23,11 +23,11 @@ WHITE_IN_16_BITS = 65535
 
 @dataclass(frozen=True)
 class Pixels:
-    array: np.ndarray  # N × H × W × C, of 8 or 16 bits
+    array: np.ndarray  # N × H × W × C, of 8 bits or more
     normalisation: Normalisation | None  # that of the floats which they were read from
 
     def images(self, value_range: tuple[float, float] | None = None) -> Iterator[Image.Image]:
-        """`value_range` is black and white, if the pixels have 16 bits."""
+        """`value_range` is black and white, if the pixels have more than 8 bits."""
         for pixels in self.array:
             if pixels.dtype != np.uint8:
                 levels = np.interp(pixels, value_range or (0, WHITE_IN_16_BITS), (0, 255))
@@ -64,6 +64,8 @@ def read_pixels(
     array = array.reshape(*array.shape, *[1] * len(missing)).transpose(*map(axes.index, "NHWC"))
     if array.shape[1] * array.shape[2] > MAX_PIXELS:
         raise InputError(f"{name} is past the limit of {MAX_PIXELS / 10**6:.3g} megapixels.")
+    if model and not isinstance(given, torch.Tensor) and _is_deep(array, model.value_range):
+        return Pixels(array, None)
     if array.dtype.kind != "f":
         return Pixels(values.whole_pixels(array, name), None)
     likely = [Normalisation(model.mean, model.std)] if model else []
@@ -79,6 +81,14 @@ def named_layout(layout: str | None, usual: Sequence[str] = (*SINGLE, *BATCH)) -
         raise InputError(f"The layout is one of {', '.join((*SINGLE, *BATCH))}, not `{layout}`.")
     single = layout.upper().removeprefix("N")
     return [one for one in (single, f"N{single}") if one in usual]
+
+
+def _is_deep(array: np.ndarray, value_range: tuple[float, float] | None) -> bool:
+    """Whether it holds the values of 16-bit or float files, such as a model has learned from."""
+    if value_range is None or array.dtype in (np.uint8, bool):
+        return False
+    black, white = value_range
+    return 0 <= black < white <= 1 or not 0 <= array.min() <= array.max() <= 1
 
 
 def _layout(shape: tuple[int, ...], name: str, allowed: Sequence[str], channels: int | None) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import psutil
@@ -21,7 +21,7 @@ from convscope.data.importers.npz import Arrays
 from convscope.data.importers.target import Target
 from convscope.data.memory.arrays import BATCH, SINGLE, is_array, named_layout, read_pixels
 from convscope.data.memory.images import ImageReader, Picture
-from convscope.data.memory.torch_data import PlainData, TorchData
+from convscope.data.memory.torch_data import ARRAYS, PlainData, TorchData
 from convscope.data.memory.values import TO_255, UNCHANGED, Normalisation, as_array
 from convscope.data.reading import listing
 from convscope.errors import InputError
@@ -60,7 +60,7 @@ class Held:
         normalisation: Normalisation | None = None,
         progress: Progress = silent,
     ) -> "Held":
-        parts = dict(given) if isinstance(given, Mapping) else {"train": given}
+        parts = _named_parts(given)
         listed = parts.pop("classes", ())
         splits = _by_split(parts)
         read = {
@@ -120,9 +120,29 @@ class _ReadSplit:
     labels: np.ndarray
     normalisation: Normalisation | None
     shape: tuple[int, int, int] | None
-    name: str = "arrays"
+    name: str = ARRAYS
     classes: tuple[str, ...] = ()
     left_out: Sequence[str] = ()
+
+
+def _named_parts(given: HeldData) -> dict[str, Any]:
+    """Two data sets in a pair are the training and the test split, as Keras returns them."""
+    if isinstance(given, Mapping):
+        return dict(given)
+    if _is_pair(given) and all(isinstance(p, TorchData) or _is_batch_pair(p) for p in given):
+        return dict(zip(("train", "test"), given, strict=True))
+    return {"train": given}
+
+
+def _is_pair(given: object) -> TypeGuard[Sequence[Any]]:
+    return isinstance(given, tuple | list) and len(given) == 2
+
+
+def _is_batch_pair(given: object) -> bool:
+    """Whether it is images and their labels, and not two images, or one image and its label."""
+    if not _is_pair(given) or not all(map(is_array, given)):
+        return False
+    return 0 < np.ndim(given[1]) < np.ndim(given[0])
 
 
 def _by_split(parts: Mapping[str, Any]) -> dict[str, Labelled]:
@@ -145,9 +165,10 @@ def _read_split(
     given: Labelled, layout: str | None, stated: Normalisation | None, progress: Progress
 ) -> _ReadSplit:
     reader = ImageReader(named_layout(layout, SINGLE), stated)
-    if isinstance(given, TorchData):
+    is_items = isinstance(given, list) and len(given) > 2 and _is_pair(given[0])
+    if isinstance(given, TorchData) or is_items:
         return _read_dataset(PlainData.of(given), reader, progress)
-    if not isinstance(given, tuple | list) or len(given) != 2 or isinstance(given[0], Picture):
+    if not _is_pair(given) or isinstance(given[0], Picture):
         raise InputError(f"That `{type(given).__name__}` is not a data set. {FORMS}")
     images, labels = given
     if not is_array(images):

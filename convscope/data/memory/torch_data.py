@@ -23,6 +23,7 @@ AUGMENTATIONS = {
 }
 IMAGE_KEYS = ("image", "img", "pixel_values", "x")
 LABEL_KEYS = ("label", "labels", "target", "y")
+ARRAYS = "arrays"  # the name of data that has no class of its own
 TRIES = 8  # a random flip goes unseen once in 128 times
 
 
@@ -37,7 +38,7 @@ class PlainData:
     dataset: Any = None
 
     @classmethod
-    def of(cls, given: TorchData) -> "PlainData":
+    def of(cls, given: TorchData | Sequence[Any]) -> "PlainData":
         plain = cls()
         plain.dataset = plain._copied(_without_loader(given))
         if isinstance(plain.dataset, IterableDataset) or not hasattr(plain.dataset, "__len__"):
@@ -61,7 +62,8 @@ class PlainData:
             if image is None:
                 raise InputError(f"The items of `{self.name}` need the keys `image` and `label`.")
             return image, label
-        return (*item, None)[:2] if isinstance(item, tuple | list) else (item, None)
+        image, label, *_ = (*item, None) if isinstance(item, tuple | list) else (item, None)
+        return image, label
 
     def _require_repeatable(self) -> None:
         with _random_state_kept():
@@ -89,16 +91,19 @@ class PlainData:
         classes = tuple(str(name[0] if isinstance(name, tuple) else name) for name in names)
         if self.name and classes != self.classes:
             raise InputError("The parts of that `ConcatDataset` have different classes.")
-        self.name = self.name or type(dataset).__name__
+        self.name = self.name or (
+            type(dataset).__name__ if isinstance(dataset, Dataset) else ARRAYS
+        )
         self.classes = classes
-        if vars(dataset).get("transform") is not None:
-            steps = list(self._kept_steps(dataset.transform))
-            if steps != list(_steps(dataset.transform)):
-                dataset.transform = _Chain(steps)
+        for name, transform in list(getattr(dataset, "__dict__", {}).items()):
+            if name != "target_transform" and _is_torchvisions(transform):
+                steps = list(self._kept_steps(transform))
+                if steps != list(_steps(transform)):
+                    setattr(dataset, name, _Chain(steps))
 
     def _kept_steps(self, transform: Any) -> Iterator[Any]:
         for step in _steps(transform):
-            kind = type(step).__name__ if type(step).__module__.startswith("torchvision") else ""
+            kind = type(step).__name__ if _is_torchvisions(step) else ""
             if kind == "Normalize":
                 self.normalisation = Normalisation.of(step.mean, step.std)
             elif kind.startswith("Rand") or kind in AUGMENTATIONS:
@@ -117,11 +122,16 @@ class _Chain:
         return image
 
 
+def _is_torchvisions(transform: object) -> bool:
+    if isinstance(transform, torch.nn.Sequential):
+        return any(map(_is_torchvisions, transform))
+    return type(transform).__module__.startswith("torchvision.transforms")
+
+
 def _steps(transform: Any) -> Iterator[Any]:
-    kind = type(transform)
     if isinstance(transform, torch.nn.Sequential):
         parts = list(transform)
-    elif kind.__name__ == "Compose" and kind.__module__.startswith("torchvision"):
+    elif type(transform).__name__ == "Compose" and _is_torchvisions(transform):
         parts = transform.transforms
     else:
         yield transform
@@ -130,7 +140,7 @@ def _steps(transform: Any) -> Iterator[Any]:
         yield from _steps(part)
 
 
-def _without_loader(given: TorchData) -> Dataset:
+def _without_loader(given: TorchData | Sequence[Any]) -> Dataset | Sequence[Any]:
     if not isinstance(given, DataLoader):
         return given
     sampler = getattr(given.batch_sampler, "sampler", given.batch_sampler or given.sampler)
