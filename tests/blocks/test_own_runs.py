@@ -10,9 +10,12 @@ import torch
 from PIL import Image
 
 import convscope
+from convscope.api.requests import TrainRequest
+from convscope.api.session import Session
 from convscope.blocks.own.stored import KEY
 from convscope.errors import InputError
 from convscope.quota import Quota
+from convscope.recipe import make_recipe
 from convscope.sharing.visitor import Visitor
 from convscope.usercode.trust import UntrustedCodeError
 from convscope.workspace import Status, Workspace
@@ -59,6 +62,19 @@ def test_a_run_keeps_its_version_of_a_block(folder, train, tmp_path):
         path = convscope.export_model(each, "python", tmp_path / f"{each.id}.py")
         assert FORWARD in path.read_text("utf-8")
         assert torch.allclose(runpy.run_path(str(path))["load"]()(IMAGES), logits(each), atol=1e-5)
+
+
+def test_a_stopped_run_resumes_without_its_blocks_file(folder, workspace, small_data):
+    request = TrainRequest(
+        [convscope.from_yaml(NETWORK)], small_data, make_recipe("fast", epochs=2), [0]
+    )
+    with Session(workspace) as session:
+        (run,) = session.submit(request)
+        workspace.runs.stop(run.id)
+        (run,) = session.wait([run])
+    assert run.status is Status.STOPPED
+    (folder / "gated.py").unlink()
+    assert finished(convscope.resume(run.id)[0]).structure == run.structure
 
 
 def test_a_scripts_block_reaches_the_warm_worker_in_each_version(train, tmp_path):
