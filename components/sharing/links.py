@@ -20,7 +20,7 @@ from convscope.launcher import is_loopback
 from convscope.workspace.lookup import blueprint_of
 from convscope.workspace.run import Kind
 
-ABOUT_A_RUN = ("compare", "features", "explain", "compress")
+ABOUT_A_RUN = ("explore", "compare", "features", "explain", "compress")
 POPOVER = "share"
 PASTED = "pasted-link"
 
@@ -77,7 +77,8 @@ def _open(network: Architecture, page: str) -> str:
         remember(RUN, trained)
         follow_run(page)
         return outcome
-    remember("features-model", [DRAFT, remembered(RUN)])
+    for untrained in ("explore", "features"):
+        remember(f"{untrained}-model", [DRAFT, remembered(RUN)])
     return f"{outcome} A link holds no weights, so train it to see its results here."
 
 

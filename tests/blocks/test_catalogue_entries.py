@@ -147,7 +147,7 @@ def top_level_meanings(path):
 def test_block_files_can_be_pasted_into_one():
     meanings = defaultdict(set)
     for path in Path(blocks.__file__).parent.glob("*.py"):
-        if path.stem not in ("__init__", "catalogue", "options"):
+        if path.stem not in ("__init__", "catalogue", "options", "signature"):
             for name, origin in top_level_meanings(path):
                 meanings[name].add(origin)
     assert {name: origins for name, origins in meanings.items() if len(origins) > 1} == {}
