@@ -1,10 +1,13 @@
 """torchinfo's table of nested modules, with our MACs in place of its mult-adds."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 import torchinfo
+from torch import nn
+from torch.nn.utils import prune
 
 from convscope.analysis.calls import module_calls
 from convscope.architecture import Shape
@@ -34,6 +37,7 @@ def layer_table(blueprint: Blueprint, depth: int) -> list[Row]:
 def _all_rows(blueprint: Blueprint) -> tuple[Row, ...]:
     calls = module_calls(blueprint)
     network = blueprint.skeleton()
+    _remove_masks(network)
     names = {module: name for name, module in network.named_modules()}
     inputs = [example_input(network, blueprint.shape)]
     statistics = torchinfo.summary(network, input_data=inputs, depth=MAX_DEPTH, verbose=0)
@@ -57,3 +61,12 @@ def _all_rows(blueprint: Blueprint) -> tuple[Row, ...]:
             rows.append(Row(name, info.class_name, info.depth, shape, sides, params, macs))
         seen[name] += 1
     return tuple(rows)
+
+
+def _remove_masks(network: nn.Module) -> None:
+    """torchinfo adds up the masks of `torch.nn.utils.prune`, which a skeleton has no values for."""
+    for name, _ in list(network.named_buffers()):
+        path, _dot, tensor = name.rpartition(".")
+        if tensor.endswith("_mask"):
+            with suppress(ValueError):  # it is another kind of mask
+                prune.remove(network.get_submodule(path), tensor.removesuffix("_mask"))

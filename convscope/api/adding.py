@@ -92,7 +92,8 @@ def add_model(
         labels = _labels_at(Path(labels).expanduser())
     weights = Path(weights).expanduser() if weights else None
     with located():
-        chosen = AddOptions(name=name.strip(), weights=weights, **options | {"labels": labels})
+        named = {"name": name.strip(), "weights": weights, "labels": labels}
+        chosen = AddOptions.model_validate(options | named)
     added.require_free_name(workspace, chosen.name, replace)
     prepared = prepare(source, chosen)
     ready = added.Added.of(prepared.model, prepared.report)

@@ -11,6 +11,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from convscope.explain.probing.rewiring import restructurable, rewired
 from convscope.internals.onednn import PackedConv2d, can_pack
+from convscope.internals.torch import is_plain
 from convscope.model import Model, first_output
 from convscope.tasks.inference import LEAST_A_BATCH
 
@@ -100,8 +101,8 @@ def _trace(module: nn.Module, probe: Tensor) -> _Trace:
 
     detours = {}
     for name, layer in module.named_modules():
-        if type(layer) is nn.Conv2d:
+        if is_plain(layer, nn.Conv2d):
             detours[name] = partial(convolve, name)
-        elif type(layer) is nn.BatchNorm2d and layer.track_running_stats:
+        elif is_plain(layer, nn.BatchNorm2d) and layer.track_running_stats:
             detours[name] = partial(normalise, name)
     return _Trace(shapes, norms, rewired(module, detours)(probe))

@@ -1,11 +1,14 @@
 """PyTorch's private names."""
 
-from typing import Any
+from typing import Any, TypeGuard, TypeVar
 
 import torch
 from torch import Tensor, nn
 from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode
 from torch.utils._pytree import tree_leaves
+
+Layer = TypeVar("Layer", bound=nn.Module)
+FORWARD_HOOKS = ("_forward_pre_hooks", "_forward_hooks")
 
 
 def tensors_in(nested: Any) -> list[Tensor]:
@@ -52,3 +55,13 @@ def version_of(tensor: Tensor) -> int:
 def own_tensors(module: nn.Module) -> tuple[dict[str, Any], dict[str, Any]]:
     """A module's own parameters and buffers, with those that are None, such as an absent bias."""
     return dict(module._parameters), dict(module._buffers)
+
+
+def is_plain(module: nn.Module | None, kind: type[Layer]) -> TypeGuard[Layer]:
+    """Whether it computes just what `kind` does. A parametrisation gives it another class."""
+    return type(module) is kind and not any(vars(module)[table] for table in FORWARD_HOOKS)
+
+
+def drop_forward_hooks(view: nn.Module) -> None:
+    """Takes the hooks from a shallow copy. The original keeps its own."""
+    vars(view).update({table: {} for table in FORWARD_HOOKS})

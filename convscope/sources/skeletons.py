@@ -65,7 +65,8 @@ def seeded(seed: int = 0) -> Iterator[None]:
 
 
 def _is_about_meta(error: Exception) -> bool:
-    return isinstance(error, NotImplementedError) or "meta" in str(error).lower()
+    cause = error.__cause__ or error
+    return isinstance(cause, NotImplementedError) or "meta" in f"{error} {cause}".lower()
 
 
 class _MetaWeights(TorchFunctionMode):

@@ -44,3 +44,14 @@ def test_a_modules_own_tensors_include_absent_ones():
     parameters, buffers = internals.own_tensors(torch.nn.BatchNorm2d(2, affine=False))
     assert parameters == {"weight": None, "bias": None}
     assert list(buffers) == ["running_mean", "running_var", "num_batches_tracked"]
+
+
+def test_hooks_are_seen_and_can_be_dropped_from_a_copy():
+    layer = torch.nn.ReLU()
+    assert internals.is_plain(layer, torch.nn.ReLU)
+    layer.register_forward_pre_hook(lambda _, x: x[0] + 1)
+    layer.register_forward_hook(lambda _, x, y: 2 * y)
+    view = internals.shallow_copy(layer)
+    internals.drop_forward_hooks(view)
+    assert not internals.is_plain(layer, torch.nn.ReLU)
+    assert (layer(torch.ones(1)), view(torch.ones(1))) == (4, 1)

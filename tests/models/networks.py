@@ -1,10 +1,12 @@
 """Classifiers in the styles that tutorials use. Tests add them from this file."""
 
+import warnings
 from collections import OrderedDict
 
 import torch
 import torch.nn.functional as F
 from torch import nn
+from torch.nn.utils import prune
 
 
 class Digits(nn.Module):
@@ -172,3 +174,24 @@ class Attending(nn.Module):
         cells = self.features(x).flatten(2).transpose(1, 2)
         token = self.token.expand(x.shape[0], -1, -1)
         return self.head(self.attention(token, cells, cells)[0][:, 0])
+
+
+class Standardised(nn.Conv2d):
+    def forward(self, x):
+        return F.conv2d(x, self.weight - self.weight.mean((1, 2, 3), keepdim=True), self.bias)
+
+
+def reparametrised():
+    """No convolution here computes what its `weight` alone would say."""
+    hooked = nn.Conv2d(6, 6, 3)
+    hooked.register_forward_hook(lambda layer, inputs, output: output - 0.1)
+    with warnings.catch_warnings(action="ignore"):
+        convolutions = [
+            nn.utils.weight_norm(nn.Conv2d(3, 6, 3)),
+            nn.utils.parametrizations.spectral_norm(nn.Conv2d(6, 6, 3)),
+            prune.l1_unstructured(nn.Conv2d(6, 6, 3), "weight", 0.5),
+            Standardised(6, 6, 3),
+            hooked,
+        ]
+    layers = (layer for conv in convolutions for layer in (conv, nn.BatchNorm2d(6), nn.ReLU()))
+    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(6, 10))

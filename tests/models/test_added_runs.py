@@ -22,6 +22,7 @@ from convscope.quota import Quota
 from convscope.resources import ASSETS
 from convscope.sharing.visitor import Visitor
 from convscope.workspace import Workspace
+from convscope.workspace.database import DATABASE
 from convscope.workspace.lookup import find_model
 from convscope.workspace.run_file import run_bytes
 from tests.models import networks
@@ -179,3 +180,9 @@ def test_a_visitor_adds_weights_and_no_code(home, tmp_path):
         assert session.workspace.runs.find("mine") is None
         with pytest.raises(InputError, match="quota"):
             adding.add_uploaded(session, "timm:test_resnet", options, uploads)
+
+
+def test_it_outlives_a_lost_database(add, home):
+    run, _ = add("Viewing")
+    (home / DATABASE).write_bytes(b"")
+    assert Workspace(home).runs.get("mine") == run

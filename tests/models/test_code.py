@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 from textwrap import dedent
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -145,3 +146,20 @@ def test_the_exported_file_needs_neither_the_code_nor_convscope(tmp_path, comman
         [sys.executable, "-I", tmp_path / "mine.py", photo], text=True
     )
     assert f"{expected['label']} ({expected['probability']:.1%})" in printed
+
+
+def test_a_package_that_has_gone_is_named(tmp_path, workspace, monkeypatch):
+    lazily = "def width():\n    import installed_sizes\n    return installed_sizes.WIDTH"
+    write(tmp_path, {"project/net.py": NET.format(imports=lazily, width="width()")})
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "installed_sizes", SimpleNamespace(WIDTH=4))
+        add_model(f"{tmp_path}/project/net.py:Net", "mine")
+    with pytest.raises(InputError, match=r"`mine` cannot be built.*installed_sizes"):
+        width_of(workspace, "mine")
+
+
+def test_a_constructor_may_calculate_with_tensors(tmp_path):
+    write(
+        tmp_path, {"net.py": NET.format(imports="import torch", width="int(torch.ones(5).sum())")}
+    )
+    assert add_model(f"{tmp_path}/net.py:Net", "mine").params == 140 + 18

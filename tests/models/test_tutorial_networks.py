@@ -1,5 +1,3 @@
-import copy
-
 import numpy as np
 import pytest
 import torch
@@ -14,6 +12,7 @@ from convscope.analysis.table import layer_table
 from convscope.analysis.viewing import viewing_graph
 from convscope.api.adding import add_model
 from convscope.explain.heatmaps.explainer import explainer_of
+from convscope.inference.fusing import fused_network
 from convscope.resources import ASSETS
 from convscope.workspace.lookup import find_model
 from tests.models import networks, savers
@@ -33,6 +32,7 @@ CASES = [
     ("AllConvolutional", savers.plain, "scores", "scores"),
     ("Wrapper", savers.lightning, "backbone.linear", "backbone.blocks.1"),
     ("Attending", savers.compiled, "head", "features.5"),
+    ("reparametrised", savers.plain, "17", "14"),
 ]
 
 
@@ -63,12 +63,13 @@ def test_logits_counts_and_heatmaps_are_the_networks_own(
     given = {"input": shape} if name == "lazy" else {}
     run = add_model(f"{networks.__file__}:{name}", "mine", weights=tmp_path / "saved.pt", **given)
     model = find_model(workspace, "mine")
-    own = Logits(copy.deepcopy(network), head)
+    own = Logits(network, head)
 
     assert run.input == shape
     for count in (1, 3):
         images = torch.randn(count, *shape)
         torch.testing.assert_close(model.logits(images), own(images))
+    torch.testing.assert_close(fused_network(model)(images), own(images))
 
     with FlopCounterMode(display=False) as counter:
         own(images[:1])

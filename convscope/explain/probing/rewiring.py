@@ -10,7 +10,7 @@ from typing import Any
 
 from torch import nn
 
-from convscope.internals.torch import children_of, shallow_copy
+from convscope.internals.torch import children_of, drop_forward_hooks, shallow_copy
 
 Detour = Callable[..., Any]  # is given the layer, and then the layer's arguments
 
@@ -28,6 +28,7 @@ def rewired(module: nn.Module, detours: Mapping[str, Detour]) -> nn.Module:
     if "" in detours:
         layer = view
         view = shallow_copy(layer)
+        drop_forward_hooks(view)  # they run when the detour calls the layer
         vars(view)["forward"] = partial(detours[""], layer)
     return view
 

@@ -29,7 +29,7 @@ def plain_module(made: Any, shape: tuple[int, ...] | None) -> nn.Module:
         network.cpu()
     if any(map(nn.parameter.is_lazy, network.parameters())):
         if shape is None:
-            raise TypeError("it has lazy layers, so the size of its input must be given")
+            raise TypeError("it has lazy layers, so it needs `--input`")
         network.eval()(torch.zeros(1, *shape))
     return network.float().train().requires_grad_()
 

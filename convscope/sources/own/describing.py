@@ -29,8 +29,8 @@ def described_origin(network: nn.Module) -> CodeOrigin:
 
 
 def restore_module(
-    kind: type, attributes: dict, parameters: dict, buffers: dict, children: dict
-) -> object:
+    kind: type[torch.nn.Module], attributes: dict, parameters: dict, buffers: dict, children: dict
+) -> torch.nn.Module:
     """Makes a module without its constructor, whose arguments are no longer known."""
     module = object.__new__(kind)
     torch.nn.Module.__init__(module)
@@ -41,8 +41,8 @@ def restore_module(
         module.register_buffer(name, tensor, persistent=is_saved)
     for name, child in children.items():
         module.add_module(name, child)
-    if hasattr(module, "reset_parameters"):
-        module.reset_parameters()
+    if reset := getattr(module, "reset_parameters", None):
+        reset()
     return module
 
 

@@ -14,6 +14,7 @@ from convscope.sources.own.adapting import plain_module, returning_logits, with_
 from convscope.sources.own.origins import AnyOrigin
 from convscope.sources.protocol import PythonCode, Source, numbered_labels
 from convscope.usercode import Files
+from convscope.usercode.running import reporting_errors
 from convscope.validation import located
 
 WRAPPER_SHARE = 0.6  # of the modules; a child that holds more is the network, and not a layer
@@ -81,7 +82,8 @@ class OwnSource(Source):
 
     def build(self, classes: int, *, training: bool = False, pretrained: bool = False) -> nn.Module:
         origin, head, outputs = self._for_classes(classes)
-        network = plain_module(origin.create(), self.input.shape)
+        with reporting_errors(f"`{self.title}` cannot be built"):  # as when a package is missing
+            network = plain_module(origin.create(), self.input.shape)
         if head:
             with_new_head(network, head, outputs)
         return returning_logits(network, outputs, self.bgr) if self.adapted else network

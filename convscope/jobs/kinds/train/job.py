@@ -12,6 +12,7 @@ from convscope.architecture import Architecture, fit
 from convscope.data.dataset import DataSet
 from convscope.data.store import DataStore
 from convscope.explain.features.history import RedundancyHistory
+from convscope.explore.snapshots import SnapshotRecorder
 from convscope.jobs.kinds.train.branches import branch_runs
 from convscope.jobs.kinds.train.embedding import EmbeddingPass
 from convscope.jobs.progress import STOPPED, follow, load_data
@@ -54,15 +55,17 @@ class TrainJob:
         ):
             yield STOPPED
             return
+        fresh = not (blueprint.source.has_weights or self.start)
+        snapshots = [SnapshotRecorder()] if fresh else []
         training = make_training(
             network,
             blueprint,
             data,
             self.run.recipe,
             self.run.seed,
-            fresh=not (blueprint.source.has_weights or self.start),
+            fresh=fresh,
             threads=self.threads,
-            callbacks=[RedundancyHistory(blueprint, data)],
+            callbacks=[RedundancyHistory(blueprint, data), *snapshots],
             resume=self.checkpoint,
             spent=time.perf_counter() - self._started,
             linear_probe=self._probe,
