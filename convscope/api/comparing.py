@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from convscope.api.inputs import run_id_of
 from convscope.api.networks import load_architecture
 from convscope.api.session import Session, Watch
 from convscope.architecture import Architecture
@@ -74,7 +75,7 @@ def compare(
 
 
 def _groups(workspace: Workspace, runs: Sequence[str | Run]) -> Groups:
-    named = [_named(workspace, run if isinstance(run, str) else run.id) for run in runs]
+    named = [_named(workspace, run_id_of(run)) for run in runs]
     chosen = [scored for run in named for scored in _scored(workspace, run, named)]
     for run in chosen:
         if run.status is Status.FINISHED and not is_scored(run):
