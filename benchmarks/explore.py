@@ -14,7 +14,6 @@ from typing import Any
 from benchmarks.targets import Targets
 from tests.driving import chromium, serve, visit
 
-FAKE_CAMERA = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
 CAMERA_SECONDS = 4
 # Notes when each scene has been drawn, and when the user last pressed anything.
 WATCH = """(element) => {
@@ -23,17 +22,20 @@ WATCH = """(element) => {
     window.drawn = [];
     view.show = (scene) => {
         show(scene);
-        requestAnimationFrame(() => window.drawn.push(performance.now()));
+        const { picture, answering } = scene;
+        requestAnimationFrame(() => drawn.push({ picture, answering, time: performance.now() }));
     };
     addEventListener("pointerup", () => (window.pressed = performance.now()), true);
 }"""
+SINCE_PRESS = "(name) => drawn.find((s) => s.picture === name && s.time > pressed)?.time - pressed"
+ANSWERED = "new Set(drawn.map((scene) => scene.answering)).size"
 
 
 def new_image_ms(app: Any) -> float:
     times = []
     for name in ("coffee", "rocket", "astronaut"):
         app.select("Image", name)
-        after = app.page.wait_for_function("drawn.find((time) => time > pressed) - pressed")
+        after = app.page.wait_for_function(SINCE_PRESS, arg=name)
         times.append(after.json_value())
     return statistics.median(times)
 
@@ -42,9 +44,9 @@ def frames_a_second(app: Any) -> float:
     button = app.page.get_by_role("button", name="Camera", exact=True)
     button.click()
     app.page.wait_for_timeout(1000)
-    before = app.page.evaluate("drawn.length")
+    before = app.page.evaluate(ANSWERED)
     app.page.wait_for_timeout(1000 * CAMERA_SECONDS)
-    frames = app.page.evaluate("drawn.length") - before
+    frames = app.page.evaluate(ANSWERED) - before
     button.click()
     app.settle()
     return frames / CAMERA_SECONDS
@@ -79,7 +81,7 @@ def main(*only: str) -> None:
     with (
         tempfile.TemporaryDirectory() as home,
         serve(home, HF_HUB_OFFLINE="1") as server,
-        chromium(*FAKE_CAMERA) as browser,
+        chromium() as browser,
         visit(browser, server.url) as app,
     ):
         app.open("explore").page.locator(".explore").evaluate(WATCH)

@@ -1,4 +1,4 @@
-"""The peak memory of Explain's and Features' work, against the estimates that admit it.
+"""The peak memory of the work of Explore, Explain and Features, against the estimates that admit it.
 
 python -m benchmarks.visitor_memory [CASE…]
 
@@ -28,6 +28,9 @@ from convscope.explain.heatmaps import faithfulness
 from convscope.explain.heatmaps.methods import GRAD_CAM, METHODS, Method
 from convscope.explain.heatmaps.tasks.classification import ClassExplainer, default_layer
 from convscope.explain.probing.photos import photo_batch
+from convscope.explore.channel import ChannelStudy
+from convscope.explore.plan import plan_of
+from convscope.explore.scene import Explorer, Request, scene_bytes
 from convscope.model import Blueprint, Model
 from convscope.quota import GIGABYTE, Quota
 
@@ -96,12 +99,25 @@ def between(model: Model) -> Work:
     return memory.cka_bytes(model, model), lambda: cka(model, model, photo_batch())
 
 
+def explore(model: Model) -> Work:
+    """Asks for everything at once: a block, a channel's twins, its switch and its study."""
+    first, *_, last = list(plan_of(model).layers) * 2
+    request = Request(block=first, channel=(last, 0), off=((last, 0),))
+
+    def run() -> None:
+        Explorer(PHOTO).scene(model, request)
+        ChannelStudy(model, last, 0, photo_batch()[:2]).advance(model, 3)
+
+    return scene_bytes(model), run
+
+
 VIEWS: dict[str, Callable[[Model], Work]] = {
     **{name: partial(heatmap, method) for name, method in METHODS.items()},
     "check": check,
     "maps": maps,
     "depth": depth,
     "between": between,
+    "explore": explore,
 }
 
 

@@ -16,6 +16,7 @@ PHONE_WIDTH = 768
 MENUS = {"search": "Optimise", "compress": "Optimise"}
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the lightest first
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-quic")
+FAKE_CAMERA = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -53,10 +54,10 @@ def _answers(port):
 
 
 @contextmanager
-def chromium(*flags):
+def chromium():
     with sync_playwright() as playwright:
         path = next(filter(None, map(shutil.which, BROWSERS)), None)
-        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, *flags])
+        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, *FAKE_CAMERA])
 
 
 @contextmanager

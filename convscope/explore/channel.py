@@ -12,7 +12,7 @@ from convscope.data.preprocessing import to_image
 from convscope.explain.memory import batch_size
 from convscope.explain.probing.folding import folded_network
 from convscope.explain.probing.photos import photo_batch
-from convscope.explore.encoding import image_url
+from convscope.explore.encoding import data_url
 from convscope.explore.links import receptive_field
 from convscope.explore.plan import IMAGE, plan_of
 from convscope.explore.recording import output_of
@@ -50,7 +50,7 @@ class ChannelStudy:
         return {
             "patches": self._patches,
             "among": f"{len(self._images)} {self._among}",
-            "synthesised": image_url(self._synthesis.image),
+            "synthesised": data_url(self._synthesis.image),
             "progress": self._synthesis.progress,
         }
 
@@ -74,7 +74,7 @@ class ChannelStudy:
         pixels = model.preprocessing.pixels(to_image(self._images[index]))
         patch = to_image(pixels[top : bottom + 1, left : right + 1])
         patch.thumbnail((LARGEST_PATCH, LARGEST_PATCH))
-        return image_url(patch)
+        return data_url(patch)
 
 
 @cache

@@ -41,7 +41,7 @@ def rounded(values: Tensor | np.ndarray) -> Any:
     return finite.round(4 - int(np.floor(np.log10(largest)))).tolist()
 
 
-def image_url(image: Image.Image, format: str = "PNG") -> str:
+def data_url(image: Image.Image, format: str = "PNG") -> str:
     return f"data:image/{format.lower()};base64,{as_text(encoded(image, format))}"
 
 

@@ -11,7 +11,7 @@ from convscope.errors import InputError
 from convscope.explain.features.channels import FeatureMaps
 from convscope.explain.memory import maps_bytes, replay_bytes
 from convscope.explain.probing.rewiring import rewired
-from convscope.explore.encoding import image_url, tiles
+from convscope.explore.encoding import data_url, tiles
 from convscope.explore.flow import Flow, switches
 from convscope.explore.inside import inside
 from convscope.explore.plan import plan_of
@@ -108,7 +108,7 @@ class Explorer:
         return {
             "plan": flow.plan.data,
             "input": model.blueprint.shape,
-            "seen": image_url(seen),
+            "seen": data_url(seen),
             "maps": {name: tiles(flow.maps(name), shown) for name, shown in self._shown.items()},
             "title": reading.title,
             "answers": [
@@ -135,7 +135,7 @@ def _photo(model: Model, image: Image.Image) -> dict[str, Any]:
     shape = (colours, *(round(side * scale) for side in sides))
     photo = to_image(model.preprocessing.model_copy(update={"shape": shape}).pixels(image))
     coarse = max(photo.size) < PHOTO_SIDE / 2
-    return {"url": image_url(photo, "PNG" if coarse else "JPEG"), "coarse": coarse}
+    return {"url": data_url(photo, "PNG" if coarse else "JPEG"), "coarse": coarse}
 
 
 def _heatmaps(flow: Flow, targets: list[int]) -> dict[str, Any]:

@@ -52,6 +52,15 @@ def test_a_drawing_is_followed_and_never_kept(app, page, server):
     assert sorted(server.home.rglob("*.*g")) == before
 
 
+def test_the_camera_is_followed_and_stops_when_the_page_is_left(app, page):
+    page.get_by_role("button", name="Camera", exact=True).click()
+    expect(bar(page, "cat")).not_to_have_text("68 %")
+    live = page.locator(".explore").evaluate_handle("e => e.getRootNode().view.flow.picture.live")
+    track = page.wait_for_function("live => live.video?.srcObject.getTracks()[0]", arg=live)
+    app.go("learn")
+    page.wait_for_function("track => track.readyState === 'ended'", arg=track)
+
+
 def test_the_keyboard_points_opens_and_closes(app, page):
     tile = page.get_by_label("block1, channel").first
     page.get_by_title("Look inside block1").press("Tab")

@@ -1,8 +1,8 @@
 // The camera and the drawing pad. Both paint one canvas, whose frames are sent and then dropped.
 import { el } from "./dom.js";
 
-const PAD_SIDE = 448;
-const LARGEST_FRAME = 320;
+const PAD_SIDE = 320;
+const FRAME_MS = 40;
 const BRUSH = 0.06; // of the pad's side
 const INKS = { white: "#fff", black: "#000", red: "#e5392e", green: "#2fa84f", blue: "#2f6fe5" };
 const PEN_KEYS = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
@@ -91,7 +91,7 @@ export class LiveInput {
       if (!this.canvas.isConnected) this.setMode(null);
       if (this.video === video) this.copyVideo();
       else clearInterval(timer);
-    }, 33);
+    }, FRAME_MS);
     await video.play();
   }
 
@@ -149,7 +149,7 @@ export class LiveInput {
   /** Returns the present frame as a JPEG in Base64, or null if nothing is live. */
   frame() {
     if (!this.mode) return null;
-    const [height, width] = this.sidesWithin(Math.min(LARGEST_FRAME, 2 * Math.max(...this.sides)));
+    const [height, width] = this.sidesWithin(Math.min(PAD_SIDE, 2 * Math.max(...this.sides)));
     const pen = el("canvas", { width, height }).getContext("2d", { willReadFrequently: true });
     pen.imageSmoothingQuality = "high";
     pen.drawImage(this.canvas, 0, 0, width, height);

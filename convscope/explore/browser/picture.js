@@ -29,7 +29,6 @@ export class Picture {
 
   draw(scene) {
     const [, height, width] = scene.input;
-    if (this.live) this.live.fit(scene.input);
     this.tile.style.setProperty("--aspect", width / height);
     if (scene.photo) this.photo.src = scene.photo.url;
     if (scene.photo) this.photo.classList.toggle("coarse", scene.photo.coarse);

@@ -17,7 +17,7 @@ function paintLevels(canvas, levels, [height, width], colours) {
     for (let part = 0; part < 3; part++) image.data[4 * cell + part] = colours[3 * level + part];
     image.data[4 * cell + 3] = 255;
   });
-  Object.assign(canvas, { width, height });
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   canvas.getContext("2d").putImageData(image, 0, 0);
 }
 

@@ -31,9 +31,16 @@ export class View {
       this.flow.pinHeat(null);
     }
     if (live && scene.picture !== this.scene?.picture) live.setMode(null);
+    if (live) live.fit(scene.input);
     this.scene = scene;
-    this.draw();
-    if (!this.served) return;
+    if (this.served) this.goOn(scene, live);
+    // The next frame is sent first, so that the server works while this one is drawn.
+    if (live.mode === "camera") setTimeout(() => this.draw());
+    else this.draw();
+  }
+
+  /** Sends the next message, if there is more to ask. */
+  goOn(scene, live) {
     // A scene that answers nothing comes from a new run of the page, which may drop a message.
     const unasked = scene.answering === null;
     const outdated = JSON.stringify(scene.request) !== JSON.stringify(this.request);
