@@ -1,4 +1,4 @@
-"""The peak memory of the work of Explore, Explain and Features, against the estimates that admit it.
+"""The peak memory of Explore, Explain and Features, against the estimates that admit their work.
 
 python -m benchmarks.visitor_memory [CASE…]
 

@@ -1,13 +1,9 @@
 """Small pieces of browser code, for what must answer at once."""
 
-import base64
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from PIL import Image
-
-from convscope.data.images import encoded
 
 
 def component_beside(module_file: str) -> Any:
@@ -19,7 +15,3 @@ def component_beside(module_file: str) -> Any:
     return st.components.v2.component(
         path.stem, html=parts["html"], css=parts["css"], js=parts["js"]
     )
-
-
-def data_url(image: Image.Image, format: str = "PNG") -> str:
-    return f"data:image/{format.lower()};base64,{base64.b64encode(encoded(image, format)).decode()}"

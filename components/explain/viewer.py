@@ -4,13 +4,14 @@ import numpy as np
 import streamlit as st
 from PIL import ImageColor
 
-from components.common.browser_parts import component_beside, data_url
+from components.common.browser_parts import component_beside
 from components.explain.request import Request
 from convscope.data.drawing import LIGHT
 from convscope.data.images import SMALLEST_SHOWN_SIDE
 from convscope.explain.heatmaps.explainer import Explainer
 from convscope.explain.heatmaps.explanation import Explanation
 from convscope.explain.overlay import OPACITY, coloured
+from convscope.explore.encoding import data_url
 
 KEY = "viewer"
 SCALE = data_url(coloured(np.linspace(0, 1, 64)[None]))

@@ -7,9 +7,10 @@ from itertools import cycle
 import numpy as np
 import streamlit as st
 
-from components.common.browser_parts import component_beside, data_url
+from components.common.browser_parts import component_beside
 from convscope.explain.features.channels import FeatureMaps, Groups
 from convscope.explain.overlay import coloured
+from convscope.explore.encoding import data_url
 from convscope.palette import SERIES
 
 MAP_COLOURS = "viridis"

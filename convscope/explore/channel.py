@@ -31,8 +31,8 @@ class ChannelStudy:
         """Searches `images`, or else parts of the sample photos."""
         _, height, width = model.blueprint.shape
         self._among = "parts of the sample photos" if images is None else "validation images"
-        self._images = _photo_parts() if images is None else images
-        self._images = self._images[: max(PATCHES, MOST_PIXELS // (height * width))]
+        count = max(PATCHES, MOST_PIXELS // (height * width))
+        self._images = _photo_parts()[:count] if images is None else images[:count].copy()
         self._layer = plan_of(model).layers[name]
         self._channel = channel
         self._peaks: list[tuple[float, int]] = []  # each image's highest value, and its cell

@@ -26,6 +26,7 @@ IDLE = ("dropout", "dropout2d", "clone", "to", "float", "detach")
 WORDS = dict.fromkeys(SPLITS, "split") | dict.fromkeys(RESHAPES, "reshape")
 WORDS |= {
     "cat": "concatenate",
+    "index_select": "select channels",
     "mul": "multiply",
     "iadd": "add",
     "relu": "ReLU",

@@ -72,8 +72,8 @@ class Explorer:
         if request.off:
             for answer in scene["answers"]:
                 answer["before"] = intact.reading.probabilities[answer["target"]].item()
-        if request.target in (answer.target for answer in flow.reading.answers):
-            scene["heatmaps"][str(request.target)] = _heatmaps(flow, [request.target])
+        if chosen := [one.target for one in flow.reading.answers if one.target == request.target]:
+            scene["heatmaps"][str(request.target)] = _heatmaps(flow, chosen)
         elif flow.reading.usual:
             scene["heatmaps"][USUAL] = _heatmaps(flow, flow.reading.usual)
         if request.channel:

@@ -15,8 +15,6 @@ from convscope.explore.scene import Scene
 from convscope.files import write_atomically
 
 BROWSER = Path(__file__).with_name("browser")
-MODULES = ("dom", "tiles", "fields", "live", "picture", "answers", "flow", "window", "block")
-MODULES += ("channel", "moments", "view")
 COLOUR_MAPS = {"maps": "viridis", "heat": COLOUR_MAP}
 NOTEBOOK_HEIGHT = 760
 
@@ -43,10 +41,13 @@ new View(document.querySelector("main")).show(scene);
 
 @cache
 def script() -> str:
-    """Joins the modules into one, since neither a component nor a single file can import."""
+    """Joins the modules into one, since neither a component nor a single file can import.
+
+    Their order does not matter, as none uses another's names until it is called.
+    """
     ramp = np.linspace(0, 1, 256)[None]
     tables = {use: list(coloured(ramp, name).tobytes()) for use, name in COLOUR_MAPS.items()}
-    code = "\n".join((BROWSER / f"{name}.js").read_text("utf-8") for name in MODULES)
+    code = "\n".join(module.read_text("utf-8") for module in sorted(BROWSER.glob("*.js")))
     joined = re.sub(r"(?m)^(import .*\n|export )", "", code)
     return f"const COLOURS = {json.dumps(tables)};\n{joined}"
 

@@ -24,7 +24,9 @@ function arrange({ steps, links }) {
   }
   const rankOf = (name) => places.get(name).rank;
   for (const place of places.values()) {
-    const passed = links.some((l) => rankOf(l.source) < place.rank && place.rank < rankOf(l.target));
+    const passed = links.some(
+      (l) => rankOf(l.source) < place.rank && place.rank < rankOf(l.target),
+    );
     const beside = [...places.values()].filter((other) => other.rank === place.rank);
     place.alone = !passed && beside.length === 1;
   }
@@ -43,7 +45,9 @@ function barChart(values) {
     svg("rect", { x, width: 0.85, y: y(Math.max(0, value)), height: Math.abs(y(value) - y(0)) }),
   );
   const frame = { viewBox: `0 0 ${values.length} 1`, preserveAspectRatio: "none", class: "bars" };
-  const range = [Math.min(...values), Math.max(...values)].map((end) => numberText(end)).join(" to ");
+  const range = [Math.min(...values), Math.max(...values)]
+    .map((end) => numberText(end))
+    .join(" to ");
   return [svg("svg", frame, ...bars), el("span.range", {}, range)];
 }
 
@@ -91,7 +95,11 @@ export class BlockPanel {
     const words = [el("b", {}, step.title), el("span", {}, step.then.join(", "))];
     const title = el(choose ? "button.title" : ".title", { onclick: choose }, ...words);
     const content = el(step.tiles ? ".maps" : ".vector", {}, ...tiles);
-    const shape = el("span.shape", {}, step.tiles ? shapeText(step.shape) : `${step.shape[0]} values`);
+    const shape = el(
+      "span.shape",
+      {},
+      step.tiles ? shapeText(step.shape) : `${step.shape[0]} values`,
+    );
     const body = el(".contents", {}, step.wires && channelWires(step.wires), content);
     const element = el(".card", {}, title, body, shape);
     const { rank, row, alone } = this.places.get(step.name);
@@ -140,7 +148,10 @@ export class BlockPanel {
       const [from, to] = [link.source, link.target].map(place);
       const siblings = links.filter(({ target }) => target === link.target);
       const order = siblings.toSorted((a, b) => this.laneY(a.source) - this.laneY(b.source));
-      const end = { left: to.left, y: to.y + 10 * (order.indexOf(link) - (siblings.length - 1) / 2) };
+      const end = {
+        left: to.left,
+        y: to.y + 10 * (order.indexOf(link) - (siblings.length - 1) / 2),
+      };
       const lane = this.laneY(link.source);
       const d =
         this.places.get(link.target).rank - this.places.get(link.source).rank > 1

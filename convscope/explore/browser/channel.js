@@ -15,10 +15,18 @@ export class ChannelPanel {
     this.range = el("span");
     this.twins = el(".twins");
     this.twinsNote = el("span");
-    const parts = [part("Its map", this.range, this.map), part("Nearest twins", this.twinsNote, this.twins)];
+    const parts = [
+      part("Its map", this.range, this.map),
+      part("Nearest twins", this.twinsNote, this.twins),
+    ];
     if (view.served) parts.push(...this.makeStudy());
     const close = () => view.ask({ channel: null });
-    this.element = panel("Channel", `of the ${count} in ${name}`, close, el(".study", {}, ...parts));
+    this.element = panel(
+      "Channel",
+      `of the ${count} in ${name}`,
+      close,
+      el(".study", {}, ...parts),
+    );
     this.heading = this.element.querySelector("h2");
     if (view.served) this.element.querySelector(".close").before(this.makeControls(count));
   }
@@ -31,14 +39,19 @@ export class ChannelPanel {
     this.synthesisNote = el("span");
     return [
       part("Patches that excite it most", this.among, this.patches),
-      part("Synthesised to excite it", this.synthesisNote, el("div", {}, this.synthesised, this.progress)),
+      part(
+        "Synthesised to excite it",
+        this.synthesisNote,
+        el("div", {}, this.synthesised, this.progress),
+      ),
     ];
   }
 
   makeControls(count) {
     const { view, name } = this;
     const stepper = (label, step) => {
-      const onclick = () => view.ask({ channel: [name, (view.request.channel[1] + step + count) % count] });
+      const onclick = () =>
+        view.ask({ channel: [name, (view.request.channel[1] + step + count) % count] });
       return el("button.chip", { onclick }, label);
     };
     this.switch = el("button.switch", { role: "switch" }, el("i"), "Channel on");
@@ -57,12 +70,16 @@ export class ChannelPanel {
     paint(this.map.canvas, tiles, 0);
     this.range.textContent = `From ${numberText(tiles.low[0])} to ${numberText(tiles.high[0])}.`;
     const shown = String(tiles.channels);
-    if (shown !== this.shown) this.twins.replaceChildren(...tiles.channels.slice(1).map((n) => this.twin(n)));
+    if (shown !== this.shown)
+      this.twins.replaceChildren(...tiles.channels.slice(1).map((n) => this.twin(n)));
     this.shown = shown;
     correlations.forEach((correlation, index) => {
       const [tile, caption] = this.twins.children[index].children;
       paint(tile.canvas, tiles, index + 1);
-      caption.replaceChildren(`${tiles.channels[index + 1]}: `, el("b", {}, numberText(correlation, 1)));
+      caption.replaceChildren(
+        `${tiles.channels[index + 1]}: `,
+        el("b", {}, numberText(correlation, 1)),
+      );
     });
     this.twinsNote.textContent = correlations.length
       ? "Channel: correlation, on this image."
@@ -73,7 +90,10 @@ export class ChannelPanel {
 
   twin(channel) {
     const { view, name } = this;
-    const opens = { onclick: () => view.ask({ channel: [name, channel] }), ariaLabel: `Channel ${channel}` };
+    const opens = {
+      onclick: () => view.ask({ channel: [name, channel] }),
+      ariaLabel: `Channel ${channel}`,
+    };
     const tile = view.served ? makeTile("button", this.sides, opens) : makeTile("div", this.sides);
     return el("figure", {}, tile, el("figcaption"));
   }

@@ -23,7 +23,8 @@ export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 /** Writes a value with as many decimals as suit the `largest` of those that it stands among. */
 export function numberText(value, largest = Math.abs(value)) {
   const decimals = clamp(1 - Math.floor(Math.log10(largest || 1)), largest >= 100 ? 0 : 2, 9);
-  const text = decimals > 3 && value ? value.toExponential(0) : value.toFixed(Math.min(3, decimals));
+  const text =
+    decimals > 3 && value ? value.toExponential(0) : value.toFixed(Math.min(3, decimals));
   return text.replace(/^-(?=[0.]+$)/, "").replace("-", "−");
 }
 

@@ -7,7 +7,8 @@ import { makeTile, paint, valueAt } from "./tiles.js";
 
 const IMAGE = ":image";
 const ANSWERS = ":answers";
-const HINT = "Point at a map to see what one cell sees. Click a layer's name, a map or a bar for more.";
+const HINT =
+  "Point at a map to see what one cell sees. Click a layer's name, a map or a bar for more.";
 
 export class Flow {
   unfolded = new Set(); // stages, each by the name of its last layer
@@ -22,7 +23,12 @@ export class Flow {
     this.cone = svg("svg", { class: "cone", "aria-hidden": true });
     this.stage = el(".flow", {}, this.wires, this.picture.element, this.answers.element, this.cone);
     this.status = el("p.status", { role: "status" }, HINT);
-    this.element = el(".overview", {}, el(".toolbar", {}, this.status), el(".scroller", {}, this.stage));
+    this.element = el(
+      ".overview",
+      {},
+      el(".toolbar", {}, this.status),
+      el(".scroller", {}, this.stage),
+    );
     new ResizeObserver(() => this.drawWires()).observe(this.stage);
   }
 
@@ -51,7 +57,10 @@ export class Flow {
         this.answers.element.before(this.columns.get(name).element);
       }
     }
-    this.stage.classList.toggle("staged", this.scene.plan.stages.some((stage) => stage.length > 1));
+    this.stage.classList.toggle(
+      "staged",
+      this.scene.plan.stages.some((stage) => stage.length > 1),
+    );
     this.point(null);
   }
 
@@ -70,7 +79,11 @@ export class Flow {
     title.title = `Look inside ${name}`;
     const more = el(".more", {}, channels > tiles.length && `+${channels - tiles.length} more`);
     const heat = this.makeHeatTile(name);
-    const folder = el(".folder", {}, stage.length > 1 && name === stage.at(-1) && this.foldButton(stage, open));
+    const folder = el(
+      ".folder",
+      {},
+      stage.length > 1 && name === stage.at(-1) && this.foldButton(stage, open),
+    );
     const body = el(".body", {}, ...tiles, more);
     const element = el(".column.layer", {}, title, folder, body, el(".foot", {}, heat));
     element.classList.toggle("folded", stage.length > 1 && !open);
@@ -92,7 +105,9 @@ export class Flow {
   }
 
   makeHeatTile(name) {
-    const tile = makeTile("button", this.scene.input.slice(1), { ariaLabel: `Evidence at ${name}` });
+    const tile = makeTile("button", this.scene.input.slice(1), {
+      ariaLabel: `Evidence at ${name}`,
+    });
     tile.classList.add("evidence");
     tile.under = el("img", { alt: "" });
     tile.prepend(tile.under);
@@ -165,7 +180,10 @@ export class Flow {
     if (!this.scene) return;
     const links = this.visibleLinks();
     const { downwards } = this;
-    this.stage.classList.toggle("skipping", links.some((link) => link.skipped));
+    this.stage.classList.toggle(
+      "skipping",
+      links.some((link) => link.skipped),
+    );
     const places = (name) => this.endsOf(name).map((end) => placeIn(this.stage, end));
     this.paths = links.flatMap((link) => {
       if (link.skipped) return downwards ? [] : [{ ...link, path: this.arc(link) }];
@@ -173,10 +191,15 @@ export class Flow {
       return places(link.target).flatMap((end, index) =>
         starts
           .filter((_, from) => link.mixes || from === index || link.source === IMAGE)
-          .map((start) => ({ ...link, index, path: svg("path", { d: curve(start, end, downwards) }) })),
+          .map((start) => ({
+            ...link,
+            index,
+            path: svg("path", { d: curve(start, end, downwards) }),
+          })),
       );
     });
-    for (const { path, mixes, source } of this.paths) path.classList.toggle("lone", !mixes || source === IMAGE);
+    for (const { path, mixes, source } of this.paths)
+      path.classList.toggle("lone", !mixes || source === IMAGE);
     this.wires.replaceChildren(...this.paths.map(({ path }) => path));
     this.weighAnswerWires();
   }
@@ -238,7 +261,7 @@ export class Flow {
       el("b", {}, `${name}, channel ${maps.channels[index]}`),
       `: the cell in row ${cell[0]}, column ${cell[1]}${value} has a receptive field of `,
       el("b", {}, `${size} pixels`),
-      field.everywhere ? ", plus all others by pooling or attention." : ".",
+      field.everywhere ? ", plus others through pooling or attention." : ".",
     ];
   }
 }

@@ -76,7 +76,8 @@ export class LiveInput {
   }
 
   async startCamera() {
-    if (!navigator.mediaDevices) return this.refuse("Browsers allow the camera only on HTTPS or localhost.");
+    if (!navigator.mediaDevices)
+      return this.refuse("Browsers allow the camera only on HTTPS or localhost.");
     let stream;
     try {
       stream = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "environment" } });
@@ -128,7 +129,10 @@ export class LiveInput {
       const step = PEN_KEYS[event.key];
       if (!step) return;
       event.preventDefault();
-      moveTo(at.map((share, axis) => share + BRUSH * step[axis]), event.shiftKey);
+      moveTo(
+        at.map((share, axis) => share + BRUSH * step[axis]),
+        event.shiftKey,
+      );
     };
   }
 

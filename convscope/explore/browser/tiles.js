@@ -5,7 +5,10 @@ const decoded = new WeakMap();
 
 function levelsOf(tiles, index) {
   if (!decoded.has(tiles)) {
-    decoded.set(tiles, Uint8Array.from(atob(tiles.levels), (letter) => letter.charCodeAt(0)));
+    decoded.set(
+      tiles,
+      Uint8Array.from(atob(tiles.levels), (letter) => letter.charCodeAt(0)),
+    );
   }
   const size = tiles.sides[0] * tiles.sides[1];
   return decoded.get(tiles).subarray(index * size, (index + 1) * size);

@@ -83,7 +83,9 @@ export class View {
   }
 
   chooseTarget(target) {
-    this.flow.pinHeat(target === null ? null : (this.flow.pinnedHeat ?? this.flow.usualHeatLayer()));
+    this.flow.pinHeat(
+      target === null ? null : (this.flow.pinnedHeat ?? this.flow.usualHeatLayer()),
+    );
     this.ask({ target });
   }
 

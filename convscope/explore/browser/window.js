@@ -73,7 +73,11 @@ export class SlidingWindow {
     const columns = kernel[0].map((_, j) => column * stride[1] + j * dilation[1]);
     const under = { top: rows[0], bottom: rows.at(-1), left: columns[0], right: columns.at(-1) };
     markRegion(this.input, under, sidesOf(input));
-    markRegion(this.output, { top: row, bottom: row, left: column, right: column }, sidesOf(output));
+    markRegion(
+      this.output,
+      { top: row, bottom: row, left: column, right: column },
+      sidesOf(output),
+    );
     const largest = (numbers) => Math.max(...numbers.flat().map(Math.abs));
     const term = (numbers) => el("b.term", {}, numberText(numbers[row][column], largest(output)));
     const patch = rows.map((i) => columns.map((j) => input[i][j]));
