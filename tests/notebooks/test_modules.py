@@ -4,6 +4,7 @@ import copy
 import inspect
 import random
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
@@ -150,3 +151,9 @@ def test_only_a_module_that_has_learned_counts_as_trained(net):
     net(torch.rand(4, 3, 32, 32)).sum().backward()
     torch.optim.SGD(net.parameters(), 0.01).step()
     assert convscope.load_model(net).trained
+
+
+def test_a_module_has_no_scores_to_compare(net):
+    for choose in (convscope.compare, partial(convscope.best_model, macs="1M")):
+        with pytest.raises(InputError, match="has no scores yet"):
+            choose([net])
