@@ -210,5 +210,6 @@ def _tensors_in(value: Any, prefix: str = "") -> Iterator[tuple[str, Saved]]:
         for name, child in fields["_modules"].items():
             yield from _tensors_in(child, f"{prefix}{name}.")
     for key, inner in value.items() if isinstance(value, dict) else ():
-        if isinstance(key, str) and (saved := _as_saved(inner)):
+        saved = _as_saved(inner)
+        if saved and isinstance(key, str):
             yield prefix + key, saved

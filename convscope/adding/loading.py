@@ -218,7 +218,8 @@ def _is_users_data(file: Path, project: Path) -> bool:
 @cache
 def _listen_to_open() -> None:
     def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and (opened := _opened.get()) is not None:
+        opened = _opened.get() if event == "open" else None
+        if opened is not None:
             path, _, flags = arguments
             if isinstance(path, str | Path) and not flags & os.O_WRONLY:
                 opened.append(str(path))

@@ -61,7 +61,8 @@ def translate(call: Call) -> Steps:
     takes_constants = call.varying[0] and not any(call.varying[1:])
     if call.operator in LAYERS:
         return [Translation(LAYERS[call.operator])]
-    if takes_constants and call.operator in RULES and (steps := RULES[call.operator](call)):
+    rule = RULES.get(call.operator) if takes_constants else None
+    if steps := rule(call) if rule else []:
         return steps
     if call.operator == "Concat":
         return [Translation("Concat", {"dim": call.get("axis")}, operands=call.inputs)]

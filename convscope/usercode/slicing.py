@@ -28,7 +28,10 @@ def needed_part(text: str, name: str) -> str:
             return True
         return bool(bound_names(node) & (needed | {"*"}) or _changed(node) & (needed - imported))
 
-    while found := [node for node in statements if node not in kept and is_needed(node)]:
+    while True:
+        found = [node for node in statements if node not in kept and is_needed(node)]
+        if not found:
+            break
         kept += found
         needed.update(*map(used_names, found))
     numbers = {number for node in kept for number in _line_numbers(node)}

@@ -212,7 +212,8 @@ def require_data(workspace: Workspace, run: Run, given: str | Path | None = None
 def recipe_used(workspace: Workspace, run: Run) -> Recipe:
     """The run's recipe as it was used. Version 0.2.0 stored it before it was fully resolved."""
     is_open = run.recipe.unresolved is None and run.recipe.name != ELSEWHERE
-    if is_open and (data := data_of(workspace, run)):
+    data = data_of(workspace, run) if is_open else None
+    if data:
         trained = bool(run.earlier) or run.recipe.transfer != "auto"
         return run.recipe.resolved(data.counts["train"], data.outline.flips, trained=trained)
     return run.recipe

@@ -1,5 +1,6 @@
 """The source of a model that the user has added."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Self
@@ -99,12 +100,17 @@ class OwnSource(Source):
         """Opens up wrappers, such as the `self.model` or `self.backbone` that holds nearly all."""
         most = WRAPPER_SHARE * len(list(network.modules()))
         hidden = self.origin.inner_layers
-        names = [name for name in super().layer_names(network) if name not in hidden]
-        while wrapper := next((n for n in names if _is_wrapper(network, n, most)), None):
-            inside = super().layer_names(network.get_submodule(wrapper))
-            place = names.index(wrapper)
-            names[place : place + 1] = [f"{wrapper}.{name}" for name in inside]
-        return names
+        children = super().layer_names
+
+        def opened(names: list[str]) -> Iterator[str]:
+            for name in names:
+                if _is_wrapper(network, name, most):
+                    inside = children(network.get_submodule(name))
+                    yield from opened([f"{name}.{child}" for child in inside])
+                elif name not in hidden:
+                    yield name
+
+        return list(opened(children(network)))
 
     def _for_classes(self, classes: int) -> tuple[AnyOrigin, str | None, int]:
         """What to build, the head to replace in it if any, and the number of outputs."""
