@@ -21,7 +21,7 @@ def take_explore(app: Any, folder: Path) -> None:
     """Points at a cell, so that its receptive field shows."""
     size = app.page.viewport_size
     app.page.set_viewport_size(size | {"height": 870})
-    app.page.get_by_label("block3, channel").nth(2).hover(position={"x": 20, "y": 28})
+    app.page.get_by_label("block3, channel").nth(2).hover(position={"x": 28, "y": 28})
     app.page.wait_for_timeout(1200)
     Image.open(BytesIO(app.page.screenshot())).save(folder / "explore.webp", quality=90)
     app.page.set_viewport_size(size)

@@ -1,5 +1,6 @@
 from argparse import Namespace
 
+import convscope
 from convscope.commands import MODEL_HELP, Commands, Result
 
 
@@ -12,11 +13,10 @@ def register(commands: Commands) -> None:
 
 def explore(options: Namespace) -> Result:
     """Write an image's way through a network as one HTML file, which works offline."""
-    from convscope.api.exploring import explore_image
     from convscope.explore.view import require_html
 
     require_html(options.out)
-    view = explore_image(options.model, options.image)
+    view = convscope.explore_image(options.model, options.image)
     view.save(options.out)
     layers = list(view.scene["maps"])
     text = f"Wrote {options.out}, with {len(layers)} layers. Open it in a browser."

@@ -79,8 +79,9 @@ class ChannelStudy:
 
 @cache
 def _photo_parts() -> np.ndarray:
-    """Cuts nine overlapping quarters out of each sample photo, the middle ones first."""
+    """Returns the sample photos at half size, and the four quarters of each."""
     photos = photo_batch()
     side = photos.shape[1] // 2
-    corners = product((side // 2, 0, side), repeat=2)
-    return np.concatenate([photos[:, y : y + side, x : x + side] for y, x in corners])
+    halved = [np.asarray(to_image(photo).reduce(2)) for photo in photos]
+    quarters = (photos[:, y : y + side, x : x + side] for y, x in product((0, side), repeat=2))
+    return np.concatenate([halved, *quarters])

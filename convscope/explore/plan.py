@@ -36,11 +36,15 @@ class Plan:
 
     @property
     def stages(self) -> list[list[str]]:
-        """Groups a deep network's neighbouring layers whose maps have one size."""
+        """Groups a deep network's neighbouring layers whose maps have one size.
+
+        The first layer stands alone, since its maps are the easiest to read.
+        """
         names = list(self.layers)
         if len(names) <= MOST_UNFOLDED:
             return [[name] for name in names]
-        stages = [list(run) for _, run in groupby(names, lambda name: self.layers[name].sides)]
+        runs = groupby(names[1:], lambda name: self.layers[name].sides)
+        stages = [names[:1], *(list(run) for _, run in runs)]
         if len(stages) >= FEWEST_STAGES:
             return stages
         size = math.ceil(len(names) / FEWEST_STAGES)

@@ -4,8 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from components.common import bare_links
-from convscope import make_link
-from convscope.api.exploring import explore_image
+from convscope import explore_image, make_link
 from convscope.architecture import links
 from convscope.data.builtin.photos import sample_photos
 from convscope.explore.view import View

@@ -45,7 +45,7 @@ def test_a_link_passes_the_sign_in_page_and_becomes_the_visitors_own(app, server
     app.sees("That is not the code").page.get_by_label("Access code").fill(server.code)
     app.page.keyboard.press("Enter")
     app.sees("Opened your own copy").settle()
-    assert app.page.url == f"{server.url}/" and "convscope" not in app.page.evaluate(
+    assert app.page.url == f"{server.url}/build" and "convscope" not in app.page.evaluate(
         "document.cookie"
     )
     app.page.locator("[data-block=ghost]").click()
@@ -127,7 +127,7 @@ def test_work_outlasts_a_damaged_database_and_a_lost_cookie(app, browser, server
     app.open().click("Quota").click("Show my recovery code")
     recovery = app.page.get_by_test_id("stCode").inner_text()
     with visit(browser, server.url) as laptop:
-        laptop.follow(server.url, code=server.code).click("Quota")
+        laptop.follow(server.url, "explore", code=server.code).click("Quota")
         laptop.page.get_by_role("link", name="Enter a recovery code").click()
         laptop.page.get_by_label("Access code").fill(server.code)
         laptop.page.get_by_label("Recovery code").fill(recovery)

@@ -131,7 +131,7 @@ def test_the_wheel_installs_one_name(environment):
 def test_a_teacher_shows_a_class_and_gives_each_a_copy(start, arrive, look, home):
     with start("--shared") as server, arrive(server) as app:
         code = Access(home).code
-        look(app.follow(server.url, code=code).sees("tiny-residual"))
+        look(app.follow(f"{server.url}/build", code=code).sees("tiny-residual"))
         add(choose(app, "block2"), "add")
         look(choose(app, "block2").fill("Channels", 48).sees("a sum needs inputs of one shape"))
         app.click("Undo").click("Undo")

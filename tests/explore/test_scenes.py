@@ -8,8 +8,7 @@ import pytest
 import torch
 from torch import nn
 
-from convscope import InputError, Workspace, cli
-from convscope.api.exploring import explore_image
+from convscope import InputError, Workspace, cli, explore_image, train
 from convscope.architecture import Architecture, gallery
 from convscope.data.builtin.photos import sample_photos
 from convscope.data.images import read_image
@@ -204,6 +203,18 @@ def test_snapshots_keep_small_networks_nearly_exactly(home, cat):
     assert not large.state["moments"]
     with pytest.raises(InputError, match="damaged"):
         moments[0].model(Blueprint.of(gallery.load("tiny-plain")))
+
+
+def test_a_run_keeps_moments_of_its_training(home, small_data, cat):
+    (run,) = train("tiny-shuffle", small_data, epochs=3, batch=60, workspace=home)
+    moments = Snapshots.model_validate_json(home.runs.read(run.id, FILE)).moments
+    assert [one.progress for one in moments] == pytest.approx(MOMENTS, abs=0.03)
+    model = find_model(home, run)
+    explorer = Explorer(cat)
+    first = explorer.scene(model, Request(), earlier=moments[0].model(model.blueprint))["maps"]
+    last = explorer.scene(model, Request())["maps"]
+    assert first["block5"]["channels"] == last["block5"]["channels"]
+    assert first["block5"]["levels"] != last["block5"]["levels"]
 
 
 def test_the_built_in_example_learns_to_see_the_cat(home, cat):

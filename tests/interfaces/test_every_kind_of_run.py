@@ -62,7 +62,7 @@ USES = {
 TESTED_ELSEWHERE = {"compress", "search", "resume", "stop", "delete"}
 # The other pages do not offer a run that has made no model, and open on their usual example.
 PAGES_FOR_ALL = ["inspect", "train", "compare", "compress"]
-PAGES = [*PAGES_FOR_ALL, "features", "explain", "predict"]
+PAGES = [*PAGES_FOR_ALL, "explore", "features", "explain", "predict"]
 
 
 def train_here(workspace, *arguments):

@@ -100,7 +100,9 @@ export class ChannelPanel {
 
   drawSwitch({ answers }) {
     const { off, channel } = this.view.request;
-    this.switch.ariaChecked = !off.map(String).includes(String(channel));
+    const isOff = off.map(String).includes(String(channel));
+    this.switch.ariaChecked = !isOff;
+    this.effect.hidden = !isOff;
     const change = (answer) => Math.abs(answer.probability - answer.before);
     const [most] = answers.filter((one) => "before" in one).sort((a, b) => change(b) - change(a));
     this.effect.textContent = most
