@@ -3,8 +3,9 @@
 python -m benchmarks.classroom [--visitors 30] [--seconds 80]
 
 Each visitor acts once in 10 s. One action in five is a Grad-CAM of their own photo on a starter,
-and the others are edits. Visitors speak Streamlit's protocol, since thirty browsers would take the
-cores that are being measured, so a time ends when the page's last message has arrived.
+followed by that starter on Explore, and the others are edits. Visitors speak Streamlit's protocol,
+since thirty browsers would take the cores that are being measured, so a time ends when the page's
+last message has arrived.
 """
 
 import argparse
@@ -48,6 +49,7 @@ class Student:
         self.number, self.name, self._random = number, f"pupil-{number:03}", random.Random(number)
         self.edits: list[float] = []
         self.heatmaps: list[float] = []
+        self.scenes: list[float] = []
         self.errors: list[str] = []
         self.crossings = 0
         self._colour = np.array([30 + 40 * (number // 6**digit % 6) for digit in range(3)])
@@ -55,6 +57,7 @@ class Student:
         client, network = Client(url).sign_in(code), gallery.load(self._starters[0])
         self._explain = Tab(client).open(Link(network, "explain").address(url))
         self._check(self._explain.upload("Your own images", f"{self.name}.jpg", self._photo()))
+        self._explore = Tab(client).open("/")
         self._build = Tab(client).open(Link(network.replace(name=self.name)).address(url))
         self._layers = [layer.id for layer in network.layers]
         self._check(self._build)
@@ -92,6 +95,11 @@ class Student:
         shown = base64.b64decode(self._explain.data("viewer")["photo"].partition(",")[2])
         colour = np.asarray(Image.open(BytesIO(shown))).mean((0, 1))
         self._check(self._explain, bool(np.abs(colour - self._colour).max() < 10))
+        self.scenes.append(
+            seconds_of(lambda: self._explore.set("selectbox", "Network", string_value=label))
+        )
+        assert self._explore.data("explore")["maps"]
+        self._check(self._explore)
 
     def _photo(self) -> bytes:
         grain = np.random.default_rng(self.number).integers(-25, 26, (30, 40, 3))
@@ -172,6 +180,8 @@ def main(home: Path, visitors: int, seconds: float) -> None:
     targets.note("an edit, median", statistics.median(edits), "s")
     targets.at_most("an edit, 95th percentile", float(np.percentile(edits, 95)), 1, "s")
     targets.note("a Grad-CAM, 95th percentile", float(np.percentile(heatmaps, 95)), "s")
+    scenes = [taken for student in students for taken in student.scenes]
+    targets.note("a new network on Explore, 95th percentile", float(np.percentile(scenes, 95)), "s")
     targets.note("the server's process, without its workers", 100 * load, "% of a core")
     targets.at_most("memory of the server and its workers", peak / 1e9, 4, "GB")
     targets.exit()
