@@ -16,7 +16,7 @@ def save(
     """Saves a network, and returns it under the name that it got.
 
     Only the saved network called `replacing` may be overwritten. Where the name belongs to the
-    gallery or to other work, a number is added.
+    gallery, to an added model or to other work, a number is added.
     """
     saved = workspace.networks.all()
     for name in itertools.chain(
@@ -24,7 +24,8 @@ def save(
     ):
         named = network.replace(name=name)
         text = to_yaml(named)
-        if name not in gallery.names() and (name == replacing or saved.get(name, text) == text):
+        is_taken = name in gallery.names() or workspace.runs.find(name)
+        if not is_taken and (name == replacing or saved.get(name, text) == text):
             break
     workspace.require_room(len(text))
     workspace.networks.put(name, text)

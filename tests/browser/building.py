@@ -17,3 +17,8 @@ def layer_ids(app):
 def netron_nodes(app, kind):
     titles = app.page.frame_locator("iframe").locator(".default .node-item-type text")
     return titles.filter(has_text=re.compile(f"^{kind}$"))
+
+
+def point_names(app):
+    """The names beside the points of Compare's chart."""
+    return app.page.locator(".annotation-text").filter(has_text=re.compile(r"\S"))

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from convscope.architecture import from_yaml
 from convscope.data.builtin.photos import sample_photos
 from convscope.workspace import Workspace
-from tests.browser.building import card, layer_ids, netron_nodes
+from tests.browser.building import card, layer_ids, netron_nodes, point_names
 
 
 def build(app, folder):
@@ -56,7 +56,7 @@ def test_the_main_job(app, server, tmp_path):
     assert all(run.test_accuracy > 0.5 for run in runs)
 
     app.go("compare").sees("FLOPs an image (2 × MACs)").sees("Pareto front")
-    expect(page.locator(".textpoint")).to_have_count(2)
+    expect(point_names(app)).to_have_count(2)
     app.click("MACs", "radio", exact=True).sees("MACs an image")
 
     app.go("features").select("Network", "tiny-plain · fashion-mini")

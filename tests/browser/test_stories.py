@@ -24,7 +24,7 @@ from convscope.data.images import read_image
 from convscope.sharing.access import Access
 from convscope.workspace import Workspace
 from convscope.workspace.lookup import find_model
-from tests.browser.building import card, layer_ids
+from tests.browser.building import card, layer_ids, point_names
 from tests.browser.test_starting import ROOT, assert_loopback_only
 from tests.data.pictures import class_files, encoded, write_zip
 from tests.driving import serve, visit
@@ -145,7 +145,7 @@ def test_a_teacher_shows_a_class_and_gives_each_a_copy(start, arrive, look, home
         look(train(app.fill("Epochs", 0.1), 3))
         look(app.click("Compare the runs", "link").sees("FLOPs an image"))
         names = ["tiny-plain", "tiny-residual edited", "tiny-shuffle"]
-        assert sorted(app.sees(names[1]).page.locator(".textpoint").all_text_contents()) == names
+        assert sorted(point_names(app.sees(names[1])).all_text_contents()) == names
 
         look(app.go("build").click("Share").sees("also needs the access code"))
         link = app.page.get_by_test_id("stCode").inner_text()
@@ -173,7 +173,7 @@ def test_a_student_goes_from_photos_to_a_report(start, arrive, look, home, tmp_p
         run, scratch = Workspace(home).runs.all()[:2]
         assert (run.parent, run.data, scratch.data) == ("tiny-plain@cifar10", "discs", "discs")
 
-        app.click("Review", "tab").sees("95 % interval")
+        app.click("Review", "tab").sees("95 % interval").click("Mistakes", "radio")
         app.page.locator(".scatterlayer .point").first.scroll_into_view_if_needed()
         app.page.locator(".scatterlayer .point").first.click(force=True)
         look(app.sees(re.compile(", recognised|, taken for")))
@@ -212,7 +212,7 @@ def test_a_researcher_tests_a_block_of_their_own(start, arrive, look, small_data
 
         app.go("compare").click("ONNX latency", "radio")
         look(app.click("Measure the latency and file size of 3 networks"))
-        expect(app.page.locator(".textpoint")).to_have_count(3)
+        expect(point_names(app)).to_have_count(3)
         look(app.click("Two networks", "tab").sees("95 % interval from").sees("ms in PyTorch"))
         assert b"my-block@2,3" in app.click("Export").download("LaTeX table")
         assert b"<svg" in app.download("SVG figure")

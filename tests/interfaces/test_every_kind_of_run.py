@@ -6,7 +6,9 @@ from argparse import ArgumentParser
 import pytest
 import streamlit as st
 import timm
+import torch
 from streamlit.testing.v1 import AppTest
+from torch import nn
 
 import convscope
 from components.common import server
@@ -18,7 +20,8 @@ from convscope.jobs.kinds import job_for
 from convscope.jobs.protocol import Child, File, Orders
 from convscope.recipe import make_recipe
 from convscope.resources import APP_FOLDER, ASSETS
-from convscope.workspace import Workspace
+from convscope.workspace import Workspace, networks
+from convscope.workspace.added import evaluations_of
 from tests.compress.making import add
 from tests.release.conftest import STORED, VALUES
 
@@ -31,13 +34,24 @@ layers:
   - {block: add, from: [a, b], id: joint}
 """
 STORED_KINDS = [kind for kind in VALUES["ids"] if kind not in ("extended", "with policy")]
-KINDS = [*STORED_KINDS, "search", "policy search", "library", "frozen", "branch", "without data"]
+KINDS = [
+    *STORED_KINDS,
+    "search",
+    "policy search",
+    "library",
+    "frozen",
+    "branch",
+    "without data",
+    "added",
+    "evaluated",
+]
 PHOTO = ASSETS / "photos" / "cat.jpg"
 # By command. Each gets the run's id first.
 USES = {
     "summary": [[], ["--winograd"]],
     "review": [[], ["--label-errors"]],
     "explain": [[PHOTO, "--out", "{out}/map.png"]],
+    "explore": [[PHOTO, "--out", "{out}/view.html"]],
     "redundancy": [[]],
     "predict": [[PHOTO, "--out", "{out}/labels.csv"]],
     "evaluate": [["--data", "{data}"]],
@@ -62,7 +76,7 @@ USES = {
 TESTED_ELSEWHERE = {"compress", "search", "resume", "stop", "delete"}
 # The other pages do not offer a run that has made no model, and open on their usual example.
 PAGES_FOR_ALL = ["inspect", "train", "compare", "compress"]
-PAGES = [*PAGES_FOR_ALL, "explore", "features", "explain", "predict"]
+PAGES = [*PAGES_FOR_ALL, "explore", "explore", "features", "explain", "predict"]
 
 
 def train_here(workspace, *arguments):
@@ -97,7 +111,24 @@ def lab(tmp_path_factory):
     ids["branch"] = train_here(workspace, [convscope.from_yaml(BRANCHED)], "colours", brief) + "-1"
     ids["without data"] = train_here(workspace, ["little"], "colours", brief)
     workspace.runs.update(ids["without data"], {"fingerprint": "of other images"})
+    module = nn.Sequential(nn.Conv2d(3, 4, 3, 2), nn.ReLU(), nn.Flatten(), nn.LazyLinear(3))
+    module(torch.zeros(1, 3, 16, 16))
+    labels = workspace.data.load("colours").classes
+    added = convscope.add_model(
+        module, name="mine", input="3x16x16", labels=labels, workspace=workspace
+    )
+    convscope.evaluate(added.id, "colours", workspace=workspace)
+    ids["added"] = added.id
+    (ids["evaluated"],) = (run.id for run in evaluations_of(workspace, added))
     return workspace, ids
+
+
+def test_a_network_is_not_saved_under_an_added_models_name(lab):
+    workspace, _ = lab
+    assert (
+        networks.save(workspace, convscope.from_yaml(BRANCHED).replace(name="mine")).name
+        == "mine-2"
+    )
 
 
 def test_every_command_that_takes_a_run_is_listed():
@@ -138,7 +169,7 @@ def test_every_view_gives_a_result_or_a_reason(lab, kind, monkeypatch):
     workspace, ids = lab
     for choice in (RUN, LIBRARY):
         workspace.choices.put(choice, f'"{ids[kind]}"')
-    has_model = workspace.runs.get(ids[kind]).test_score is not None
+    has_model = kind == "added" or workspace.runs.get(ids[kind]).test_score is not None
     tabs = st.tabs
     found, wanted = [], None
 
