@@ -31,7 +31,9 @@ def require(name: str) -> None:
     """Waits for the weights, and ends the page with the reason if they cannot be had."""
     if arrived(name):
         return
-    fetch, slot, start = _fetches[name], st.empty(), time.monotonic()
+    fetch = _fetches[name]
+    slot = st.empty()
+    start = time.monotonic()
     while not wait([fetch], 0.3).done:  # each redraw lets a click end the wait
         slot.caption(message(f"Downloading `{name}`: {time.monotonic() - start:.0f} s"))
     slot.empty()

@@ -39,7 +39,7 @@ def result_file(lesson: Lesson) -> Path:
 
 
 def shipped_outcome(lesson: Lesson) -> Outcome | None:
-    """Nothing, if there is none or the experiment has been changed since."""
+    """Reads the result that ships. Returns None if there is none, or the experiment has changed."""
     path = result_file(lesson)
     if not path.exists():
         return None

@@ -48,7 +48,8 @@ class Measure(Frozen):
 
     def gap(self, first: str, second: str) -> tuple[float, float | None]:
         """The first entry's mean less the second's, with such a margin."""
-        one, other = self._sample(first), self._sample(second)
+        one = self._sample(first)
+        other = self._sample(second)
         if one and other:
             return score_difference(one, other)
         return difference(self.entry(first), self.entry(second))
@@ -102,7 +103,8 @@ class Picture(Frozen):
     @classmethod
     def of(cls, image: Image.Image, caption: str = "") -> Self:
         kind = "png" if max(image.size) <= LARGEST_LOSSLESS_SIDE else "jpeg"
-        image.save(file := BytesIO(), kind, quality=85)
+        file = BytesIO()
+        image.save(file, kind, quality=85)
         content = b64encode(file.getvalue()).decode()
         return cls(caption=caption, source=f"data:image/{kind};base64,{content}")
 
@@ -125,7 +127,8 @@ class Outcome(Frozen):
     figures: dict[str, Figure]
 
     def measure(self, name: str) -> Measure:
-        if not isinstance(figure := self.figures.get(name), Measure):
+        figure = self.figures.get(name)
+        if not isinstance(figure, Measure):
             measures = [key for key, one in self.figures.items() if isinstance(one, Measure)]
             raise InputError(f"`{name}` is not a measure.{suggestion(name, measures)}")
         return figure

@@ -52,7 +52,8 @@ class ReviewView(View[Review]):
     def parts(self) -> Iterator[Markup]:
         review = self.result
         yield _score_table(self.records())
-        if len(mistakes := review.mistakes()[: MOST_EXAMPLES - 2]):
+        mistakes = review.mistakes()[: MOST_EXAMPLES - 2]
+        if len(mistakes):
             yield markup.note("The most confident mistakes:")
             yield markup.side_by_side(map(self._mistake, mistakes))
 

@@ -56,7 +56,8 @@ def gather_names(wanted: Iterable[tuple[str, str]]) -> tuple[set[str], list[str]
 @cache
 def _bindings(module: str) -> dict[str, _Binding]:
     source = inspect.getsource(import_module(module))
-    lines, bindings = source.splitlines(), {}
+    lines = source.splitlines()
+    bindings = {}
     for node in ast.parse(source).body:
         if isinstance(node, ast.Import | ast.ImportFrom):
             origin = getattr(node, "module", None) or ""
@@ -69,9 +70,11 @@ def _bindings(module: str) -> dict[str, _Binding]:
             continue
         names = [child for child in ast.walk(node) if isinstance(child, ast.Name)]
         if isinstance(node, ast.ClassDef | ast.FunctionDef):
-            defined, first = [node.name], min(n.lineno for n in (node, *node.decorator_list))
+            defined = [node.name]
+            first = min(n.lineno for n in (node, *node.decorator_list))
         else:
-            defined, first = [n.id for n in names if isinstance(n.ctx, ast.Store)], node.lineno
+            defined = [n.id for n in names if isinstance(n.ctx, ast.Store)]
+            first = node.lineno
         text = "\n".join(lines[first - 1 : node.end_lineno])
         bindings |= dict.fromkeys(defined, _Binding(text, tuple(name.id for name in names)))
     return bindings

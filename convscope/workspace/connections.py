@@ -7,7 +7,7 @@ from convscope.workspace.workspace import Workspace
 
 
 def connections_of(workspace: Workspace, run: Run) -> Connections | None:
-    """Nothing, for a run that has not begun or has no learned groups."""
+    """Reads a run's connections. Returns None if it has not begun or has no learned groups."""
     content = workspace.runs.read(run.id, f"{NAME}.json")
     if content is None:
         return None

@@ -7,6 +7,7 @@ from convscope.architecture import Architecture, from_yaml, gallery, to_yaml
 from convscope.architecture.definitions import Definition
 from convscope.architecture.own_blocks import merged
 from convscope.errors import InputError
+from convscope.workspace.added import find_added
 from convscope.workspace.workspace import Workspace
 
 
@@ -24,7 +25,7 @@ def save(
     ):
         named = network.replace(name=name)
         text = to_yaml(named)
-        is_taken = name in gallery.names() or workspace.runs.find(name)
+        is_taken = name in gallery.names() or find_added(workspace, name)
         if not is_taken and (name == replacing or saved.get(name, text) == text):
             break
     workspace.require_room(len(text))

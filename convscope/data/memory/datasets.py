@@ -226,7 +226,8 @@ def _gathered(pictures: Iterable[Picture], count: int, progress: Progress) -> li
 
 def _require_memory(count: int, bytes_each: int) -> None:
     needed = COPIES * count * bytes_each
-    if needed > (free := psutil.virtual_memory().available):
+    free = psutil.virtual_memory().available
+    if needed > free:
         raise InputError(
             f"Reading {count:,} such images needs about {bytes_text(needed)} of memory, and "
             f"{bytes_text(free)} is free. Give the path of their folder, or a `Subset`."

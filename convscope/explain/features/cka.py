@@ -1,6 +1,7 @@
 """How alike two networks' layers are: linear centred kernel alignment, in minibatches."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -69,7 +70,8 @@ def _kernels(model: Model, images: np.ndarray) -> Tensor:
     features: dict[MapLayer, list[Tensor]] = {layer: [] for layer in layers}
 
     def keep(layer: MapLayer, maps: Tensor) -> None:
-        features[layer].append(maps[(slice(None), *places[layer])].flatten(1).clone())
+        index: tuple[Any, ...] = (slice(None), *places[layer])
+        features[layer].append(maps[index].flatten(1).clone())
 
     watched = watching(model.module, layers, keep)
     for batch in model_batches(model, images):

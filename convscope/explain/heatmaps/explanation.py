@@ -119,7 +119,8 @@ class Explanation(Displayed, ABC):
         }
 
     def heatmap_columns(self) -> dict[str, object]:
-        method, layer = self.heatmap.method, self.heatmap.layer
+        method = self.heatmap.method
+        layer = self.heatmap.layer
         return {"method": method.name, "layer": layer.name, "doubts": " ".join(self.doubts)}
 
     def outlines(self) -> list[Outline] | None:

@@ -30,7 +30,9 @@ class Gating:
 def probe(bench: Bench, progress: Progress) -> Figures:
     split = bench.validation(IMAGES)
     found = bench.each(lambda model: gating(model, split), progress)
-    grids, spreads, accuracies = {}, {}, {}
+    grids = {}
+    spreads = {}
+    accuracies = {}
     for arm, seeds in found.items():
         by_class = seeds[0].by_class
         shown = bench.experiment.layer or ""

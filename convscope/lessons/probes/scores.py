@@ -12,7 +12,9 @@ from convscope.training.records import Point
 
 
 def probe(bench: Bench, _: Progress) -> Figures:
-    accuracies, hits, losses = {}, {}, {}
+    accuracies = {}
+    hits = {}
+    losses = {}
     for arm, runs in bench.runs.items():
         accuracies[arm] = tuple(100 * (run.test_score or 0) for run in runs)
         hits[arm] = tuple(read_hits(bench.workspace, run) for run in runs)

@@ -21,7 +21,8 @@ OPACITY = 0.5
 
 def probe(bench: Bench, progress: Progress) -> Figures:
     require_markable(bench.data)
-    clean, layer = bench.validation(IMAGES), bench.experiment.layer
+    clean = bench.validation(IMAGES)
+    layer = bench.experiment.layer
     splits = {"with marks": marked(clean), "no marks": clean, "wrong marks": marked(clean, 1)}
     on_marks = splits["with marks"].take(slice(POINTED))
     on_shapes = clean.take(slice(POINTED))

@@ -16,7 +16,8 @@ RECORD = "policy-search.json"
 EXAMPLE = SHIPPED / "example" / RECORD
 ROUND = 4  # children between two of the controller's lessons
 MERGED = 5  # the best policies, whose sub-policies make up the result
-FEWEST_CHILDREN, MOST_CHILDREN = 2 * ROUND, 1000
+FEWEST_CHILDREN = 2 * ROUND
+MOST_CHILDREN = 1000
 
 
 class Settings(Frozen):
@@ -66,7 +67,8 @@ class Record(Frozen):
 
     def policy(self, strategy: Strategy = "ppo") -> Policy:
         """The sub-policies of a strategy's best children so far, the best child's first."""
-        if not (children := self.of(strategy)):
+        children = self.of(strategy)
+        if not children:
             raise InputError("The search has not scored a policy yet. Wait, or resume it.")
         best = sorted(children, key=lambda child: -child.accuracy)[:MERGED]
         data = "".join(filter(str.isprintable, self.data))[: MAX_NAME - len(strategy) - 1]

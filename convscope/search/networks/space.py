@@ -52,7 +52,8 @@ class Space:
     @property
     def own_picks(self) -> Picks:
         """The network as it is, as far as the marks offer its values."""
-        net, picks = self.network, []
+        net = self.network
+        picks = []
         for mark in self.marks:
             own = own_value(net, net.layers[net.index(mark.layers[0])], mark.option)
             picks.append(mark.values.index(own) if own in mark.values else 0)
@@ -81,7 +82,8 @@ def _with_blocks(net: Architecture, wanted: dict[str, dict[str, Any]]) -> Archit
     """Each swap is made on the original, which fits, so that the widths carry over."""
     layers = list(net.layers)
     for index, layer in enumerate(net.layers):
-        if (block := wanted.get(layer.id, {}).get(BLOCK, layer.block)) != layer.block:
+        block = wanted.get(layer.id, {}).get(BLOCK, layer.block)
+        if block != layer.block:
             layers[index] = replacement(net, layer.id, block, any_border=True)
     return net.replace(layers=layers)
 

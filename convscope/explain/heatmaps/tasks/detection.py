@@ -298,7 +298,8 @@ class BoxExplainer(Explainer):
         return sum(not self.scales.feeds(layer, scale) for scale in scales)
 
     def _doubts(self, focus: Focus, heatmap: Heatmap) -> list[str]:
-        method, layer = heatmap.method, heatmap.layer
+        method = heatmap.method
+        layer = heatmap.layer
         if not heatmap.targets:
             return [self._why_nothing(focus)]
         if heatmap.blank:
