@@ -70,7 +70,7 @@ def test_two_tabs_do_not_save_over_each_other(builder, saved):
 
 def test_back_does_not_open_a_link_again(builder):
     builder.follow(make_link("tiny-shuffle", server=builder.url))
-    expect(builder.page).to_have_url(f"{builder.url}/")
+    expect(builder.page).to_have_url(f"{builder.url}/build")
     add(builder, "se").go("inspect").page.go_back()
     expect(card(builder, "se1")).to_be_attached()
     builder.page.go_back()
@@ -79,7 +79,7 @@ def test_back_does_not_open_a_link_again(builder):
     for _ in range(2):  # the same link, pasted on purpose, does open again
         builder.click("Share").fill("Open a link from any Convscope", make_link("tiny-se"))
         expect(card(builder, "eca1")).to_have_count(0)
-        expect(builder.page).to_have_url(f"{builder.url}/")
+        expect(builder.page).to_have_url(f"{builder.url}/build")
         add(builder, "eca")
     builder.page.go_back()
     expect(card(builder.settle(), "eca1")).to_be_attached()
