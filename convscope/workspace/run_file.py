@@ -106,7 +106,7 @@ def add_run_file(
         files = _unpack(workspace, file)
         code = _code_in(files)
     require_trust(f"`{name}`", code, trusted=trust_code, allowed=workspace.takes_paths)
-    with located(prefix=refusing), reporting_errors("Its network cannot be built"):
+    with located(prefix=refusing), reporting_errors("Its network cannot be built"), located():
         manifest = Manifest.model_validate_json(files.pop(MANIFEST))
         blueprint = Blueprint.model_validate_json(files[BLUEPRINT])
         run = _portable(manifest.run).model_copy(update={"task": blueprint.task})
