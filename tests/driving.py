@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 90_000
@@ -142,10 +143,19 @@ class App:
         boxes = self.page.locator('[data-testid="stSelectbox"], [data-testid="stMultiSelect"]')
         labelled = boxes.filter(has=self.page.get_by_text(label, exact=True))
         box = labelled.locator("visible=true").first.locator("input").first
-        box.click()
-        box.fill(option)
         options = self.page.get_by_role("option").filter(has_text=option)
-        options.and_(self.page.locator(":not(.card)")).first.click()
+        best = options.and_(self.page.locator(":not(.card)")).first
+        # The list closes if the page moves under it, as when an expander is still opening.
+        for patience in (5000, PATIENCE_MS):
+            box.click()
+            box.fill(option)
+            try:
+                best.click(timeout=patience)
+                break
+            except PlaywrightTimeout:
+                if patience == PATIENCE_MS:
+                    raise
+                box.blur()
         box.blur()
         return self.settle()
 

@@ -75,6 +75,6 @@ def test_an_open_reading_is_asked_about_and_can_be_changed(app, server, tmp_path
     app.page.get_by_test_id("stRadio").get_by_text("weather").click()
     app.sees("w0 (9) and w1 (9)").sees("18 masks left out")
     app.page.get_by_text("Change how it is read").click()
-    app.select("Column of classes", "kind").sees("ant (6), bee (6) and fly (6)")
+    app.settle().select("Column of classes", "kind").sees("ant (6), bee (6) and fly (6)")
     app.click("Import").sees("Read with classes from column")
     assert Workspace(server.home).data.load("sky").classes == published.CLASSES
