@@ -20,7 +20,8 @@ from tests.driving import chromium, serve, visit
 
 # Timed inside the page: from a gesture to the frame after its result is in the document.
 TIMER = """async ([act, done]) => {
-    const canvas = [...document.querySelectorAll("*")].find((e) => e.shadowRoot)?.shadowRoot;
+    const roots = [...document.querySelectorAll("*")].map((element) => element.shadowRoot);
+    const canvas = roots.find((root) => root?.querySelector(".card"));
     const netron = () => document.querySelector("iframe").contentDocument;
     const [gesture, test] = [act, done].map((code) => new Function("canvas", "netron", code));
     const start = performance.now();

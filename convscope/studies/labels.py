@@ -20,6 +20,7 @@ Anchor = Literal["left", "center", "right"]
 
 NAME_LENGTHS = (60, 28, 16)  # a name that finds no place is cut to the next
 MOST_LABELS = 30
+ANCHOR_SHARES = {"left": 0, "center": 0.5, "right": 1}  # of a name's width, left of its anchor
 LINE_STEPS = 48  # a line is checked as this many dots
 # In units of the font's size.
 MARKER_ROOM = 0.9  # around a point, which the leaders of others keep out of
@@ -64,10 +65,16 @@ def place_labels(
     """Labels by the points' positions, which hold in a plot of any of the `sizes`.
 
     Earlier points choose first, and keep off the `lines` if they can. If that leaves some names
-    without a place, a second try ignores the lines and lets those choose first. A name may still
-    get none.
+    without a place, a second try ignores the lines and lets those choose first, unless there are too
+    many points to name them all. A name may still get none.
     """
+    return dict(_placed(tuple(points), tuple(sizes), font, tuple(lines)))
 
+
+@lru_cache(maxsize=32)  # a page draws the same chart again at every click
+def _placed(
+    points: tuple[Point, ...], sizes: tuple[Size, ...], font: float, lines: tuple[Line, ...]
+) -> dict[int, Label]:
     def attempt(order: Iterable[int], avoided: Sequence[Line]) -> dict[int, Label]:
         plot = _Plot(points, avoided, np.array(sizes) / font)
         found = ((index, plot.place(index, points[index].name)) for index in order)
@@ -75,7 +82,7 @@ def place_labels(
 
     wanted = range(min(len(points), MOST_LABELS))
     labels = attempt(wanted, lines) if points else {}
-    if len(labels) == len(wanted):
+    if len(labels) == len(wanted) or len(points) > MOST_LABELS:
         return labels
     return max(labels, attempt(sorted(wanted, key=labels.__contains__), ()), key=len)
 
@@ -131,7 +138,7 @@ class _Plot:
         """Draws a point's name in the first clear place, whole and off the lines if it can."""
         for text in dict.fromkeys(shortened(name, length) for length in NAME_LENGTHS):
             chosen = None
-            for label in (label for label in _candidates(text) if self._is_clear(index, label)):
+            for label in self._clear_places(index, text):
                 chosen = chosen or label
                 if _distance(self.lines, *self._box(index, label)) >= GAP:
                     chosen = label
@@ -150,33 +157,52 @@ class _Plot:
 
     def _box(self, index: int, label: Label) -> tuple[np.ndarray, np.ndarray]:
         extent = np.array([text_width(label.text), LINE_HEIGHT])
-        share = {"left": 0, "center": 0.5, "right": 1}[label.anchor]
+        share = ANCHOR_SHARES[label.anchor]
         low = self.points[:, [index]] + np.array([label.dx, label.dy]) - extent * (share, 0.5)
         return low, low + extent
 
     def _leader(self, index: int, end: tuple[float, float]) -> np.ndarray:
         return self.points[:, [index]] + np.linspace(0, 1, LINE_STEPS)[:, None] * end
 
-    def _is_clear(self, index: int, label: Label) -> bool:
-        low, high = self._box(index, label)
-        if (low < 0).any() or (high > self.sizes).any():
-            return False
-        if ((low < self.highs + GAP) & (self.lows < high + GAP)).all(2).any():
-            return False
+    def _clear_places(self, index: int, text: str) -> Iterator[Label]:
+        """Yields the places where the name touches nothing. All are checked at once, for speed."""
+        labels = list(_candidates(text))
+        extent = np.array([text_width(text), LINE_HEIGHT])
+        offsets = np.array([(label.dx, label.dy) for label in labels])
+        shares = np.array([(ANCHOR_SHARES[label.anchor], 0.5) for label in labels])
+        point = self.points[:, [index]]
+        low = (point + offsets - extent * shares)[:, :, None]  # sizes × places × 1 × (x, y)
+        high = low + extent
         others = np.delete(self.points, index, axis=1)
-        if _distance(others, low, high) < CLEARANCE or _distance(self.leaders, low, high) < GAP:
-            return False
-        return not label.leader or self._leads_clear(self._leader(index, label.leader), others)
+        reach = np.abs(offsets).max(0) + extent + CLEARANCE
+        others = others[:, (np.abs(others - point) < reach).all(2).any(0)]
+
+        blocked = ((low < 0) | (high > self.sizes[:, None])).any((0, 2, 3))
+        overlapping = (low < self.highs[:, None] + GAP) & (self.lows[:, None] < high + GAP)
+        blocked |= overlapping.all(3).any((0, 2))
+        gaps = others[:, None] - others[:, None].clip(low, high)
+        blocked |= (np.hypot(gaps[..., 0], gaps[..., 1]) < CLEARANCE).any((0, 2))
+        for place in np.flatnonzero(~blocked):
+            label = labels[place]
+            if _distance(self.leaders, low[:, place], high[:, place]) < GAP:
+                continue
+            if not label.leader or self._leads_clear(self._leader(index, label.leader), others):
+                yield label
 
     def _leads_clear(self, leader: np.ndarray, others: np.ndarray) -> bool:
         """Whether a leader crosses no name, and leads away from any other point that it touches."""
         dots = leader[:, :, None]
-        if _distance(dots, self.lows[:, None], self.highs[:, None]) < GAP:
+        low = leader.min(1, keepdims=True) - MARKER_ROOM
+        high = leader.max(1, keepdims=True) + MARKER_ROOM
+        near = others[:, ((low < others) & (others < high)).all(2).any(0)]
+        gaps = dots - near[:, None]
+        distances = np.hypot(gaps[..., 0], gaps[..., 1])
+        if (distances < np.minimum(distances[:, :1], MARKER_ROOM) - SAME_PLACE).any():
             return False
-        distances = np.linalg.norm(dots - others[:, None], axis=-1)
-        return bool((distances >= np.minimum(distances[:, :1], MARKER_ROOM) - SAME_PLACE).all())
+        return _distance(dots, self.lows[:, None], self.highs[:, None]) >= GAP
 
 
 def _distance(points: np.ndarray, low: np.ndarray, high: np.ndarray) -> float:
     """From boxes to the nearest of the points."""
-    return float(np.linalg.norm(points - points.clip(low, high), axis=-1).min(initial=math.inf))
+    gaps = points - points.clip(low, high)
+    return float(np.hypot(gaps[..., 0], gaps[..., 1]).min(initial=math.inf))

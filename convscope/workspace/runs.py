@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -38,6 +38,9 @@ def shipped_runs() -> dict[str, Run]:
     paths = sorted(SHIPPED.glob(f"*/{RECORD_FILE}"))
     runs = (Run.model_validate_json(path.read_bytes()) for path in paths)
     return {run.id: run for run in runs}
+
+
+_parse_record = lru_cache(maxsize=4096)(Run.model_validate_json)  # a page lists runs several times
 
 
 class Runs:
@@ -249,9 +252,9 @@ class Runs:
     def _parse(self, run_id: str, record: str) -> Run:
         """Reads a record, or the copy in the run's folder if the database has garbled it."""
         with suppress(ValueError):
-            return Run.model_validate_json(record)
+            return _parse_record(record)
         with located(prefix=f"The run `{run_id}` is damaged, or is from a newer Convscope. "):
-            return Run.model_validate_json(self.read(run_id, RECORD_FILE) or record)
+            return _parse_record(self.read(run_id, RECORD_FILE) or record)
 
     def _interrupt_orphans(self) -> set[str]:
         """Marks the runs of owners that have died. Returns those that a read-only disk leaves."""
