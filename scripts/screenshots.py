@@ -50,6 +50,7 @@ def main(folder: Path) -> None:
             take(app.go(name), name)
         take(app.go("compress").press("Compress").sees("× faster"), "compress")
         take(app.go("explain").select("Network", "tiny-pdnet · shapes-boxes"), "explain")
+        take(app.go("predict"), "predict")
         take(app.go("learn").click("FLOPs and time", "radio"), "learn")
 
 

@@ -65,8 +65,8 @@ def place_labels(
     """Labels by the points' positions, which hold in a plot of any of the `sizes`.
 
     Earlier points choose first, and keep off the `lines` if they can. If that leaves some names
-    without a place, a second try ignores the lines and lets those choose first, unless there are too
-    many points to name them all. A name may still get none.
+    without a place, a second try ignores the lines and lets those choose first, unless there are
+    too many points to name them all. A name may still get none.
     """
     return dict(_placed(tuple(points), tuple(sizes), font, tuple(lines)))
 
