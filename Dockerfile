@@ -2,7 +2,7 @@ FROM python:3.11-slim
 
 ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
 # The default build of PyTorch would bring several gigabytes of CUDA.
-RUN pip install --index-url https://download.pytorch.org/whl/cpu torch torchvision
+RUN pip install --index-url https://download.pytorch.org/whl/cpu "torch<2.15" "torchvision<0.30"
 COPY requirements.txt /source/
 RUN pip install --requirement /source/requirements.txt
 COPY . /source
