@@ -9,8 +9,7 @@ from uuid import uuid4
 import psutil
 from pydantic import BaseModel
 
-from convscope.analysis.memory import peak_bytes, training_bytes
-from convscope.analysis.summary import summarise
+from convscope.analysis.memory import training_bytes
 from convscope.data.dataset import Outline
 from convscope.errors import InputError
 from convscope.jobs.workers.local import LocalWorkers
@@ -19,6 +18,7 @@ from convscope.recipe import Recipe
 from convscope.tasks.recipe_defaults import DataSize
 from convscope.units import bytes_text
 from convscope.workspace import Run, Workspace
+from convscope.workspace.network_fields import network_fields
 from convscope.workspace.run import BLUEPRINT
 
 MAX_SEED = 2**31
@@ -108,15 +108,8 @@ def planned_run(
     settings: BaseModel | None = None,
 ) -> Planned:
     """A run of this network. `settings` are what its kind of job needs beside the recipe."""
-    summary = summarise(blueprint)
     run = Run(
-        model=blueprint.name,
-        structure=blueprint.structure,
-        input=blueprint.shape,
-        task=blueprint.task,
-        params=summary.params,
-        macs=summary.macs,
-        peak_bytes=peak_bytes(blueprint),
+        **network_fields(blueprint),
         settings=settings.model_dump(mode="json") if settings else {},
         **fields,
     )

@@ -5,12 +5,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from convscope.adding.options import Report
-from convscope.analysis.memory import peak_bytes
-from convscope.analysis.summary import summarise
 from convscope.architecture import gallery
 from convscope.errors import InputError
 from convscope.model import Blueprint, Model
 from convscope.recipe import ELSEWHERE, Recipe
+from convscope.workspace.network_fields import network_fields
 from convscope.workspace.run import BLUEPRINT, WEIGHTS, Kind, Run, Status
 from convscope.workspace.workspace import Workspace
 
@@ -86,20 +85,15 @@ def keep(workspace: Workspace, added: Added, name: str, replace: bool = False) -
     blueprint = added.blueprint
     require_free_name(workspace, name, replace)
     workspace.require_loadable(blueprint)
-    summary = summarise(blueprint)
+    fields = network_fields(blueprint)
+    fields["model"] = name
     run = Run(
         id=id_for(name),
         name=name,
         kind=Kind.ADDED,
         status=Status.FINISHED,
         settings=added.report.model_dump(mode="json"),
-        task=blueprint.task,
-        model=name,
-        structure=blueprint.structure,
-        input=blueprint.shape,
-        params=summary.params,
-        macs=summary.macs,
-        peak_bytes=peak_bytes(blueprint),
+        **fields,
         data="",
         data_reference="",
         recipe=Recipe(name=ELSEWHERE),

@@ -119,13 +119,12 @@ def _curve(folder: Path, salvaged: str) -> str:
 
 def _run_without_record(folder: Path) -> Run | None:
     """Describes a run by its network alone. Release 0.2.0 kept no record in a run's folder."""
-    from convscope.analysis.memory import peak_bytes
-    from convscope.analysis.summary import summarise
     from convscope.model import Blueprint
+    from convscope.workspace.network_fields import network_fields
 
     try:
         blueprint = Blueprint.model_validate_json((folder / BLUEPRINT).read_bytes())
-        summary = summarise(blueprint)
+        fields = network_fields(blueprint)
     except (OSError, ValueError):
         return None
     return Run(
@@ -133,13 +132,7 @@ def _run_without_record(folder: Path) -> Run | None:
         status=Status.FINISHED if (folder / WEIGHTS).exists() else Status.FAILED,
         created=datetime.fromtimestamp((folder / BLUEPRINT).stat().st_mtime, UTC),
         note=RECORD_LOST,
-        task=blueprint.task,
-        model=blueprint.name,
-        structure=blueprint.structure,
-        input=blueprint.shape,
-        params=summary.params,
-        macs=summary.macs,
-        peak_bytes=peak_bytes(blueprint),
+        **fields,
         data=UNKNOWN_DATA,
         data_reference=UNKNOWN_DATA,
         recipe=Recipe(),

@@ -25,7 +25,6 @@ NOT_A_LABEL = re.compile(
 )
 # These are labels only if the table has nothing else.
 ATTRIBUTE = re.compile(r"age.*|sex|gender|locali[sz]ation|anatom.*|site|camera|device|year|.*type")
-GROUP = re.compile(r"(lesion|patient|subject|study|video|person|case|group)(id)?")
 
 
 def key_of(heading: str) -> str:
